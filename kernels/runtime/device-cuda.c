@@ -1,0 +1,336 @@
+#include "kernels/runtime/device.h"
+
+#include <cuda_runtime_api.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MIB (1024.0 * 1024.0)
+/* The widest pitch that cudaMemcpy2D takes. */
+#define MAX_PITCH ((size_t) INT32_MAX)
+
+struct XcStream {
+  cudaStream_t handle;
+  int device;
+  uint64_t id;
+};
+
+struct XcEvent {
+  cudaEvent_t handle;
+  int device;
+};
+
+static const enum cudaMemcpyKind copy_kinds[] = {
+  [XC_COPY_UPLOAD] = cudaMemcpyHostToDevice,
+  [XC_COPY_DOWNLOAD] = cudaMemcpyDeviceToHost,
+  [XC_COPY_ON_DEVICE] = cudaMemcpyDeviceToDevice,
+};
+
+static _Atomic uint64_t n_allocations, n_host_waits, n_streams;
+static _Atomic uint64_t n_copies[XC_COPY_ON_DEVICE + 1];
+
+static pthread_once_t probe_once = PTHREAD_ONCE_INIT;
+static cudaError_t probe_result;
+static int n_devices;
+static bool wait_after_launch;
+
+static bool
+check (cudaError_t result, const char *action, XcError *error)
+{
+  if (result == cudaSuccess)
+    return true;
+
+  /* Otherwise the next launch on this thread would be blamed for it. */
+  (void) cudaGetLastError ();
+  return xc_fail (error, XC_ERROR_DEVICE, "CUDA failed while %s: %s (%s)",
+      action, cudaGetErrorString (result), cudaGetErrorName (result));
+}
+
+/* For calls that release something: there is nobody to tell, and a broken
+ * device fails the next call that matters. */
+static void
+check_release (cudaError_t result)
+{
+  (void) check (result, "releasing a resource", NULL);
+}
+
+static void
+probe (void)
+{
+  const char *sync = getenv ("XCORR_CUDA_SYNC");
+
+  wait_after_launch = sync != NULL && strcmp (sync, "1") == 0;
+  probe_result = cudaGetDeviceCount (&n_devices);
+  if (!check (probe_result, "counting devices", NULL))
+    n_devices = 0;
+}
+
+int
+xc_device_count (XcError *why_none)
+{
+  pthread_once (&probe_once, probe);
+  if (probe_result == cudaErrorInsufficientDriver)
+    xc_fail (why_none, XC_ERROR_DEVICE,
+        "there is no NVIDIA driver, or it is too old for CUDA %d",
+        CUDART_VERSION / 1000);
+  else if (n_devices == 0)
+    xc_fail (
+        why_none, XC_ERROR_DEVICE, "%s", cudaGetErrorString (probe_result));
+  return n_devices;
+}
+
+bool
+xc_device_describe (int device, XcDeviceInfo *info, XcError *error)
+{
+  struct cudaDeviceProp properties;
+
+  if (!check (cudaGetDeviceProperties (&properties, device),
+          "reading the device's properties", error))
+    return false;
+  (void) snprintf (info->name, sizeof info->name, "%s", properties.name);
+  info->capability = 10 * properties.major + properties.minor;
+  info->n_multiprocessors = properties.multiProcessorCount;
+  info->max_shared_bytes = properties.sharedMemPerBlockOptin;
+  return true;
+}
+
+bool
+xc_device_select (int device, XcError *error)
+{
+  return check (cudaSetDevice (device), "selecting the device", error);
+}
+
+XcCounters
+xc_device_counters (void)
+{
+  return (XcCounters){
+    .allocations = n_allocations,
+    .uploads = n_copies[XC_COPY_UPLOAD],
+    .downloads = n_copies[XC_COPY_DOWNLOAD],
+    .device_copies = n_copies[XC_COPY_ON_DEVICE],
+    .host_waits = n_host_waits,
+  };
+}
+
+static bool
+check_allocation (
+    cudaError_t result, size_t size, const char *kind, XcError *error)
+{
+  n_allocations++;
+  if (check (result, "allocating memory", error))
+    return true;
+  if (result == cudaErrorMemoryAllocation)
+    xc_fail (error, XC_ERROR_MEMORY, "could not get %.0f MiB of %s memory",
+        (double) size / MIB, kind);
+  return false;
+}
+
+void *
+xc_device_alloc (int device, size_t size, XcError *error)
+{
+  void *data = NULL;
+
+  if (!xc_device_select (device, error) ||
+      !check_allocation (cudaMalloc (&data, size), size, "device", error))
+    return NULL;
+  return data;
+}
+
+void
+xc_device_free (int device, void *data)
+{
+  if (data != NULL && xc_device_select (device, NULL))
+    check_release (cudaFree (data));
+}
+
+void *
+xc_pinned_alloc (int device, size_t size, XcError *error)
+{
+  void *data = NULL;
+
+  if (!xc_device_select (device, error) ||
+      !check_allocation (cudaHostAlloc (&data, size, cudaHostAllocPortable),
+          size, "pinned host", error))
+    return NULL;
+  return data;
+}
+
+void
+xc_pinned_free (int device, void *data)
+{
+  if (data != NULL && xc_device_select (device, NULL))
+    check_release (cudaFreeHost (data));
+}
+
+bool
+xc_device_copy_now (int device, XcCopyDirection direction, void *to,
+    const void *from, size_t size, XcError *error)
+{
+  XcStream stream = { .handle = cudaStreamPerThread, .device = device };
+  const XcRows rows = { to, size, from, size, size, 1 };
+
+  return xc_device_select (device, error) &&
+      xc_stream_copy (&stream, direction, &rows, error) &&
+      xc_stream_synchronize (&stream, error);
+}
+
+XcStream *
+xc_stream_new (int device, XcError *error)
+{
+  XcStream *stream = calloc (1, sizeof *stream);
+
+  if (stream == NULL) {
+    xc_fail (error, XC_ERROR_MEMORY, "out of memory");
+    return NULL;
+  }
+  if (!xc_device_select (device, error) ||
+      !check (
+          cudaStreamCreateWithFlags (&stream->handle, cudaStreamNonBlocking),
+          "creating a stream", error)) {
+    free (stream);
+    return NULL;
+  }
+  stream->device = device;
+  stream->id = ++n_streams;
+  return stream;
+}
+
+void
+xc_stream_free (XcStream *stream)
+{
+  if (stream != NULL && xc_device_select (stream->device, NULL))
+    check_release (cudaStreamDestroy (stream->handle));
+  free (stream);
+}
+
+uint64_t
+xc_stream_id (const XcStream *stream)
+{
+  return stream->id;
+}
+
+void *
+xc_stream_handle (const XcStream *stream)
+{
+  return stream->handle;
+}
+
+bool
+xc_stream_synchronize (XcStream *stream, XcError *error)
+{
+  n_host_waits++;
+  return xc_device_select (stream->device, error) &&
+      check (cudaStreamSynchronize (stream->handle), "running kernels", error);
+}
+
+bool
+xc_stream_wait (XcStream *stream, XcEvent *event, XcError *error)
+{
+  return check (cudaStreamWaitEvent (stream->handle, event->handle, 0),
+      "ordering two streams", error);
+}
+
+bool
+xc_stream_fill (
+    XcStream *stream, void *data, int byte, size_t size, XcError *error)
+{
+  return check (cudaMemsetAsync (data, byte, size, stream->handle),
+      "filling memory", error);
+}
+
+bool
+xc_stream_copy (XcStream *stream, XcCopyDirection direction, const XcRows *rows,
+    XcError *error)
+{
+  const enum cudaMemcpyKind kind = copy_kinds[direction];
+
+  n_copies[direction]++;
+  if (rows->n_rows > 1 && rows->to_pitch <= MAX_PITCH &&
+      rows->from_pitch <= MAX_PITCH)
+    return check (cudaMemcpy2DAsync (rows->to, rows->to_pitch, rows->from,
+                      rows->from_pitch, rows->row_bytes, rows->n_rows, kind,
+                      stream->handle),
+        "copying memory", error);
+
+  for (size_t row = 0; row < rows->n_rows; row++)
+    if (!check (cudaMemcpyAsync ((char *) rows->to + row * rows->to_pitch,
+                    (const char *) rows->from + row * rows->from_pitch,
+                    rows->row_bytes, kind, stream->handle),
+            "copying memory", error))
+      return false;
+  return true;
+}
+
+bool
+xc_stream_check_launch (XcStream *stream, const char *kernel, XcError *error)
+{
+  cudaError_t result = cudaGetLastError ();
+
+  if (result == cudaSuccess && wait_after_launch)
+    result = cudaStreamSynchronize (stream->handle);
+  if (result == cudaSuccess)
+    return true;
+
+  char action[128];
+  (void) snprintf (action, sizeof action, "running the kernel %s", kernel);
+  return check (result, action, error);
+}
+
+XcEvent *
+xc_event_new (int device, bool timed, XcError *error)
+{
+  XcEvent *event = calloc (1, sizeof *event);
+
+  if (event == NULL) {
+    xc_fail (error, XC_ERROR_MEMORY, "out of memory");
+    return NULL;
+  }
+  if (!xc_device_select (device, error) ||
+      !check (cudaEventCreateWithFlags (&event->handle,
+                  timed ? cudaEventDefault : cudaEventDisableTiming),
+          "creating an event", error)) {
+    free (event);
+    return NULL;
+  }
+  event->device = device;
+  return event;
+}
+
+void
+xc_event_free (XcEvent *event)
+{
+  if (event != NULL && xc_device_select (event->device, NULL))
+    check_release (cudaEventDestroy (event->handle));
+  free (event);
+}
+
+bool
+xc_event_record (XcEvent *event, XcStream *stream, XcError *error)
+{
+  return check (cudaEventRecord (event->handle, stream->handle),
+      "recording an event", error);
+}
+
+bool
+xc_event_synchronize (XcEvent *event, XcError *error)
+{
+  n_host_waits++;
+  return xc_device_select (event->device, error) &&
+      check (cudaEventSynchronize (event->handle), "running kernels", error);
+}
+
+bool
+xc_event_elapsed_ms (
+    XcEvent *from, XcEvent *to, double *elapsed, XcError *error)
+{
+  float milliseconds = 0;
+
+  if (!xc_event_synchronize (to, error) ||
+      !check (cudaEventElapsedTime (&milliseconds, from->handle, to->handle),
+          "reading a timer", error))
+    return false;
+  *elapsed = milliseconds;
+  return true;
+}

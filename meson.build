@@ -1,0 +1,80 @@
+project('gst-xcorr', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 1.0.0',
+  default_options: [
+    'c_std=c11',
+    'cpp_std=c++17',
+    'warning_level=2',
+    'optimization=3',
+    'debug=true',
+  ])
+
+cc = meson.get_compiler('c')
+root_include = include_directories('.')
+
+gst = dependency('gstreamer-1.0', version: '>= 1.22', include_type: 'system')
+gst_base = dependency('gstreamer-base-1.0', include_type: 'system')
+erfa = dependency('erfa')
+hdf5 = dependency('hdf5', language: 'c', include_type: 'system')
+toml = dependency('tomlplusplus', include_type: 'system')
+openmp = dependency('openmp', language: 'c')
+libm = cc.find_library('m')
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc',
+  required: get_option('cuda'))
+have_cuda = nvcc.found()
+
+common_flags = ['-D_GNU_SOURCE', '-DXC_HAVE_CUDA=@0@'.format(have_cuda.to_int())]
+add_project_arguments(common_flags,
+  '-DPACKAGE="@0@"'.format(meson.project_name()),
+  '-DVERSION="@0@"'.format(meson.project_version()),
+  '-Wno-unused-parameter', '-Wshadow', '-Wformat=2', '-Wvla',
+  # The back ends agree to the bit only if every fused multiply-add is explicit.
+  '-ffp-contract=off', '-fno-math-errno',
+  language: ['c', 'cpp'])
+add_project_arguments('-Wmissing-prototypes', language: 'c')
+
+cudart = []
+if have_cuda
+  cuda_root = run_command('sh', '-c', 'dirname "$(dirname "$(readlink -f "$0")")"',
+    nvcc.full_path(), check: true).stdout().strip()
+  cudart = declare_dependency(
+    compile_args: ['-isystem', cuda_root / 'include'],
+    dependencies: [
+      cc.find_library('cudart_static', static: true,
+        dirs: [cuda_root / 'lib64', cuda_root / 'lib']),
+      dependency('threads'),
+      dependency('dl'),
+      cc.find_library('rt'),
+      cc.find_library('stdc++'),
+    ])
+
+  nvcc_flags = common_flags + [
+    '-O3', '-std=c++17', '-lineinfo', '-fmad=false',
+    '-I' + meson.project_source_root(),
+    '-Xcompiler=-fPIC,-Wall,-Wextra,-Wno-unused-parameter',
+  ]
+  foreach arch : get_option('gpu_archs')
+    nvcc_flags += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  endforeach
+  nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(
+    get_option('gpu_archs')[-1])
+  if get_option('werror')
+    nvcc_flags += ['-Werror=all-warnings', '-Xcompiler=-Werror']
+  endif
+
+  # Meson's own CUDA support does not rebuild a .cu file when a header changes.
+  compile_cuda = generator(nvcc,
+    output: '@PLAINNAME@.o',
+    depfile: '@PLAINNAME@.d',
+    arguments: ['-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@']
+      + nvcc_flags)
+endif
+
+subdir('kernels')
+subdir('plugin')
+subdir('elements')
+subdir('tests')
+
+summary('CUDA', have_cuda, bool_yn: true)
