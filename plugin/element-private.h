@@ -1,0 +1,75 @@
+/* The state of a GstXcorrElement, shared by its three files: element.c has
+ * the pads and their events, element-schedule.c decides what is ready, and
+ * element-work.c calls the subclass. */
+#pragma once
+
+#include "plugin/element.h"
+#include "plugin/intake.h"
+#include "plugin/outlet.h"
+#include "plugin/passing.h"
+
+typedef struct {
+  /* Only the pad's streaming thread uses this. */
+  XcorrInlet inlet;
+
+  /* Under the element's lock. */
+  GstPad *pad; /* NULL until requested */
+  GstXcorrInputMode next_mode;
+  GstXcorrInputMode mode;
+  gchar *stream_id;
+  GQueue pieces;
+  gboolean ended;
+  gboolean flushing;
+
+  /* Only the worker uses these. */
+  XcorrIntake intake;
+  GstXcorrStream *stream; /* as configured */
+  XcorrPiece *current;    /* what process gets */
+  XcorrPiece *uncut;      /* a piece that has been used only up to @cut */
+  guint64 cut;
+} XcorrInput;
+
+typedef struct {
+  GstXcorrElement *element;
+  XcorrCompute compute;
+  XcorrOutlet outlet;
+  GstXcorrErrorWatch watch;
+  guint n_inputs;
+  XcorrInput inputs[GST_XCORR_MAX_INPUTS];
+
+  GMutex lock;
+  GCond changed;
+  /* Whichever streaming thread completes a set of inputs is the worker until
+   * nothing more is ready. It holds the lock only between steps. */
+  gboolean has_worker;
+  gboolean stopping;
+  gboolean finished;
+  gboolean whole_arrays;
+  GstFlowReturn flow;
+  GstClockTime latency;
+
+  /* Only the worker uses these. */
+  gboolean needs_release;
+  gboolean wants_whole_arrays;
+  GstXcorrStream *output; /* NULL until configured */
+  GstXcorrPool *output_pool;
+  XcorrPassing passing;
+  GstFlowReturn downstream_flow;
+  gboolean has_pushed;
+  guint64 pushed_end;
+} XcorrElementState;
+
+XcorrElementState *xcorr_element_state (GstXcorrElement *self);
+
+/* element-schedule.c; all with the lock held. */
+gboolean xcorr_schedule_is_interrupted (const XcorrElementState *state);
+gboolean xcorr_schedule_has_room (
+    const XcorrElementState *state, const XcorrInput *input);
+void xcorr_schedule_run (XcorrElementState *state);
+
+/* element-work.c; by the worker, without the lock. */
+gboolean xcorr_work_configure (
+    XcorrElementState *state, GstXcorrStream *const *streams, GError **error);
+gboolean xcorr_work_process (XcorrElementState *state, GError **error);
+gboolean xcorr_work_drain (XcorrElementState *state, GError **error);
+void xcorr_work_release (XcorrElementState *state);

@@ -1,0 +1,43 @@
+/* Errors, from a kernel or an element to the bus. */
+#pragma once
+
+#include <gst/gst.h>
+
+#include "kernels/runtime/error.h"
+
+G_BEGIN_DECLS
+
+#define GST_XCORR_ERROR (gst_xcorr_error_quark ())
+
+typedef enum {
+  GST_XCORR_ERROR_FORMAT,   /* the stream is not what the element needs */
+  GST_XCORR_ERROR_SETTINGS, /* a property has an unusable value */
+  GST_XCORR_ERROR_MEMORY,
+  GST_XCORR_ERROR_DEVICE,
+  GST_XCORR_ERROR_STOPPED, /* by a flush or by downstream; never posted */
+} GstXcorrError;
+
+GQuark gst_xcorr_error_quark (void);
+
+/* Both set @error and return FALSE. */
+gboolean gst_xcorr_fail (GError **error, GstXcorrError code,
+    const gchar *format, ...) G_GNUC_PRINTF (3, 4);
+gboolean gst_xcorr_fail_from_kernel (GError **error, const XcError *cause);
+
+/* Posts @error (transfer full) of any domain, and returns the flow that goes
+ * with it. */
+GstFlowReturn gst_xcorr_post_error (GstElement *element, GError *error);
+
+/* Tells whether any element of a pipeline has posted an error since the watch
+ * began. EOS alone does not mean success: sources also send it after one. */
+typedef struct {
+  gint *n_errors;
+  gint n_at_start;
+} GstXcorrErrorWatch;
+
+void gst_xcorr_error_watch_start (
+    GstXcorrErrorWatch *watch, GstElement *element);
+gboolean gst_xcorr_error_watch_fired (const GstXcorrErrorWatch *watch);
+void gst_xcorr_error_watch_stop (GstXcorrErrorWatch *watch);
+
+G_END_DECLS

@@ -1,0 +1,34 @@
+/* Properties that are plain members of an element's instance, so that the
+ * element needs no set_property, get_property, init or finalize for them. */
+#pragma once
+
+#include <gst/gst.h>
+
+G_BEGIN_DECLS
+
+#define GST_XCORR_PROPERTY_FLAGS \
+  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
+
+/* Installs @spec on the member at @offset, which starts with the default. The
+ * member is a gboolean, gint (also for an enum), guint, gint64, guint64,
+ * gdouble or gchar *, as @spec says. A running element keeps its settings: a
+ * change above the READY state is refused with a warning, so streaming code
+ * reads the members without a lock. This takes over the class's set_property
+ * and get_property. */
+void gst_xcorr_class_add_property (
+    gpointer klass, gsize offset, GParamSpec *spec);
+
+/* Defines `static GType function (void)` for an enum. The other arguments are
+ * its GEnumValues: { value, "description", "nick" }. */
+#define GST_XCORR_DEFINE_ENUM(function, name, ...) \
+  static GType function (void) \
+  { \
+    static const GEnumValue values[] = { __VA_ARGS__, { 0, NULL, NULL } }; \
+    static gsize type; \
+\
+    if (g_once_init_enter (&type)) \
+      g_once_init_leave (&type, g_enum_register_static (name, values)); \
+    return type; \
+  }
+
+G_END_DECLS

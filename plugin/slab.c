@@ -1,0 +1,50 @@
+#include "plugin/slab.h"
+
+gsize
+gst_xcorr_slab_count (const GstXcorrSlab *slab, guint plane)
+{
+  return slab->layout.sizes[plane] /
+      xc_format_size (slab->info->planes[plane].format);
+}
+
+gpointer
+gst_xcorr_slab_plane (const GstXcorrSlab *slab, const gchar *name)
+{
+  const gint plane = gst_xcorr_info_find_plane (slab->info, name);
+
+  return plane >= 0 ? slab->planes[plane] : NULL;
+}
+
+gboolean
+gst_xcorr_slab_copy_plane (XcContext *context, GstXcorrSlab *to, guint to_plane,
+    const GstXcorrSlab *from, guint from_plane)
+{
+  XcRows rows = { .to = to->planes[to_plane],
+    .from = from->planes[from_plane] };
+  gsize inner_bytes;
+
+  if (!gst_xcorr_info_split_plane (
+          to->info, to_plane, &rows.n_rows, &inner_bytes)) {
+    rows.row_bytes = inner_bytes;
+    return xc_copy_rows (context, &rows);
+  }
+
+  /* @from may be cut along another axis, and then it has all of this one. */
+  const gboolean same_axis =
+      g_str_equal (to->info->axes[to->info->slab_axis].name,
+          from->info->axes[from->info->slab_axis].name);
+  const guint64 from_start = same_axis ? from->start : 0;
+  const guint64 from_end =
+      same_axis ? from->end : gst_xcorr_info_length (to->info);
+  const guint64 start = MAX (to->start, from_start);
+  const guint64 end = MIN (to->end, from_end);
+
+  if (start >= end)
+    return TRUE;
+  rows.to = (guint8 *) rows.to + (start - to->start) * inner_bytes;
+  rows.to_pitch = (to->end - to->start) * inner_bytes;
+  rows.from = (const guint8 *) rows.from + (start - from_start) * inner_bytes;
+  rows.from_pitch = (from_end - from_start) * inner_bytes;
+  rows.row_bytes = (end - start) * inner_bytes;
+  return xc_copy_rows (context, &rows);
+}

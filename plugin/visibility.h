@@ -1,0 +1,44 @@
+/* The visibility stream. An array is a set of rows, in any order and number,
+ * cut into slabs along `chan`:
+ *
+ *   data      cf32 [row][chan][time=1][pol]  sums, not means
+ *   weights   f32  [row][chan][time=1][pol]  the valid fraction of the duration
+ *   flags     u8   [row][chan][time=1][pol]  1 where the value must not be used
+ *   antennas  i32  [row][pair=2]             indices into the stream's inputs
+ *   time      f64  [row]                     the middle, in seconds from the
+ * epoch duration  f64  [row]                     seconds uvw       f64
+ * [row][xyz=3]              metres; only when the array is known
+ *
+ * Without a sample period upstream there is no epoch, and time and duration
+ * count samples. The fields `products` and `sign` are always present. */
+#pragma once
+
+#include "plugin/slab.h"
+
+G_BEGIN_DECLS
+
+#define GST_XCORR_CONTENT_VISIBILITY "visibility"
+
+typedef struct {
+  gsize n_rows;
+  gsize n_channels; /* in this slab */
+  gsize n_products;
+  gfloat *data;
+  gfloat *weights;
+  guint8 *flags;
+  gint32 *antennas;
+  gdouble *time;
+  gdouble *duration;
+  gdouble *uvw; /* may be NULL */
+} GstXcorrVisibilities;
+
+/* @products is such as "XX:XY:YX:YY", and sets the size of `pol`. */
+gboolean gst_xcorr_visibility_info_init (GstXcorrInfo *info, guint64 n_rows,
+    guint64 n_channels, const gchar *products, gint sign, gboolean with_uvw,
+    GError **error);
+/* Fails, saying what is missing, unless @info is a visibility stream. */
+gboolean gst_xcorr_visibility_info_check (
+    const GstXcorrInfo *info, GError **error);
+GstXcorrVisibilities gst_xcorr_visibilities_of (const GstXcorrSlab *slab);
+
+G_END_DECLS

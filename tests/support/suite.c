@@ -1,0 +1,138 @@
+#include "tests/support/suite.h"
+
+#include <ftw.h>
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "plugin/stream.h"
+
+#define EXIT_SKIPPED 77
+
+static gchar *case_folder;
+
+XcBackend
+test_backend (void)
+{
+  return g_strcmp0 (g_getenv ("XCORR_BACKEND"), "cuda") == 0 ? XC_BACKEND_CUDA
+                                                             : XC_BACKEND_CPU;
+}
+
+static int
+remove_entry (
+    const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+  return remove (path);
+}
+
+static void
+leave_folder (void)
+{
+  if (case_folder != NULL && g_chdir (g_get_tmp_dir ()) == 0)
+    nftw (case_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+  g_clear_pointer (&case_folder, g_free);
+}
+
+static void
+enter_folder (void)
+{
+  /* A case that failed has not left its own. */
+  leave_folder ();
+  case_folder = g_dir_make_tmp ("xcorr-test-XXXXXX", NULL);
+  fail_unless (case_folder != NULL && g_chdir (case_folder) == 0);
+}
+
+int
+test_main (int argc, char **argv, void (*add_cases) (TCase *cases))
+{
+  XcError why_none;
+
+  /* Neither CUDA nor OpenMP survives a fork. */
+  g_setenv ("CK_FORK", "no", TRUE);
+  g_setenv ("XCORR_BACKEND", "cpu", FALSE);
+  gst_check_init (&argc, &argv);
+  gst_xcorr_init ();
+  if (test_backend () == XC_BACKEND_CUDA && xc_device_count (&why_none) == 0) {
+    g_print ("skipped: %s\n", why_none.message);
+    return EXIT_SKIPPED;
+  }
+
+  g_autofree gchar *name = g_path_get_basename (argv[0]);
+  Suite *suite = suite_create (name);
+  TCase *cases = tcase_create ("all");
+  suite_add_tcase (suite, cases);
+  tcase_add_checked_fixture (cases, enter_folder, leave_folder);
+  add_cases (cases);
+
+  const int n_failed = gst_check_run_suite (suite, name, argv[0]);
+  leave_folder ();
+  return n_failed > 0;
+}
+
+static gint
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(gchar *const *) a, *(gchar *const *) b);
+}
+
+gchar *
+test_list_files (void)
+{
+  g_autoptr (GDir) folder = g_dir_open (".", 0, NULL);
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
+
+  for (const gchar *name; (name = g_dir_read_name (folder)) != NULL;)
+    g_ptr_array_add (names, g_strdup (name));
+  g_ptr_array_sort (names, compare_names);
+  g_ptr_array_add (names, NULL);
+  return g_strjoinv (" ", (gchar **) names->pdata);
+}
+
+void
+test_write_file (const gchar *path, gconstpointer data, gssize size)
+{
+  fail_unless (g_file_set_contents_full (
+                   path, data, size, G_FILE_SET_CONTENTS_NONE, 0644, NULL),
+      "cannot write %s", path);
+}
+
+GBytes *
+test_read_file (const gchar *path)
+{
+  gchar *data = NULL;
+  gsize size = 0;
+
+  fail_unless (
+      g_file_get_contents (path, &data, &size, NULL), "cannot read %s", path);
+  return g_bytes_new_take (data, size);
+}
+
+GBytes *
+test_random_bytes (GRand *random, gsize size)
+{
+  guint32 *words = g_new (guint32, size / sizeof *words + 1);
+
+  for (gsize i = 0; i <= size / sizeof *words; i++)
+    words[i] = g_rand_int (random);
+  return g_bytes_new_take (words, size);
+}
+
+void
+test_assert_same_bytes (GBytes *actual, GBytes *expected)
+{
+  gsize size;
+  const guint8 *got = g_bytes_get_data (actual, &size);
+  const guint8 *wanted = g_bytes_get_data (expected, NULL);
+
+  fail_unless_equals_uint64 (size, g_bytes_get_size (expected));
+  for (gsize i = 0; i < size; i++)
+    if (got[i] != wanted[i])
+      fail ("byte %zu of %zu is %u, not %u", i, size, got[i], wanted[i]);
+}
+
+void
+test_assert_mentions (const gchar *text, const gchar *part)
+{
+  fail_unless (text != NULL && strstr (text, part) != NULL,
+      "'%s' does not mention '%s'", GST_STR_NULL (text), part);
+}

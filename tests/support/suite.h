@@ -1,0 +1,32 @@
+/* The frame of a test program. Meson runs each once for each back end, with
+ * XCORR_BACKEND set; without a GPU the CUDA run reports a skip. */
+#pragma once
+
+#include <gst/check/gstcheck.h>
+#include <gst/check/gstharness.h>
+
+#include "kernels/runtime/context.h"
+
+/* @add_cases calls tcase_add_test() for each case. */
+int test_main (int argc, char **argv, void (*add_cases) (TCase *cases));
+
+#define TEST_MAIN(add_cases) \
+  int main (int argc, char **argv) \
+  { \
+    return test_main (argc, argv, add_cases); \
+  }
+
+XcBackend test_backend (void);
+
+/* Each case runs in an empty folder of its own, so it uses relative paths.
+ * Returns: (transfer full): the sorted names there, joined by spaces. */
+gchar *test_list_files (void);
+void test_write_file (const gchar *path, gconstpointer data, gssize size);
+GBytes *test_read_file (const gchar *path);
+
+/* Returns: (transfer full): @size seeded random bytes. */
+GBytes *test_random_bytes (GRand *random, gsize size);
+/* Fails at the first byte that differs, and says where. */
+void test_assert_same_bytes (GBytes *actual, GBytes *expected);
+/* Fails unless @text holds @part. */
+void test_assert_mentions (const gchar *text, const gchar *part);
