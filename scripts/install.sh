@@ -1,0 +1,52 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# What ./run installs, and how. Its variables are ./run's.
+
+build_packages=(gcc g++ meson ninja-build pkg-config gstreamer1.0-tools
+  libgstreamer1.0-dev liberfa-dev libhdf5-dev libtomlplusplus-dev)
+test_packages=(libgstreamer-plugins-base1.0-dev gstreamer1.0-plugins-base)
+# For progressreport and gdppay.
+stock_plugins=(gstreamer1.0-plugins-good gstreamer1.0-plugins-bad)
+lint_packages=(clang-tidy libomp-dev shellcheck git)
+
+is_installed() {
+  dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+install_packages() {
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+
+  if ! command -v apt-get >/dev/null; then
+    say "there is no apt here, so this assumes the equivalents of: $*"
+    return 0
+  fi
+  for package; do
+    is_installed "$package" || missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+
+  if [[ $EUID -ne 0 ]]; then
+    command -v sudo >/dev/null ||
+      die "there is no sudo; as root, run: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  say "installing with apt: ${missing[*]}"
+  # One broken repository fails the update, and need not hold our packages.
+  "${apt[@]}" update >&2 || say "apt-get update failed; trying with the old lists"
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Installs scripts/requirements-$1.txt into .venv, unless that is done.
+install_python_packages() {
+  local wanted=$root/scripts/requirements-$1.txt installed=$venv/requirements-$1.txt
+
+  if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+    python3 -m venv --clear "$venv"
+  fi
+  cmp -s "$wanted" "$installed" && return 0
+
+  say "installing with pip into $venv: the packages in $wanted"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+    --requirement "$wanted" >&2
+  cp "$wanted" "$installed"
+}
