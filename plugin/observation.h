@@ -2,6 +2,7 @@
  * may be unknown. */
 #pragma once
 
+#include "kernels/astrometry/astrometry.h"
 #include "plugin/stream.h"
 
 G_BEGIN_DECLS
@@ -42,6 +43,18 @@ GstXcorrObservation *gst_xcorr_observation_new (void);
 void gst_xcorr_observation_free (GstXcorrObservation *observation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstXcorrObservation, gst_xcorr_observation_free)
 
+/* Appends a copy of @name with the rest of an antenna. */
+void gst_xcorr_observation_add_antenna (GstXcorrObservation *observation,
+    const gchar *name, gint number, const gdouble position[3],
+    gdouble diameter_m);
+/* Fails on an impossible value, and on two antennas of one name or number. */
+gboolean gst_xcorr_observation_check (
+    const GstXcorrObservation *observation, GError **error);
+XcSite gst_xcorr_observation_get_site (const GstXcorrObservation *observation);
+/* An unknown UT1 - UTC is taken as 0. */
+XcInstant gst_xcorr_observation_get_instant (
+    const GstXcorrObservation *observation, gint64 epoch_s, gdouble seconds);
+
 /* A stream whose tag says nothing gives an observation with nothing known. */
 GstXcorrObservation *gst_xcorr_observation_from_stream (
     const GstXcorrStream *stream, GError **error);
@@ -49,7 +62,9 @@ void gst_xcorr_observation_to_stream (
     const GstXcorrObservation *observation, GstXcorrStream *stream);
 
 /* Returns: (transfer full): for each of @n_inputs, its index in the known
- * array's antennas; or NULL, with an error that names the input. */
+ * array's antennas; or NULL, with an error that names the input. A name
+ * matches exactly, or else without its last letter (the ATA's `1cB` is tuning B
+ * of antenna `1c`). */
 guint *gst_xcorr_observation_map_inputs (
     const GstXcorrObservation *observation, guint n_inputs, GError **error);
 
@@ -59,5 +74,8 @@ guint *gst_xcorr_observation_map_inputs (
 gboolean gst_xcorr_observation_uvw_rotation (
     const GstXcorrObservation *observation, gint64 epoch_s, gdouble seconds,
     gdouble rotation[3][3], GError **error);
+/* The same, with the apparent coordinates that go with it. */
+gboolean gst_xcorr_observation_pointing (const GstXcorrObservation *observation,
+    gint64 epoch_s, gdouble seconds, XcPointing *pointing, GError **error);
 
 G_END_DECLS
