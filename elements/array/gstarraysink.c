@@ -1,0 +1,232 @@
+/* arraysink: writes one plane of a stream to a .npy or raw file.
+ *
+ * Input: any arrays of one shape, in slabs along any axis. A single array is
+ * stored in its own shape, and several are stacked along a new first axis.
+ *
+ *   gst-launch-1.0 arraytestsrc shape=4x5 arrays=3 ! arraysink location=a.npy
+ */
+#include "elements/array/gstarraysink.h"
+
+#include <string.h>
+
+#include "elements/array/settings.h"
+#include "elements/formats/joiner.h"
+
+typedef struct {
+  const GstXcorrInfo *info;
+  guint plane;
+  XcorrArrayWriter *writer;
+  XcorrJoiner *joiner;
+  gboolean is_in_array;
+  guint64 origin; /* the index at which the current array began */
+  gboolean has_warned;
+
+  /* A plane without the slab axis comes whole with every slab. */
+  gboolean is_cut;
+  gpointer whole;
+  gboolean whole_is_lost;
+} Output;
+
+struct _GstArraySink {
+  GstXcorrFileSink parent;
+
+  gchar *file_type;
+  gchar *plane;
+
+  const XcorrArrayFileType *type;
+  Output output;
+};
+
+G_DEFINE_TYPE (GstArraySink, gst_array_sink, GST_XCORR_TYPE_FILE_SINK)
+GST_ELEMENT_REGISTER_DEFINE (
+    arraysink, "arraysink", GST_RANK_NONE, GST_TYPE_ARRAY_SINK)
+
+static gboolean
+check (GstXcorrFileSink *sink, const gchar *location, GError **error)
+{
+  GstArraySink *self = GST_ARRAY_SINK (sink);
+
+  self->type = xcorr_array_file_type_find (self->file_type, location, error);
+  return self->type != NULL;
+}
+
+static gboolean
+choose_plane (Output *output, const gchar *name, GError **error)
+{
+  const GstXcorrInfo *info = output->info;
+  const gint plane = name != NULL ? gst_xcorr_info_find_plane (info, name) : 0;
+  g_autoptr (GString) known = g_string_new (NULL);
+
+  output->plane = (guint) plane;
+  if (plane >= 0)
+    return TRUE;
+  for (guint i = 0; i < info->n_planes; i++)
+    g_string_append_printf (known, " %s", info->planes[i].name);
+  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      "plane=%s is not in the stream, which has:%s", name, known->str);
+}
+
+static gboolean
+open_file (GstXcorrFileSink *sink, const gchar *location,
+    const GstXcorrStream *stream, GError **error)
+{
+  GstArraySink *self = GST_ARRAY_SINK (sink);
+  Output *output = &self->output;
+  const GstXcorrInfo *info = &stream->info;
+  XcorrCut cut;
+
+  output->info = info;
+  if (!choose_plane (output, self->plane, error))
+    return FALSE;
+
+  const gchar *path = gst_xcorr_file_sink_stage (sink, location, error);
+  if (path == NULL)
+    return FALSE;
+  output->writer =
+      self->type->create (path, info->planes[output->plane].format, error);
+  if (output->writer == NULL)
+    return FALSE;
+
+  output->is_cut = gst_xcorr_info_split_plane (
+      info, output->plane, &cut.n_rows, &cut.inner_bytes);
+  cut.length = output->is_cut ? gst_xcorr_info_length (info) : 1;
+  output->joiner = xcorr_joiner_new (output->writer, path, &cut);
+  return TRUE;
+}
+
+/* The file has no way to mark what is missing. */
+static void
+warn_of_loss (GstArraySink *self, const GstXcorrSlab *slab)
+{
+  if (self->output.has_warned || (slab->skipped == 0 && !slab->lost))
+    return;
+  self->output.has_warned = TRUE;
+  GST_ELEMENT_WARNING (self, STREAM, FAILED,
+      ("indices %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT " of the axis "
+       "'%s' are missing; they and any later gaps are written as zeros",
+          slab->start - slab->skipped,
+          (slab->lost ? slab->end : slab->start) - 1,
+          slab->info->axes[slab->info->slab_axis].name),
+      (NULL));
+}
+
+/* Keeps the first copy that was not lost. */
+static void
+keep_whole_plane (GstArraySink *self, const GstXcorrSlab *slab)
+{
+  Output *output = &self->output;
+  gconstpointer data = slab->planes[output->plane];
+  const gsize size = slab->layout.sizes[output->plane];
+
+  if (output->whole == NULL || output->whole_is_lost) {
+    g_free (output->whole);
+    output->whole = g_memdup2 (data, size);
+    output->whole_is_lost = slab->lost;
+  } else if (!slab->lost && !output->has_warned &&
+      memcmp (output->whole, data, size) != 0) {
+    output->has_warned = TRUE;
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        ("plane '%s' lacks the slab axis but differs between the slabs of an "
+         "array; the first slab's is written",
+            slab->info->planes[output->plane].name),
+        (NULL));
+  }
+}
+
+static gboolean
+end_array (Output *output, GError **error)
+{
+  g_autofree gpointer whole = g_steal_pointer (&output->whole);
+
+  output->is_in_array = FALSE;
+  return (output->is_cut ||
+             xcorr_joiner_add (output->joiner, 0, 1, whole, error)) &&
+      xcorr_joiner_end_array (output->joiner, error);
+}
+
+static gboolean
+write_slab (GstXcorrFileSink *sink, const GstXcorrSlab *slab, GError **error)
+{
+  GstArraySink *self = GST_ARRAY_SINK (sink);
+  Output *output = &self->output;
+
+  if (output->is_in_array && slab->start == 0 && !end_array (output, error))
+    return FALSE;
+  if (!output->is_in_array)
+    output->origin = slab->start;
+  output->is_in_array = TRUE;
+
+  if (!output->is_cut) {
+    keep_whole_plane (self, slab);
+    return TRUE;
+  }
+  warn_of_loss (self, slab);
+  return xcorr_joiner_add (output->joiner, slab->start - output->origin,
+      slab->end - output->origin, slab->planes[output->plane], error);
+}
+
+static XcorrShape
+final_shape (const Output *output)
+{
+  const GstXcorrPlane *plane = &output->info->planes[output->plane];
+  const guint64 n_arrays = xcorr_joiner_get_n_arrays (output->joiner);
+  XcorrShape shape = { .format = plane->format, .rank = plane->rank };
+
+  for (guint i = 0; i < plane->rank; i++)
+    shape.sizes[i] = plane->axes[i] == output->info->slab_axis
+        ? xcorr_joiner_get_length (output->joiner)
+        : output->info->axes[plane->axes[i]].size;
+  if (n_arrays > 1)
+    xcorr_shape_prepend (&shape, n_arrays);
+  return shape;
+}
+
+static gboolean
+finish (GstXcorrFileSink *sink, GError **error)
+{
+  Output *output = &GST_ARRAY_SINK (sink)->output;
+  XcorrArrayWriter *writer = output->writer;
+
+  if (!end_array (output, error))
+    return FALSE;
+
+  const XcorrShape shape = final_shape (output);
+  return writer->finish == NULL || writer->finish (writer, &shape, error);
+}
+
+static void
+close_file (GstXcorrFileSink *sink)
+{
+  Output *output = &GST_ARRAY_SINK (sink)->output;
+
+  g_clear_pointer (&output->joiner, xcorr_joiner_free);
+  if (output->writer != NULL)
+    output->writer->free (output->writer);
+  g_free (output->whole);
+  *output = (Output){ 0 };
+}
+
+static void
+gst_array_sink_class_init (GstArraySinkClass *klass)
+{
+  GstXcorrFileSinkClass *sink_class = GST_XCORR_FILE_SINK_CLASS (klass);
+
+  sink_class->check = check;
+  sink_class->open = open_file;
+  sink_class->write = write_slab;
+  sink_class->finish = finish;
+  sink_class->close = close_file;
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "Array file sink", "Sink/File/Array",
+      "Writes arrays to a .npy or raw file", "The gst-xcorr authors");
+
+  xcorr_class_add_text (klass, offsetof (GstArraySink, file_type), "file-type",
+      "File type", "npy or raw; unset goes by the extension");
+  xcorr_class_add_text (klass, offsetof (GstArraySink, plane), "plane", "Plane",
+      "The name of the plane to write; unset gives the first");
+}
+
+static void
+gst_array_sink_init (GstArraySink *self)
+{
+}

@@ -1,0 +1,179 @@
+/* arraysrc: reads an array from a .npy or raw file.
+ *
+ * Output: the file as one array, or one array for each index of its first axis,
+ * in slabs along any axis.
+ *
+ *   gst-launch-1.0 arraysrc location=volts.npy complex=true content=voltage \
+ *       ! correlator ! arraysink location=vis.npy
+ */
+#include "elements/array/gstarraysrc.h"
+
+#include "elements/array/settings.h"
+#include "elements/formats/sizes.h"
+#include "plugin/properties.h"
+
+struct _GstArraySrc {
+  GstXcorrFileSource parent;
+
+  gchar *file_type;
+  gchar *format;
+  gchar *shape;
+  gboolean split;
+  gboolean is_complex;
+  XcorrLabels labels;
+
+  XcorrArrayReader *reader;
+  gboolean has_axes; /* or the stream makes one up for a single number */
+};
+
+G_DEFINE_TYPE (GstArraySrc, gst_array_src, GST_XCORR_TYPE_FILE_SOURCE)
+GST_ELEMENT_REGISTER_DEFINE (
+    arraysrc, "arraysrc", GST_RANK_NONE, GST_TYPE_ARRAY_SRC)
+
+static gboolean
+parse_raw_shape (const GstArraySrc *self, XcorrShape *shape, GError **error)
+{
+  if (self->format == NULL || self->shape == NULL)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "%s is not set; a raw file needs both format and shape, and other "
+        "files take neither",
+        self->format == NULL ? "format" : "shape");
+  if (self->file_type != NULL &&
+      g_ascii_strcasecmp (self->file_type, "raw") != 0)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "format and shape are for raw files, but file-type=%s; leave out "
+        "either",
+        self->file_type);
+  return xcorr_format_parse (self->format, &shape->format, error) &&
+      xcorr_sizes_parse ("shape", self->shape, XCORR_FILE_MAX_RANK,
+          shape->sizes, &shape->rank, error);
+}
+
+static XcorrArrayReader *
+open_reader (const GstArraySrc *self, const gchar *location, GError **error)
+{
+  const gboolean is_raw = self->format != NULL || self->shape != NULL;
+  XcorrReadOptions options = { 0 };
+
+  if (is_raw && !parse_raw_shape (self, &options.shape, error))
+    return NULL;
+
+  const XcorrArrayFileType *type = xcorr_array_file_type_find (
+      is_raw ? "raw" : self->file_type, location, error);
+  return type != NULL ? type->open (location, &options, error) : NULL;
+}
+
+static gboolean
+pair_parts (XcorrShape *shape, const gchar *location, GError **error)
+{
+  g_autofree gchar *found = xcorr_shape_describe (shape);
+
+  if (xc_format_is_complex (shape->format))
+    return TRUE;
+  if (shape->rank == 0 || shape->sizes[shape->rank - 1] != 2)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "complex=true needs a last axis of 2, but %s holds %s", location,
+        found);
+  shape->rank--;
+  shape->format = xc_format_complex_of (shape->format);
+  return shape->format != XC_FORMAT_UNKNOWN ||
+      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+          "complex=true needs i8, i16, i32 or floats, but %s holds %s",
+          location, found);
+}
+
+static gboolean
+split_off_first_axis (
+    GstArraySrc *self, XcorrShape *shape, const gchar *location, GError **error)
+{
+  if (shape->rank == 0)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "split=true needs an axis, but %s holds a single number", location);
+  gst_xcorr_source_set_extent (GST_XCORR_SOURCE (self), shape->sizes[0], 0);
+  shape->rank--;
+  for (guint i = 0; i < shape->rank; i++)
+    shape->sizes[i] = shape->sizes[i + 1];
+  return TRUE;
+}
+
+static gboolean
+open_file (GstXcorrFileSource *source, const gchar *location,
+    GstXcorrStream *output, GError **error)
+{
+  GstArraySrc *self = GST_ARRAY_SRC (source);
+
+  self->reader = open_reader (self, location, error);
+  if (self->reader == NULL)
+    return FALSE;
+
+  XcorrShape shape = self->reader->shape;
+  if ((self->is_complex && !pair_parts (&shape, location, error)) ||
+      (self->split && !split_off_first_axis (self, &shape, location, error)))
+    return FALSE;
+  self->has_axes = shape.rank > 0;
+  if (!self->has_axes)
+    xcorr_shape_prepend (&shape, 1);
+  return xcorr_labels_describe (&self->labels, &shape, &output->info, error);
+}
+
+static gboolean
+fill (GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
+{
+  GstArraySrc *self = GST_ARRAY_SRC (source);
+  const guint axis = slab->info->slab_axis + (self->split ? 1 : 0);
+  XcorrBox box = { 0 };
+
+  for (guint i = 0; i < self->reader->shape.rank; i++)
+    box.counts[i] = self->reader->shape.sizes[i];
+  if (self->split) {
+    box.starts[0] = array;
+    box.counts[0] = 1;
+  }
+  if (self->has_axes) {
+    box.starts[axis] = slab->start;
+    box.counts[axis] = slab->end - slab->start;
+  }
+  return self->reader->read (self->reader, &box, slab->planes[0], error);
+}
+
+static void
+close_file (GstXcorrSource *source)
+{
+  GstArraySrc *self = GST_ARRAY_SRC (source);
+
+  if (self->reader != NULL)
+    self->reader->free (self->reader);
+  self->reader = NULL;
+}
+
+static void
+gst_array_src_class_init (GstArraySrcClass *klass)
+{
+  GST_XCORR_FILE_SOURCE_CLASS (klass)->open = open_file;
+  GST_XCORR_SOURCE_CLASS (klass)->fill = fill;
+  GST_XCORR_SOURCE_CLASS (klass)->close = close_file;
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "Array file source", "Source/File/Array",
+      "Reads an array from a .npy or raw file", "The gst-xcorr authors");
+
+  xcorr_class_add_text (klass, offsetof (GstArraySrc, file_type), "file-type",
+      "File type", "npy or raw; unset goes by the extension");
+  xcorr_class_add_text (klass, offsetof (GstArraySrc, format), "format",
+      "Format", "With shape, makes any file raw: its format, such as cf32");
+  xcorr_class_add_text (klass, offsetof (GstArraySrc, shape), "shape", "Shape",
+      "The sizes of a raw file, slowest axis first, such as 84x338");
+  gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, split),
+      g_param_spec_boolean ("split", "Split",
+          "Send one array for each index of the file's first axis", FALSE,
+          GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, is_complex),
+      g_param_spec_boolean ("complex", "Complex",
+          "Read a last axis of 2 as real and imaginary parts", FALSE,
+          GST_XCORR_PROPERTY_FLAGS));
+  xcorr_labels_install_properties (klass, offsetof (GstArraySrc, labels));
+}
+
+static void
+gst_array_src_init (GstArraySrc *self)
+{
+}

@@ -1,0 +1,78 @@
+#include "elements/array/settings.h"
+
+#include "plugin/error.h"
+#include "plugin/properties.h"
+#include "plugin/voltage.h"
+
+void
+xcorr_class_add_text (gpointer klass, gsize offset, const gchar *name,
+    const gchar *nick, const gchar *blurb)
+{
+  gst_xcorr_class_add_property (klass, offset,
+      g_param_spec_string (name, nick, blurb, NULL, GST_XCORR_PROPERTY_FLAGS));
+}
+
+gboolean
+xcorr_format_parse (const gchar *name, XcFormat *format, GError **error)
+{
+  g_autoptr (GString) known = g_string_new (NULL);
+
+  *format = name != NULL ? xc_format_from_name (name) : XC_FORMAT_UNKNOWN;
+  if (*format != XC_FORMAT_UNKNOWN)
+    return TRUE;
+  for (XcFormat each = XC_FORMAT_U8; each < XC_N_FORMATS; each++)
+    g_string_append_printf (known, " %s", xc_format_name (each));
+  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      "format=%s is unknown; the formats are%s", name != NULL ? name : "",
+      known->str);
+}
+
+void
+xcorr_labels_install_properties (gpointer klass, gsize offset)
+{
+  xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, axes), "axes",
+      "Axes",
+      "The names of the axes, such as ant:chan:time:pol; unset gives "
+      "d0:d1:..., or those four for content=voltage");
+  xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, content),
+      "content", "Content",
+      "What the array holds, such as voltage; unset for a plain array");
+  xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, slab_axis),
+      "slab-axis", "Slab axis",
+      "The name of the axis that buffers divide; unset gives the unbounded "
+      "one, time for voltages, chan for visibilities, or else the first");
+}
+
+static gboolean
+choose_slab_axis (const gchar *name, GstXcorrInfo *info, GError **error)
+{
+  if (name == NULL) {
+    for (guint i = 0; i < info->n_axes; i++)
+      if (info->axes[i].size == 0)
+        info->slab_axis = i;
+    return TRUE;
+  }
+
+  g_autofree gchar *axes = gst_xcorr_info_plane_axes (info, 0);
+  const gint axis = gst_xcorr_info_find_axis (info, name);
+  if (axis < 0)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "slab-axis=%s is not one of the axes, which are %s", name, axes);
+  info->slab_axis = (guint) axis;
+  return TRUE;
+}
+
+gboolean
+xcorr_labels_describe (const XcorrLabels *labels, const XcorrShape *shape,
+    GstXcorrInfo *info, GError **error)
+{
+  const gchar *axes = labels->axes;
+
+  if (axes == NULL && shape->rank == GST_XCORR_VOLTAGE_RANK &&
+      g_strcmp0 (labels->content, GST_XCORR_CONTENT_VOLTAGE) == 0)
+    axes = "ant:chan:time:pol";
+  return gst_xcorr_info_init (info, labels->content, shape->format, axes,
+             shape->rank, shape->sizes, error) &&
+      choose_slab_axis (labels->slab_axis, info, error) &&
+      gst_xcorr_info_check (info, error);
+}

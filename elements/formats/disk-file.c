@@ -1,0 +1,143 @@
+#include "elements/formats/disk-file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static gboolean
+fail_because (gint code, const gchar *verb, const gchar *name,
+    const gchar *reason, GError **error)
+{
+  g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code),
+      "cannot %s %s: %s", verb, name, reason);
+  return FALSE;
+}
+
+static gboolean
+fail_with (gint code, const gchar *verb, const gchar *name, GError **error)
+{
+  return fail_because (code, verb, name, g_strerror (code), error);
+}
+
+/* Takes the result of open(). */
+static XcorrDiskFile *
+wrap (gint descriptor, const gchar *verb, const gchar *name, GError **error)
+{
+  struct stat status;
+  struct rlimit limit;
+
+  if (descriptor < 0 || fstat (descriptor, &status) != 0) {
+    fail_with (errno, verb, name, error);
+    if (descriptor >= 0)
+      close (descriptor);
+    return NULL;
+  }
+
+  XcorrDiskFile *file = g_new0 (XcorrDiskFile, 1);
+  file->name = g_strdup (name);
+  file->descriptor = descriptor;
+  file->size = (guint64) status.st_size;
+  file->can_seek = lseek (descriptor, 0, SEEK_CUR) >= 0;
+  file->size_limit = G_MAXINT64;
+  /* A write past this limit would not fail but end the process. */
+  if (S_ISREG (status.st_mode) && getrlimit (RLIMIT_FSIZE, &limit) == 0)
+    file->size_limit = MIN (file->size_limit, limit.rlim_cur);
+  return file;
+}
+
+XcorrDiskFile *
+xcorr_disk_file_open (const gchar *path, GError **error)
+{
+  struct stat status;
+
+  /* Opening a pipe would wait for a writer. */
+  if (stat (path, &status) == 0 && !S_ISREG (status.st_mode)) {
+    fail_because (EINVAL, "read", path, "it is not a regular file", error);
+    return NULL;
+  }
+  return wrap (open (path, O_RDONLY | O_CLOEXEC), "read", path, error);
+}
+
+XcorrDiskFile *
+xcorr_disk_file_create (const gchar *path, GError **error)
+{
+  return wrap (open (path, O_WRONLY | O_CLOEXEC), "write", path, error);
+}
+
+XcorrDiskFile *
+xcorr_disk_file_new_scratch (const gchar *neighbour, GError **error)
+{
+  g_autofree gchar *folder = g_file_test (neighbour, G_FILE_TEST_IS_REGULAR)
+      ? g_path_get_dirname (neighbour)
+      : g_strdup (g_get_tmp_dir ());
+  g_autofree gchar *name = g_strconcat ("a scratch file in ", folder, NULL);
+  g_autofree gchar *path = g_build_filename (folder, ".xcorr-XXXXXX", NULL);
+  const gint descriptor = g_mkstemp_full (path, O_RDWR | O_CLOEXEC, 0600);
+
+  if (descriptor >= 0)
+    g_unlink (path);
+  return wrap (descriptor, "write", name, error);
+}
+
+void
+xcorr_disk_file_free (XcorrDiskFile *file)
+{
+  close (file->descriptor);
+  g_free (file->name);
+  g_free (file);
+}
+
+gboolean
+xcorr_disk_file_read (XcorrDiskFile *file, guint64 offset, gpointer data,
+    gsize size, GError **error)
+{
+  for (gsize done = 0; done < size;) {
+    const gssize count = pread (file->descriptor, (guint8 *) data + done,
+        size - done, (off_t) (offset + done));
+
+    if (count == 0)
+      return fail_because (
+          EIO, "read", file->name, "it has become shorter", error);
+    if (count < 0 && errno != EINTR)
+      return fail_with (errno, "read", file->name, error);
+    done += (gsize) MAX (count, 0);
+  }
+  return TRUE;
+}
+
+gboolean
+xcorr_disk_file_write (XcorrDiskFile *file, guint64 offset, gconstpointer data,
+    gsize size, GError **error)
+{
+  if (size > file->size_limit || offset > file->size_limit - size)
+    return fail_with (EFBIG, "write", file->name, error);
+  if (!file->can_seek && offset != file->position)
+    return fail_because (ESPIPE, "write", file->name,
+        "it cannot seek, and the data does not come in order; write to a "
+        "regular file",
+        error);
+
+  for (gsize done = 0; done < size;) {
+    const guint8 *rest = (const guint8 *) data + done;
+    const gssize count = file->can_seek
+        ? pwrite (file->descriptor, rest, size - done, (off_t) (offset + done))
+        : write (file->descriptor, rest, size - done);
+
+    if (count == 0 || (count < 0 && errno != EINTR))
+      return fail_with (
+          count == 0 ? ENOSPC : errno, "write", file->name, error);
+    done += (gsize) MAX (count, 0);
+  }
+  file->position = offset + size;
+  return TRUE;
+}
+
+void
+xcorr_disk_file_discard (XcorrDiskFile *file, guint64 size)
+{
+  (void) fallocate (file->descriptor,
+      FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t) size);
+}

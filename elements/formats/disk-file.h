@@ -1,0 +1,35 @@
+/* A file that is read or written at 64-bit offsets, with errors that name it.
+ */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  gchar *name;
+  guint64 size; /* when it was opened for reading */
+  gboolean can_seek;
+
+  /*< private >*/
+  gint descriptor;
+  guint64 position; /* of a file that cannot seek */
+  guint64 size_limit;
+} XcorrDiskFile;
+
+/* Opens a regular file for reading. */
+XcorrDiskFile *xcorr_disk_file_open (const gchar *path, GError **error);
+/* Opens an empty file, a device or a pipe for writing. */
+XcorrDiskFile *xcorr_disk_file_create (const gchar *path, GError **error);
+/* Makes a file for both that vanishes when it is freed. It lies on the disk of
+ * @neighbour if that is a regular file. */
+XcorrDiskFile *xcorr_disk_file_new_scratch (
+    const gchar *neighbour, GError **error);
+void xcorr_disk_file_free (XcorrDiskFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (XcorrDiskFile, xcorr_disk_file_free)
+
+/* Both move all @size bytes, or fail. */
+gboolean xcorr_disk_file_read (XcorrDiskFile *file, guint64 offset,
+    gpointer data, gsize size, GError **error);
+gboolean xcorr_disk_file_write (XcorrDiskFile *file, guint64 offset,
+    gconstpointer data, gsize size, GError **error);
+/* Gives the space of the first @size bytes back, where the disk can. */
+void xcorr_disk_file_discard (XcorrDiskFile *file, guint64 size);
