@@ -188,6 +188,8 @@ xcorr_block_map (
   gpointer data = NULL;
 
   g_mutex_lock (&block->lock);
+  if (writing)
+    block->mark = 0;
   if (wait_for_access (block, NULL, writing, error))
     data = block->kind == GST_XCORR_MEMORY_DEVICE ? stage (block, size, error)
                                                   : block->data;

@@ -240,6 +240,12 @@ gboolean
 gst_xcorr_info_from_caps (
     GstXcorrInfo *info, const GstCaps *caps, GError **error)
 {
+  if (gst_caps_get_size (caps) == 1 &&
+      gst_structure_has_field_typed (
+          gst_caps_get_structure (caps, 0), "axes", GST_TYPE_FLAG_SET))
+    return FAIL (error,
+        "GStreamer took the two names in the caps field axes for hexadecimal "
+        "numbers; write (string) before them, as in axes=(string)d0:d1");
   if (!gst_caps_is_fixed (caps) ||
       !gst_structure_has_name (
           gst_caps_get_structure (caps, 0), GST_XCORR_MEDIA_TYPE)) {

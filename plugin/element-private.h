@@ -16,7 +16,7 @@ typedef struct {
   GstPad *pad; /* NULL until requested */
   GstXcorrInputMode next_mode;
   GstXcorrInputMode mode;
-  gchar *stream_id;
+  guint32 origin; /* the seqnum of its stream-start, which a tee passes on */
   GQueue pieces;
   gboolean ended;
   gboolean flushing;
@@ -45,7 +45,8 @@ typedef struct {
   gboolean stopping;
   gboolean finished;
   gboolean whole_arrays;
-  GstFlowReturn flow;
+  gboolean is_unlinked;
+  GstFlowReturn flow; /* never NOT_LINKED, which is not final */
   GstClockTime latency;
 
   /* Only the worker uses these. */
@@ -54,7 +55,7 @@ typedef struct {
   GstXcorrStream *output; /* NULL until configured */
   GstXcorrPool *output_pool;
   XcorrPassing passing;
-  GstFlowReturn downstream_flow;
+  GstFlowReturn downstream_flow; /* of the last push */
   gboolean has_pushed;
   guint64 pushed_end;
 } XcorrElementState;

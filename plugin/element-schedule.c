@@ -68,8 +68,8 @@ xcorr_schedule_has_room (
   for (guint i = 0; i < state->n_inputs; i++) {
     const XcorrInput *other = &state->inputs[i];
 
-    if (other != input && !other->ended && other->stream_id != NULL &&
-        g_strcmp0 (other->stream_id, input->stream_id) == 0 &&
+    if (other != input && !other->ended &&
+        other->origin != GST_SEQNUM_INVALID && other->origin == input->origin &&
         (!is_in_step (other) || count_ready (state, other) == 0))
       return TRUE;
   }
@@ -106,27 +106,40 @@ check_links (const XcorrElementState *state, GError **error)
   return TRUE;
 }
 
+static gboolean
+has_input_in_step (const XcorrElementState *state)
+{
+  for (guint i = 0; i < state->n_inputs; i++)
+    if (state->inputs[i].pad != NULL && is_in_step (&state->inputs[i]))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+have_all_ended (const XcorrElementState *state)
+{
+  for (guint i = 0; i < state->n_inputs; i++)
+    if (state->inputs[i].pad != NULL && !state->inputs[i].ended)
+      return FALSE;
+  return TRUE;
+}
+
 /* An input has run out. That is the end, if no other has anything left. */
 static StepKind
 choose_ending (const XcorrElementState *state, guint empty, GError **error)
 {
-  const gboolean lead_is_in_step = is_in_step (&state->inputs[0]);
-  gboolean all_ended = TRUE;
+  const gboolean has_steps = has_input_in_step (state);
 
   for (guint i = 0; i < state->n_inputs; i++) {
     const XcorrInput *input = &state->inputs[i];
 
-    if (input->pad == NULL)
-      continue;
-    all_ended = all_ended && input->ended;
-    if (next_stream (input) != NULL &&
-        (is_in_step (input) || !lead_is_in_step)) {
+    if (next_stream (input) != NULL && (is_in_step (input) || !has_steps)) {
       FAIL (error, "the pad '%s' has more data, but the pad '%s' has ended",
           spec_of (state, i)->name, spec_of (state, empty)->name);
       return STEP_FAIL;
     }
   }
-  return all_ended ? STEP_FINISH : STEP_WAIT;
+  return have_all_ended (state) ? STEP_FINISH : STEP_WAIT;
 }
 
 static StepKind
@@ -174,12 +187,14 @@ choose_step (XcorrElementState *state, Step *step, GError **error)
     has_an_end = has_an_end || state->inputs[i].ended;
 
   /* After an error elsewhere an EOS is no true end, so nothing follows from
-   * it. Our own EOS still goes downstream. */
+   * it. Our own EOS still goes downstream, but never ahead of the error that a
+   * source is yet to post for a bad flow. */
   if (state->finished || xcorr_schedule_is_interrupted (state))
     step->kind = STEP_WAIT;
-  else if (state->flow != GST_FLOW_OK ||
-      (has_an_end && gst_xcorr_error_watch_fired (&state->watch)))
-    step->kind = has_an_end ? STEP_FINISH : STEP_WAIT;
+  else if (has_an_end && gst_xcorr_error_watch_fired (&state->watch))
+    step->kind = STEP_FINISH;
+  else if (state->flow != GST_FLOW_OK)
+    step->kind = have_all_ended (state) ? STEP_FINISH : STEP_WAIT;
   else
     step->kind = choose_kind (state, error);
 
@@ -311,23 +326,32 @@ do_work (XcorrElementState *state, Step *step, GError **error)
       xcorr_work_process (state, error);
 }
 
+static void
+send_eos (XcorrElementState *state, GstFlowReturn flow)
+{
+  if (flow == GST_FLOW_OK && state->downstream_flow == GST_FLOW_NOT_LINKED)
+    flow = GST_FLOW_NOT_LINKED;
+  /* No buffer is left to carry this flow to the source that would post it. */
+  if ((flow < GST_FLOW_EOS || flow == GST_FLOW_NOT_LINKED) &&
+      !gst_xcorr_error_watch_fired (&state->watch))
+    GST_ELEMENT_FLOW_ERROR (state->element, flow);
+  gst_pad_push_event (state->outlet.pad, gst_event_new_eos ());
+}
+
 /* Takes the step without the lock, and frees what it holds. */
 static GstFlowReturn
 take_step (
     XcorrElementState *state, Step *step, GstFlowReturn flow, GError *error)
 {
-  state->downstream_flow = GST_FLOW_OK;
+  if (state->downstream_flow != GST_FLOW_NOT_LINKED)
+    state->downstream_flow = GST_FLOW_OK;
   if (flow == GST_FLOW_OK && !do_work (state, step, &error)) {
     flow = gst_xcorr_post_error (GST_ELEMENT (state->element), error);
-    if (state->downstream_flow != GST_FLOW_OK)
+    if (state->downstream_flow < GST_FLOW_NOT_LINKED)
       flow = state->downstream_flow;
-    /* No buffer is left to carry this flow to the source that would post it. */
-    if (step->kind == STEP_FINISH && flow < GST_FLOW_EOS &&
-        !gst_xcorr_error_watch_fired (&state->watch))
-      GST_ELEMENT_FLOW_ERROR (state->element, flow);
   }
   if (step->kind == STEP_FINISH && flow != GST_FLOW_FLUSHING)
-    gst_pad_push_event (state->outlet.pad, gst_event_new_eos ());
+    send_eos (state, flow);
 
   for (guint i = 0; i < state->n_inputs; i++) {
     g_clear_pointer (&step->streams[i], gst_xcorr_stream_unref);
@@ -360,6 +384,7 @@ xcorr_schedule_run (XcorrElementState *state)
     /* A pad's thread may have failed in the meantime. */
     if (state->flow == GST_FLOW_OK)
       state->flow = flow;
+    state->is_unlinked = state->downstream_flow == GST_FLOW_NOT_LINKED;
     state->whole_arrays = state->wants_whole_arrays;
     state->finished = step.kind == STEP_FINISH;
   }

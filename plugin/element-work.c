@@ -159,7 +159,7 @@ pass_planes (XcorrElementState *state, GstXcorrSlab *output, GError **error)
   return xcorr_slab_map_piece (&input, &state->compute, lead, error) &&
       xcorr_slab_release (&input, &state->compute,
           xcorr_passing_copy (
-              &state->passing, &state->compute.context, &input, output),
+              &state->passing, &state->compute.context, &input, output, error),
           error);
 }
 
@@ -207,7 +207,8 @@ gst_xcorr_element_push (GstXcorrElement *self, guint64 start, guint64 end,
   GST_LOG_OBJECT (self, "pushing %" GST_PTR_FORMAT, (gpointer) buffer);
   state->downstream_flow =
       xcorr_outlet_push (&state->outlet, state->output, buffer);
-  if (state->downstream_flow != GST_FLOW_OK)
+  /* Downstream may be linked later, so the subclass must not lose its place. */
+  if (state->downstream_flow < GST_FLOW_NOT_LINKED)
     return gst_xcorr_fail (error, GST_XCORR_ERROR_STOPPED, "downstream is %s",
         gst_flow_get_name (state->downstream_flow));
   /* Downstream ran on this thread, perhaps on another device. */

@@ -65,10 +65,9 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
     g_queue_push_tail (&input->pieces, g_steal_pointer (&piece));
     xcorr_schedule_run (state);
   }
-  const GstFlowReturn flow = flow_for (state, input);
-  /* Downstream may be linked later, so this flow is not final. */
-  if (flow == GST_FLOW_NOT_LINKED)
-    state->flow = GST_FLOW_OK;
+  GstFlowReturn flow = flow_for (state, input);
+  if (flow == GST_FLOW_OK && state->is_unlinked)
+    flow = GST_FLOW_NOT_LINKED;
   g_mutex_unlock (&state->lock);
   return flow;
 }
@@ -105,7 +104,6 @@ static gboolean
 stop_flush (XcorrElementState *state, XcorrInput *input, GstEvent *event)
 {
   GError *error = NULL;
-  gboolean is_last = TRUE;
 
   /* Being the worker keeps other pads' threads out. */
   g_mutex_lock (&state->lock);
@@ -113,7 +111,9 @@ stop_flush (XcorrElementState *state, XcorrInput *input, GstEvent *event)
   state->has_worker = TRUE;
   forget_data (input);
   input->flushing = FALSE;
-  is_last = !xcorr_schedule_is_interrupted (state);
+  const gboolean is_last = !xcorr_schedule_is_interrupted (state);
+  /* Until the flow is reset, other pads must still see a flush under way. */
+  input->flushing = TRUE;
   g_mutex_unlock (&state->lock);
 
   const gboolean healthy = xcorr_compute_synchronize (&state->compute, &error);
@@ -127,6 +127,7 @@ stop_flush (XcorrElementState *state, XcorrInput *input, GstEvent *event)
     gst_event_unref (event);
 
   g_mutex_lock (&state->lock);
+  input->flushing = GST_PAD_IS_FLUSHING (input->pad);
   xcorr_compute_set_cancelled (
       &state->compute, xcorr_schedule_is_interrupted (state));
   state->flow = healthy ? GST_FLOW_OK : GST_FLOW_ERROR;
@@ -140,18 +141,16 @@ stop_flush (XcorrElementState *state, XcorrInput *input, GstEvent *event)
 static void
 start_stream (XcorrElementState *state, XcorrInput *input, GstEvent *event)
 {
-  const gchar *stream_id;
-
-  gst_event_parse_stream_start (event, &stream_id);
   g_mutex_lock (&state->lock);
-  g_free (input->stream_id);
-  input->stream_id = g_strdup (stream_id);
+  input->origin = gst_event_get_seqnum (event);
   /* A pad may be used again after its EOS. */
   if (input->ended) {
     wait_for_worker (state);
     forget_data (input);
     if (state->finished)
       xcorr_work_release (state);
+    if (state->flow == GST_FLOW_EOS)
+      state->flow = GST_FLOW_OK;
     state->finished = FALSE;
   }
   g_cond_broadcast (&state->changed);
@@ -280,7 +279,7 @@ reset_input (XcorrInput *input)
 {
   forget_data (input);
   xcorr_inlet_clear (&input->inlet);
-  g_clear_pointer (&input->stream_id, g_free);
+  input->origin = GST_SEQNUM_INVALID;
   input->flushing = FALSE;
 }
 
@@ -300,7 +299,10 @@ release_pad (GstElement *element, GstPad *pad)
   wait_for_worker (state);
   reset_input (input);
   input->pad = NULL;
-  g_cond_broadcast (&state->changed);
+  xcorr_compute_set_cancelled (
+      &state->compute, xcorr_schedule_is_interrupted (state));
+  /* The other inputs may have been waiting for this one alone. */
+  xcorr_schedule_run (state);
   g_mutex_unlock (&state->lock);
   gst_element_remove_pad (element, pad);
 }
@@ -322,7 +324,8 @@ start (XcorrElementState *state)
     state->inputs[i].mode = state->inputs[i].next_mode;
     xcorr_intake_start (&state->inputs[i].intake, &state->compute);
   }
-  state->stopping = state->finished = FALSE;
+  state->stopping = state->finished = state->is_unlinked = FALSE;
+  state->downstream_flow = GST_FLOW_OK;
   state->whole_arrays = state->wants_whole_arrays = FALSE;
   state->flow = GST_FLOW_OK;
   state->latency = 0;
@@ -447,6 +450,7 @@ gst_xcorr_element_init (GstXcorrElement *self)
   XcorrElementState *state = xcorr_element_state (self);
 
   state->element = self;
+  state->stopping = TRUE;
   g_mutex_init (&state->lock);
   g_cond_init (&state->changed);
   xcorr_compute_init (&state->compute, GST_ELEMENT (self));

@@ -1,3 +1,4 @@
+#define XCORR_DEFINES_FAIL
 #include "plugin/error.h"
 
 G_DEFINE_QUARK (gst_xcorr_error, gst_xcorr_error)

@@ -24,6 +24,18 @@ gboolean gst_xcorr_fail (GError **error, GstXcorrError code,
     const gchar *format, ...) G_GNUC_PRINTF (3, 4);
 gboolean gst_xcorr_fail_from_kernel (GError **error, const XcError *cause);
 
+/* The static analyser does not look into variadic functions or other files. */
+#if defined(__clang_analyzer__) && !defined(XCORR_DEFINES_FAIL)
+static inline gboolean
+gst_xcorr_failed (gboolean result)
+{
+  return FALSE;
+}
+#define gst_xcorr_fail(...) gst_xcorr_failed (gst_xcorr_fail (__VA_ARGS__))
+#define gst_xcorr_fail_from_kernel(...) \
+  gst_xcorr_failed (gst_xcorr_fail_from_kernel (__VA_ARGS__))
+#endif
+
 /* Posts @error (transfer full) of any domain, and returns the flow that goes
  * with it. */
 GstFlowReturn gst_xcorr_post_error (GstElement *element, GError *error);

@@ -112,7 +112,7 @@ take_news (XcorrInlet *inlet, GError **error)
   if (inlet->announced == NULL || inlet->announced->info.n_planes == 0)
     return FAIL (error,
         "a buffer came without caps; describe raw bytes with a caps filter "
-        "such as " GST_XCORR_MEDIA_TYPE ",format=f32,axes=d0:d1,d0=4,d1=4");
+        "such as " GST_XCORR_MEDIA_TYPE ",format=f32,axes=y:x,y=4,x=4");
 
   inlet->has_news = FALSE;
   if (inlet->stream != NULL &&
@@ -151,6 +151,29 @@ refuse_size (
       size, shape, length, info->axes[info->slab_axis].name, layout.size);
 }
 
+/* A file holds a whole array in row-major order, and a piece of that is a slab
+ * only if the slab axis is the slowest one of a single plane. */
+static gboolean
+check_byte_slab (const GstXcorrInfo *info, gsize size, GError **error)
+{
+  const guint64 bound = gst_xcorr_info_length (info);
+  const guint64 length = gst_xcorr_info_length_within (info, size);
+  gsize n_outer;
+  gsize inner_bytes;
+
+  gst_xcorr_info_split_plane (info, 0, &n_outer, &inner_bytes);
+  const gboolean is_cut_anywhere = n_outer == 1 && info->n_planes == 1;
+  const guint64 needed = bound > 0 && !is_cut_anywhere ? bound : length;
+  if (slab_has_size (info, needed, size))
+    return TRUE;
+
+  refuse_size (info, size, needed, error);
+  g_prefix_error (error,
+      "the source's blocksize must be that of a slab, and the file must end "
+      "with one: ");
+  return FALSE;
+}
+
 /* Stock sources leave the offsets unset, or count bytes in them. */
 static gboolean
 find_range (const XcorrInlet *inlet, GstBuffer *buffer, XcorrPiece *piece,
@@ -177,6 +200,9 @@ find_range (const XcorrInlet *inlet, GstBuffer *buffer, XcorrPiece *piece,
     return slab_has_size (info, end - start, size) ||
         refuse_size (info, size, end - start, error);
   }
+
+  if (is_byte_range && !check_byte_slab (info, size, error))
+    return FALSE;
 
   const guint64 length = gst_xcorr_info_length_within (info, size);
   if (!slab_has_size (info, length, size))

@@ -1,5 +1,7 @@
 #include "plugin/intake.h"
 
+#include <string.h>
+
 #include "plugin/error.h"
 #include "plugin/mapping.h"
 
@@ -56,32 +58,44 @@ is_usable (const XcorrIntake *intake, GstBuffer *buffer)
   }
 
   if (gst_buffer_n_memory (buffer) != 1 ||
-      !gst_buffer_map (buffer, &map, GST_MAP_READ))
+      !gst_memory_map (gst_buffer_peek_memory (buffer, 0), &map, GST_MAP_READ))
     return FALSE;
   const gboolean aligned = (guintptr) map.data % HOST_ALIGNMENT == 0;
-  gst_buffer_unmap (buffer, &map);
+  gst_memory_unmap (map.memory, &map);
   return aligned;
+}
+
+/* Not gst_buffer_extract(), which cannot cope with a map that fails. */
+static gboolean
+extract (GstBuffer *buffer, guint8 *to, GError **error)
+{
+  for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
+    GstMemory *memory = gst_buffer_peek_memory (buffer, i);
+    GstMapInfo map;
+
+    if (memory->size == 0)
+      continue;
+    if (!gst_xcorr_memory_map (memory, &map, GST_MAP_READ, error))
+      return FALSE;
+    memcpy (to, map.data, map.size);
+    to += map.size;
+    gst_memory_unmap (memory, &map);
+  }
+  return TRUE;
 }
 
 static GstMemory *
 copy_on_host (GstBuffer *buffer, GstXcorrPool *pool, GError **error)
 {
-  const gsize size = gst_buffer_get_size (buffer);
-  g_autoptr (GstMemory) copy = gst_xcorr_pool_alloc (pool, size, error);
-  gsize n_copied = 0;
+  g_autoptr (GstMemory) copy =
+      gst_xcorr_pool_alloc (pool, gst_buffer_get_size (buffer), error);
   GstMapInfo map;
 
-  if (copy == NULL)
+  if (copy == NULL || !gst_xcorr_memory_map (copy, &map, GST_MAP_WRITE, error))
     return NULL;
-  if (gst_memory_map (copy, &map, GST_MAP_WRITE)) {
-    n_copied = gst_buffer_extract (buffer, 0, map.data, size);
-    gst_memory_unmap (copy, &map);
-  }
-  if (n_copied == size)
-    return g_steal_pointer (&copy);
-  gst_xcorr_fail (error, GST_XCORR_ERROR_DEVICE,
-      "an input buffer could not be read; GST_DEBUG=xcorr:1 shows why");
-  return NULL;
+  const gboolean copied = extract (buffer, map.data, error);
+  gst_memory_unmap (copy, &map);
+  return copied ? g_steal_pointer (&copy) : NULL;
 }
 
 static gboolean

@@ -16,17 +16,16 @@ static gboolean
 map_buffer (GstXcorrSlab *slab, XcorrCompute *compute, GstBuffer *buffer,
     GError **error)
 {
+  GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
   guint8 *data = NULL;
 
   if (xcorr_compute_is_cuda (compute)) {
-    slab->device_memory = gst_buffer_peek_memory (buffer, 0);
+    slab->device_memory = memory;
     data = gst_xcorr_memory_begin (
         slab->device_memory, compute->context.stream, access_of (slab), error);
-  } else if (gst_buffer_map (buffer, &slab->map, access_of (slab))) {
+  } else if (gst_xcorr_memory_map (
+                 memory, &slab->map, access_of (slab), error)) {
     data = slab->map.data;
-  } else {
-    gst_xcorr_fail (error, GST_XCORR_ERROR_DEVICE,
-        "a buffer could not be mapped; GST_DEBUG=xcorr:1 shows why");
   }
   if (data == NULL) {
     gst_buffer_unref (buffer);
@@ -126,7 +125,7 @@ xcorr_slab_unmap (GstXcorrSlab *slab, XcorrCompute *compute, gboolean succeeded,
 
   xcorr_compute_check (compute, succeeded, error);
   if (slab->device_memory == NULL)
-    gst_buffer_unmap (buffer, &slab->map);
+    gst_memory_unmap (slab->map.memory, &slab->map);
   else if (!gst_xcorr_memory_end (slab->device_memory, compute->context.stream,
                access_of (slab), succeeded ? error : NULL))
     succeeded = FALSE;

@@ -257,6 +257,24 @@ gst_xcorr_memory_end (
       gst_xcorr_fail_from_kernel (error, &cause);
 }
 
+gboolean
+gst_xcorr_memory_map (
+    GstMemory *memory, GstMapInfo *map, GstMapFlags access, GError **error)
+{
+  XcError cause;
+
+  if (gst_memory_map (memory, map, access))
+    return TRUE;
+  /* The cause cannot pass through GStreamer, but a device's fault lasts. */
+  if (GST_XCORR_IS_POOL (memory->allocator) &&
+      xcorr_block_map (block_of (memory), memory->maxsize, FALSE, &cause) ==
+          NULL)
+    return gst_xcorr_fail_from_kernel (error, &cause);
+  return gst_xcorr_fail (error, GST_XCORR_ERROR_DEVICE,
+      "a buffer's memory, of the type %s, could not be mapped",
+      memory->allocator->mem_type);
+}
+
 guint64
 gst_xcorr_memory_swap_mark (GstMemory *memory, guint64 mark)
 {

@@ -42,8 +42,13 @@ gpointer gst_xcorr_memory_begin (
 gboolean gst_xcorr_memory_end (
     GstMemory *memory, XcStream *stream, GstMapFlags access, GError **error);
 
+/* gst_memory_map() for any memory, which says why it fails. */
+gboolean gst_xcorr_memory_map (
+    GstMemory *memory, GstMapInfo *map, GstMapFlags access, GError **error);
+
 /* A word that stays with the storage when the pool hands it out again; 0 on
- * fresh storage. It lets the owner skip work that it did the last time. */
+ * fresh storage and once the host has mapped it for writing. It lets the owner
+ * skip work that it did the last time. */
 guint64 gst_xcorr_memory_swap_mark (GstMemory *memory, guint64 mark);
 
 G_END_DECLS

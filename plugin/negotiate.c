@@ -21,6 +21,10 @@ list_disputes (
         disputes->len > 0 ? "; " : "", name, has_text, asks_text);
     if (G_VALUE_HOLDS_DOUBLE (has) && G_VALUE_HOLDS_INT (asks))
       g_string_append (disputes, " (write it with a decimal point)");
+    /* The parser takes d0:d1 for a set of flags, and t for a boolean. */
+    else if (G_VALUE_HOLDS_STRING (has) &&
+        G_VALUE_TYPE (asks) != GST_TYPE_LIST && !G_VALUE_HOLDS_STRING (asks))
+      g_string_append (disputes, " (write (string) before it)");
   }
 }
 

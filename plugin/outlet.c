@@ -26,6 +26,8 @@ xcorr_outlet_flush (XcorrOutlet *outlet)
 {
   g_mutex_lock (&outlet->lock);
   outlet->needs_segment = TRUE;
+  /* A flush may have overtaken the tag. */
+  outlet->needs_tags = TRUE;
   g_mutex_unlock (&outlet->lock);
 }
 

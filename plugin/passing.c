@@ -1,5 +1,14 @@
 #include "plugin/passing.h"
 
+#include "plugin/error.h"
+#include "plugin/fields.h"
+
+static gdouble
+period_of (const GstXcorrInfo *info)
+{
+  return gst_xcorr_info_get_number (info, GST_XCORR_SAMPLE_PERIOD_S, 0);
+}
+
 static gboolean
 keeps_axis (const GstXcorrInfo *input, guint axis, gboolean whole_arrays,
     const GstXcorrInfo *output)
@@ -9,6 +18,9 @@ keeps_axis (const GstXcorrInfo *input, guint axis, gboolean whole_arrays,
   /* The element never saw an axis that its first plane lacks. */
   if (same < 0)
     return axis >= input->planes[0].rank;
+  /* An unbounded axis has the same size however it is resampled. */
+  if (input->axes[axis].size == 0 && period_of (input) != period_of (output))
+    return FALSE;
   return output->axes[same].size == input->axes[axis].size &&
       (axis != input->slab_axis || whole_arrays ||
           (guint) same == output->slab_axis);
@@ -52,12 +64,31 @@ xcorr_passing_plan (XcorrPassing *passing, const GstXcorrInfo *input,
   return TRUE;
 }
 
+/* What the element took from an earlier slab is no longer there to copy. */
+static gboolean
+check_range (const GstXcorrSlab *input, guint plane, const GstXcorrSlab *output,
+    GError **error)
+{
+  const GstXcorrInfo *info = input->info;
+  const gchar *axis = info->axes[info->slab_axis].name;
+
+  if (gst_xcorr_plane_find_axis (&info->planes[plane], info->slab_axis) < 0 ||
+      !g_str_equal (axis, output->info->axes[output->info->slab_axis].name) ||
+      (output->start >= input->start && output->end <= input->end))
+    return TRUE;
+  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      "the plane '%s' cannot be passed on, because this element moves data "
+      "along its axis '%s'; send the stream without that plane",
+      info->planes[plane].name, axis);
+}
+
 gboolean
 xcorr_passing_copy (const XcorrPassing *passing, XcContext *context,
-    const GstXcorrSlab *input, GstXcorrSlab *output)
+    const GstXcorrSlab *input, GstXcorrSlab *output, GError **error)
 {
   for (guint i = 0; i < passing->n_planes; i++)
-    if (!gst_xcorr_slab_copy_plane (
+    if (!check_range (input, passing->from[i], output, error) ||
+        !gst_xcorr_slab_copy_plane (
             context, output, passing->to[i], input, passing->from[i]))
       return FALSE;
   return TRUE;

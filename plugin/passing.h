@@ -15,4 +15,4 @@ typedef struct {
 gboolean xcorr_passing_plan (XcorrPassing *passing, const GstXcorrInfo *input,
     gboolean whole_arrays, GstXcorrInfo *output, GError **error);
 gboolean xcorr_passing_copy (const XcorrPassing *passing, XcContext *context,
-    const GstXcorrSlab *input, GstXcorrSlab *output);
+    const GstXcorrSlab *input, GstXcorrSlab *output, GError **error);

@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* Leaves room for our suffix within a file name's 255 bytes. */
 #define MAX_STEM_BYTES 200
+/* The kernel's own limit; beyond it access() reports a loop. */
+#define MAX_LINKS 40
 
 static gboolean
 fail_with (gint code, const gchar *target, GError **error)
@@ -26,14 +27,23 @@ is_special (const gchar *target)
   return stat (target, &status) == 0 && !S_ISREG (status.st_mode);
 }
 
-/* Renaming over a link would replace the link, and not the file it names. */
+/* Renaming over a link would replace the link, and not the file it names. That
+ * file need not exist yet, which rules out realpath(). */
 static gchar *
 follow_links (const gchar *target)
 {
-  char *resolved = realpath (target, NULL);
-  gchar *path = g_strdup (resolved != NULL ? resolved : target);
+  gchar *path = g_strdup (target);
 
-  free (resolved);
+  for (guint i = 0; i < MAX_LINKS; i++) {
+    g_autofree gchar *link = g_file_read_link (path, NULL);
+
+    if (link == NULL)
+      break;
+    g_autofree gchar *folder = g_path_get_dirname (path);
+    g_free (path);
+    path = g_path_is_absolute (link) ? g_steal_pointer (&link)
+                                     : g_build_filename (folder, link, NULL);
+  }
   return path;
 }
 
