@@ -26,7 +26,7 @@ check_c() {
         say "clang-tidy leaves out $file, which this build does not compile"
       fi
     done |
-    xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 |
+    xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 |
     sed '/^[0-9]* warnings\? generated\.$/d'
 }
 

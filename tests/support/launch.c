@@ -100,10 +100,48 @@ watch_bus (TestRun *run, GstElement *pipeline, gboolean has_started)
   }
 }
 
+void
+test_set_input (GstElement *pipeline, const gchar *name, const gchar *caps,
+    GPtrArray *input)
+{
+  g_autoptr (GstElement) source =
+      gst_bin_get_by_name (GST_BIN (pipeline), name);
+
+  gst_util_set_object_arg (G_OBJECT (source), "caps", caps);
+  gst_util_set_object_arg (G_OBJECT (source), "format", "time");
+  g_object_set_data_full (G_OBJECT (source), "input",
+      input != NULL ? g_ptr_array_ref (input) : new_buffer_array (),
+      (GDestroyNotify) g_ptr_array_unref);
+}
+
+static void
+feed (GstElement *source, const GPtrArray *input)
+{
+  for (guint i = 0; input != NULL && i < input->len; i++)
+    gst_app_src_push_buffer (
+        GST_APP_SRC (source), gst_buffer_ref (input->pdata[i]));
+  gst_app_src_end_of_stream (GST_APP_SRC (source));
+}
+
+static void
+feed_all (GstElement *pipeline, const GPtrArray *input)
+{
+  for (GList *link = GST_BIN_CHILDREN (pipeline); link != NULL;
+       link = link->next) {
+    GstElement *child = link->data;
+    const GPtrArray *own = g_object_get_data (G_OBJECT (child), "input");
+
+    if (own != NULL)
+      feed (child, own);
+    else if (GST_IS_APP_SRC (child) &&
+        g_str_equal (GST_OBJECT_NAME (child), "in"))
+      feed (child, input);
+  }
+}
+
 TestRun *
 test_run_pipeline (GstElement *pipeline, GPtrArray *input)
 {
-  g_autoptr (GstElement) in = gst_bin_get_by_name (GST_BIN (pipeline), "in");
   g_autoptr (GstElement) out = gst_bin_get_by_name (GST_BIN (pipeline), "out");
   g_autoptr (GstPad) pad =
       out != NULL ? gst_element_get_static_pad (out, "sink") : NULL;
@@ -121,12 +159,8 @@ test_run_pipeline (GstElement *pipeline, GPtrArray *input)
   const gboolean has_started =
       gst_element_set_state (pipeline, GST_STATE_PLAYING) !=
       GST_STATE_CHANGE_FAILURE;
-  if (has_started && in != NULL && GST_IS_APP_SRC (in)) {
-    for (guint i = 0; input != NULL && i < input->len; i++)
-      gst_app_src_push_buffer (
-          GST_APP_SRC (in), gst_buffer_ref (input->pdata[i]));
-    gst_app_src_end_of_stream (GST_APP_SRC (in));
-  }
+  if (has_started)
+    feed_all (pipeline, input);
   watch_bus (run, pipeline, has_started);
 
   gst_element_set_state (pipeline, GST_STATE_NULL);
@@ -209,6 +243,17 @@ test_feed (const gchar *caps, GPtrArray *input, const gchar *format, ...)
   return test_run_pipeline (pipeline, input);
 }
 
+void
+test_flush (GstPad *pad)
+{
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  fail_unless (gst_pad_push_event (pad, gst_event_new_flush_start ()));
+  fail_unless (gst_pad_push_event (pad, gst_event_new_flush_stop (TRUE)));
+  gst_pad_push_event (pad, gst_event_new_segment (&segment));
+}
+
 /* Copies between a slab's buffer and a dense array of [@first, @first +
  * @length). */
 static void
@@ -243,7 +288,7 @@ GBytes *
 test_run_plane (const TestRun *run, const gchar *name)
 {
   const GstXcorrInfo *info = &run->stream->info;
-  GstBuffer **buffers = (GstBuffer **) run->buffers->pdata;
+  GstBuffer **slabs = (GstBuffer **) run->buffers->pdata;
   const gint plane = gst_xcorr_info_find_plane (info, name);
   GByteArray *joined = g_byte_array_new ();
 
@@ -251,10 +296,10 @@ test_run_plane (const TestRun *run, const gchar *name)
   for (guint i = 0, end = 0; i < run->buffers->len; i = end) {
     do
       end++;
-    while (end < run->buffers->len && GST_BUFFER_OFFSET (buffers[end]) > 0);
+    while (end < run->buffers->len && GST_BUFFER_OFFSET (slabs[end]) > 0);
 
-    const guint64 first = GST_BUFFER_OFFSET (buffers[i]);
-    const guint64 length = GST_BUFFER_OFFSET_END (buffers[end - 1]) - first;
+    const guint64 first = GST_BUFFER_OFFSET (slabs[i]);
+    const guint64 length = GST_BUFFER_OFFSET_END (slabs[end - 1]) - first;
     const guint used = joined->len;
     GstXcorrLayout layout;
 
@@ -262,7 +307,7 @@ test_run_plane (const TestRun *run, const gchar *name)
     g_byte_array_set_size (joined, used + (guint) layout.sizes[plane]);
     memset (joined->data + used, 0, layout.sizes[plane]);
     for (guint k = i; k < end; k++)
-      copy_slab (info, (guint) plane, buffers[k], joined->data + used, first,
+      copy_slab (info, (guint) plane, slabs[k], joined->data + used, first,
           length, FALSE);
   }
   return g_byte_array_free_to_bytes (joined);
@@ -274,7 +319,7 @@ test_cut_array (
 {
   g_autoptr (GstCaps) parsed = gst_caps_from_string (caps);
   g_autoptr (GError) error = NULL;
-  GPtrArray *buffers = new_buffer_array ();
+  GPtrArray *slabs = new_buffer_array ();
   GstXcorrLayout layout;
   GstXcorrInfo info;
 
@@ -295,7 +340,7 @@ test_cut_array (
     for (guint i = 0; i < info.n_planes; i++)
       copy_slab (&info, i, buffer,
           (guint8 *) g_bytes_get_data (planes[i], NULL), 0, length, TRUE);
-    g_ptr_array_add (buffers, buffer);
+    g_ptr_array_add (slabs, buffer);
   }
-  return buffers;
+  return slabs;
 }

@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (TestRun, test_run_free)
  * An `appsrc name=in` in it is fed @input (which may be NULL), then EOS. */
 TestRun *test_run_pipeline (GstElement *pipeline, GPtrArray *input);
 GstElement *test_parse (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
+/* Has every later run feed @input, then EOS, to the appsrc called @name. */
+void test_set_input (GstElement *pipeline, const gchar *name, const gchar *caps,
+    GPtrArray *input);
 
 /* Runs a line that must succeed. */
 TestRun *test_launch (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
@@ -29,6 +32,9 @@ void test_launch_fails (const gchar *cause, const gchar *format, ...)
 /* Runs `appsrc name=in caps=CAPS ! LINE`, which may fail. */
 TestRun *test_feed (const gchar *caps, GPtrArray *input, const gchar *format,
     ...) G_GNUC_PRINTF (3, 4);
+
+/* Flushes what follows the source pad @pad, and starts a new segment. */
+void test_flush (GstPad *pad);
 
 /* Returns: (transfer full): the named plane of every array that the run gave,
  * with slabs joined, one array after another. */

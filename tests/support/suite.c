@@ -69,6 +69,15 @@ test_main (int argc, char **argv, void (*add_cases) (TCase *cases))
   return n_failed > 0;
 }
 
+int
+test_main_cuda (int argc, char **argv, void (*add_cases) (TCase *cases))
+{
+  if (test_backend () == XC_BACKEND_CUDA)
+    return test_main (argc, argv, add_cases);
+  g_print ("skipped: these cases need XCORR_BACKEND=cuda\n");
+  return EXIT_SKIPPED;
+}
+
 static gint
 compare_names (gconstpointer a, gconstpointer b)
 {

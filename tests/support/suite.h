@@ -16,6 +16,19 @@ int test_main (int argc, char **argv, void (*add_cases) (TCase *cases));
     return test_main (argc, argv, add_cases); \
   }
 
+/* For cases that need a GPU: on the CPU back end the program reports a skip. */
+int test_main_cuda (int argc, char **argv, void (*add_cases) (TCase *cases));
+
+#define TEST_MAIN_CUDA(add_cases) \
+  int main (int argc, char **argv) \
+  { \
+    return test_main_cuda (argc, argv, add_cases); \
+  }
+
+/* Runs @test once for each row of @table, whose index is __i__. */
+#define TEST_ADD_FOR_EACH(cases, test, table) \
+  tcase_add_loop_test (cases, test, 0, G_N_ELEMENTS (table))
+
 XcBackend test_backend (void);
 
 /* Each case runs in an empty folder of its own, so it uses relative paths.

@@ -1,0 +1,219 @@
+/* The life of an element: back end, cancelling, draining and queries. */
+#include <gst/app/gstappsrc.h>
+
+#include "tests/support/arrays.h"
+#include "tests/support/elements.h"
+#include "tests/support/suite.h"
+
+#define STREAM TEST_CAPS ("format=i16,axes=n,n=0")
+
+/* Returns a playing pipeline whose element `copy` is in its endless call. */
+static GstElement *
+start_endless_call (const TestArray *array)
+{
+  GstElement *pipeline = test_parse (
+      "appsrc name=in format=time caps=" STREAM
+      " ! testcopy name=copy endless=true ! fakesink name=out async=false");
+  g_autoptr (GstElement) source =
+      gst_bin_get_by_name (GST_BIN (pipeline), "in");
+
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  gst_app_src_push_buffer (
+      GST_APP_SRC (source), gst_buffer_ref (array->buffers->pdata[0]));
+  test_copy_wait_until_busy (pipeline, "copy");
+  return pipeline;
+}
+
+static void
+assert_no_error (GstElement *pipeline)
+{
+  g_autoptr (GstMessage) error =
+      gst_bus_pop_filtered (GST_ELEMENT_BUS (pipeline), GST_MESSAGE_ERROR);
+
+  fail_unless (error == NULL);
+}
+
+GST_START_TEST (stopping_ends_a_long_call)
+{
+  g_autoptr (TestArray) array = test_array_new (STREAM, 4, 4);
+  g_autoptr (GstElement) pipeline = start_endless_call (array);
+
+  gst_element_set_state (pipeline, GST_STATE_READY);
+  assert_no_error (pipeline);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+
+  const TestCalls calls = test_copy_calls (pipeline, "copy");
+  fail_unless (calls.cancelled == 1 && calls.drain == 0 && calls.release == 1);
+}
+GST_END_TEST
+
+GST_START_TEST (a_flush_ends_a_long_call_and_work_goes_on)
+{
+  g_autoptr (TestArray) array = test_array_new (STREAM, 4, 4);
+  g_autoptr (GstElement) pipeline = start_endless_call (array);
+  g_autoptr (GstElement) source =
+      gst_bin_get_by_name (GST_BIN (pipeline), "in");
+
+  gst_element_send_event (source, gst_event_new_flush_start ());
+  gst_element_send_event (source, gst_event_new_flush_stop (TRUE));
+  fail_unless_equals_int (test_copy_calls (pipeline, "copy").cancelled, 1);
+  fail_unless_equals_int (test_copy_calls (pipeline, "copy").drain, 0);
+
+  g_autoptr (TestRun) run = test_run_pipeline (pipeline, array->buffers);
+  test_assert_array (run, array);
+}
+GST_END_TEST
+
+GST_START_TEST (a_long_call_reports_its_progress)
+{
+  g_autoptr (TestArray) array = test_array_new (STREAM, 4, 4);
+  g_autoptr (GstElement) pipeline = start_endless_call (array);
+  g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (
+      GST_ELEMENT_BUS (pipeline), 60 * GST_SECOND, GST_MESSAGE_ELEMENT);
+  gdouble fraction = 0;
+
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  fail_unless (
+      message != NULL && gst_message_has_name (message, "xcorr-progress"));
+  gst_structure_get_double (
+      gst_message_get_structure (message), "fraction", &fraction);
+  fail_unless (fraction == 0.25);
+}
+GST_END_TEST
+
+static GstHarness *
+new_copy (const gchar *property, guint value)
+{
+  GstElement *element = gst_element_factory_make ("testcopy", NULL);
+
+  g_object_set (element, property, value, NULL);
+  GstHarness *harness = gst_harness_new_with_element (element, "sink", "src");
+  gst_object_unref (element);
+  gst_harness_set_src_caps_str (harness, STREAM);
+  return harness;
+}
+
+GST_START_TEST (latency_adds_to_that_upstream)
+{
+  GstHarness *harness = new_copy ("latency-ms", 30);
+
+  gst_harness_set_upstream_latency (harness, 12 * GST_MSECOND);
+  gst_harness_push (harness, gst_buffer_new_allocate (NULL, 8, NULL));
+  fail_unless_equals_uint64 (
+      gst_harness_query_latency (harness), 42 * GST_MSECOND);
+  gst_harness_teardown (harness);
+}
+GST_END_TEST
+
+GST_START_TEST (a_running_element_keeps_its_settings)
+{
+  GstHarness *harness = new_copy ("shift", 3);
+  guint shift = 0;
+
+  g_object_set (harness->element, "shift", 5, NULL);
+  g_object_get (harness->element, "shift", &shift, NULL);
+  fail_unless_equals_int (shift, 3);
+  gst_harness_teardown (harness);
+}
+GST_END_TEST
+
+GST_START_TEST (work_goes_on_once_the_output_is_linked_again)
+{
+  GstHarness *harness = new_copy ("shift", 0);
+  g_autoptr (GstPad) pad = gst_pad_get_peer (harness->sinkpad);
+
+  gst_pad_unlink (pad, harness->sinkpad);
+  fail_unless_equals_int (
+      gst_harness_push (harness, gst_buffer_new_allocate (NULL, 8, NULL)),
+      GST_FLOW_NOT_LINKED);
+  gst_pad_link (pad, harness->sinkpad);
+  g_autoptr (GstBuffer) output = gst_harness_push_and_pull (
+      harness, gst_buffer_new_allocate (NULL, 8, NULL));
+  fail_unless_equals_uint64 (GST_BUFFER_OFFSET (output), 4);
+  gst_harness_teardown (harness);
+}
+GST_END_TEST
+
+static const struct {
+  const gchar *before;
+  const gchar *after;
+  gint n_drains;
+} endings[] = {
+  { "identity", "identity", 1 },
+  { "identity error-after=3", "identity", 0 },
+  { "identity error-after=3 ! queue", "identity", 0 },
+  { "identity", "identity error-after=3", 0 },
+};
+
+GST_START_TEST (only_a_good_end_drains)
+{
+  g_autoptr (TestArray) array = test_array_new (STREAM, 8, 1);
+  g_autoptr (GstElement) pipeline =
+      test_parse ("appsrc name=in ! %s ! testcopy name=copy ! %s ! fakesink",
+          endings[__i__].before, endings[__i__].after);
+
+  test_array_feed (array, pipeline, "in");
+  g_autoptr (TestRun) run = test_run_pipeline (pipeline, NULL);
+  const TestCalls calls = test_copy_calls (pipeline, "copy");
+  fail_unless_equals_int (run->error == NULL, endings[__i__].n_drains);
+  fail_unless_equals_int (calls.drain, endings[__i__].n_drains);
+  fail_unless_equals_int (calls.release, calls.configure);
+}
+GST_END_TEST
+
+GST_START_TEST (a_gpu_that_is_not_there_is_an_error)
+{
+  const gint n_devices = xc_device_count (NULL);
+
+  test_launch_fails (n_devices == 0 ? "backend=cuda needs a GPU" : "device-id",
+      "appsrc ! testcopy backend=cuda device-id=%d ! fakesink", n_devices);
+}
+GST_END_TEST
+
+GST_START_TEST (auto_reports_its_choice)
+{
+  g_autoptr (GstElement) element = gst_element_factory_make ("testcopy", NULL);
+  g_auto (GValue) active = G_VALUE_INIT;
+
+  gst_util_set_object_arg (G_OBJECT (element), "backend", "auto");
+  gst_element_set_state (element, GST_STATE_PAUSED);
+  g_object_get_property (G_OBJECT (element), "active-backend", &active);
+  gst_element_set_state (element, GST_STATE_NULL);
+
+  g_autofree gchar *name = gst_value_serialize (&active);
+  fail_unless_equals_string (name, xc_device_count (NULL) > 0 ? "cuda" : "cpu");
+}
+GST_END_TEST
+
+GST_START_TEST (a_misspelt_default_is_an_error_unless_overridden)
+{
+  g_autofree gchar *backend = g_strdup (g_getenv ("XCORR_BACKEND"));
+
+  g_setenv ("XCORR_BACKEND", "gpu", TRUE);
+  g_autoptr (TestRun) plain = test_feed (STREAM, NULL, "testcopy ! fakesink");
+  g_autoptr (TestRun) set =
+      test_feed (STREAM, NULL, "testcopy backend=cpu ! fakesink");
+  g_setenv ("XCORR_BACKEND", backend, TRUE);
+
+  test_assert_mentions (plain->error, "XCORR_BACKEND is 'gpu'");
+  fail_unless (set->error == NULL);
+}
+GST_END_TEST
+
+static void
+add_cases (TCase *cases)
+{
+  test_register_elements ();
+  tcase_add_test (cases, stopping_ends_a_long_call);
+  tcase_add_test (cases, a_flush_ends_a_long_call_and_work_goes_on);
+  tcase_add_test (cases, a_long_call_reports_its_progress);
+  tcase_add_test (cases, latency_adds_to_that_upstream);
+  tcase_add_test (cases, a_running_element_keeps_its_settings);
+  tcase_add_test (cases, work_goes_on_once_the_output_is_linked_again);
+  TEST_ADD_FOR_EACH (cases, only_a_good_end_drains, endings);
+  tcase_add_test (cases, a_gpu_that_is_not_there_is_an_error);
+  tcase_add_test (cases, auto_reports_its_choice);
+  tcase_add_test (cases, a_misspelt_default_is_an_error_unless_overridden);
+}
+
+TEST_MAIN (add_cases)

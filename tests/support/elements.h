@@ -1,0 +1,41 @@
+/* Elements that exist only to test the base classes.
+ *
+ * `testcopy` is a filter that copies its first plane:
+ *   whole=true       asks for whole arrays
+ *   output=CAPS      gives zeros of these caps instead
+ *   shift=N          sends each slab N indices later
+ *   latency-ms=N     what it adds to the latency query
+ *   endless=true     its first kernel call ends only when it is cancelled
+ *   spin-ms=N        on CUDA, keeps its stream busy before it reads
+ *   trap-at=N        on CUDA, faults in slab number N
+ *
+ * `testjoin` has the pads `sink`, `second` (required) and `reference`
+ * (optional). The last is read whole first and the others in step, unless
+ * `whole-first` has another bit mask. Its output has the shape of the first
+ * input in step, and a plane named after each pad with what that pad gave.
+ *
+ * `testsink` writes its first plane as it comes. With series=true, slab number
+ * N goes to the file LOCATION.N. */
+#pragma once
+
+#include <gst/gst.h>
+
+/* How often the base class has called a testcopy's methods. */
+typedef struct {
+  gint configure;
+  gint process;
+  gint drain;
+  gint release;
+  gint cancelled;
+} TestCalls;
+
+void test_register_elements (void);
+
+/* @name is a testcopy in @pipeline, which is stopped or at rest. */
+TestCalls test_copy_calls (GstElement *pipeline, const gchar *name);
+/* Returns once its endless call has begun. */
+void test_copy_wait_until_busy (GstElement *pipeline, const gchar *name);
+
+GType test_copy_get_type (void);
+GType test_join_get_type (void);
+GType test_sink_get_type (void);
