@@ -1,0 +1,123 @@
+/* The arithmetic of one simulated sample, and the back ends that use it. A
+ * sample is 4 floats: the real and imaginary parts of two polarisations. */
+#pragma once
+
+#include "kernels/runtime/random.h"
+#include "kernels/skysim/skysim.h"
+
+XC_BEGIN_DECLS
+
+/* A lead in seconds is terms[0] + x (terms[1] + x terms[2]), where x counts
+ * samples from the start of a segment. */
+typedef struct {
+  double terms[3];
+} XcLead;
+
+/* A run of samples within one segment. Pointers are the back end's. */
+typedef struct {
+  XcFormat format;
+  size_t n_antennas;
+  size_t n_channels;
+  size_t n_pols;
+  size_t n_sources;
+  double frequency_hz;
+  double channel_width_hz;
+  uint64_t seed;
+  float noise_amplitude;
+  float imaginary_sign;
+  const float *amplitudes; /* [source] */
+  const XcLead *leads;     /* [source][antenna] */
+
+  uint64_t first_sample;
+  double first_x;
+  size_t n_samples;
+  void *voltages;
+  size_t row_length; /* samples from one channel of @voltages to the next */
+} XcSkysimRun;
+
+bool xc_skysim_cpu (XcContext *context, const XcSkysimRun *run);
+bool xc_skysim_cuda (XcContext *context, const XcSkysimRun *run);
+
+XC_LOOP_INLINE uint64_t
+xc_skysim_noise_stream (size_t antenna, size_t channel)
+{
+  return (uint64_t) antenna << 32 | channel;
+}
+
+XC_LOOP_INLINE uint64_t
+xc_skysim_source_stream (size_t source, size_t channel)
+{
+  return xc_skysim_noise_stream (XC_SKYSIM_MAX_COUNT + source, channel);
+}
+
+XC_LOOP_INLINE double
+xc_skysim_frequency (const XcSkysimRun *run, size_t channel)
+{
+  return run->frequency_hz + (double) channel * run->channel_width_hz;
+}
+
+XC_LOOP_INLINE void
+xc_skysim_draw (uint64_t seed, uint64_t stream, uint64_t index, float amplitude,
+    float sample[4])
+{
+  xc_random_normals (seed, stream, index, sample);
+  for (int part = 0; part < 4; part++)
+    sample[part] *= amplitude;
+}
+
+/* Adds a source's @signal, as one antenna receives it, to @sample. */
+XC_LOOP_INLINE void
+xc_skysim_receive (const XcLead *lead, double frequency_hz, double x,
+    const float signal[4], float sample[4])
+{
+  const double turns = frequency_hz *
+      (lead->terms[0] + x * (lead->terms[1] + x * lead->terms[2]));
+  const double whole_turns = (turns + 0x1.8p52) - 0x1.8p52;
+  float sine, cosine;
+
+  xc_sincos_turns ((float) (turns - whole_turns), &sine, &cosine);
+  for (int real = 0; real < 4; real += 2) {
+    sample[real] += signal[real] * cosine - signal[real + 1] * sine;
+    sample[real + 1] += signal[real] * sine + signal[real + 1] * cosine;
+  }
+}
+
+/* Clips alike on both sides, so that the mean stays 0. */
+XC_LOOP_INLINE int32_t
+xc_skysim_quantise (float value, float limit)
+{
+  const uint32_t bits = xc_float_bits (value);
+  const uint32_t size = XC_MIN (bits & ~XC_FLOAT_SIGN, xc_float_bits (limit));
+
+  return (int32_t) xc_round_float (
+      xc_float_from_bits ((bits & XC_FLOAT_SIGN) | size));
+}
+
+/* Writes complex number @index of @voltages. */
+XC_LOOP_INLINE void
+xc_skysim_store (
+    XcFormat format, void *voltages, size_t index, float real, float imaginary)
+{
+  if (format == XC_FORMAT_CI4) {
+    ((uint8_t *) voltages)[index] =
+        (uint8_t) ((xc_skysim_quantise (real, 7) & 15) << 4 |
+            (xc_skysim_quantise (imaginary, 7) & 15));
+  } else if (format == XC_FORMAT_CI8) {
+    int8_t *parts = (int8_t *) voltages + 2 * index;
+
+    parts[0] = (int8_t) xc_skysim_quantise (real, INT8_MAX);
+    parts[1] = (int8_t) xc_skysim_quantise (imaginary, INT8_MAX);
+  } else if (format == XC_FORMAT_CI16) {
+    int16_t *parts = (int16_t *) voltages + 2 * index;
+
+    parts[0] = (int16_t) xc_skysim_quantise (real, INT16_MAX);
+    parts[1] = (int16_t) xc_skysim_quantise (imaginary, INT16_MAX);
+  } else {
+    float *parts = (float *) voltages + 2 * index;
+
+    parts[0] = real;
+    parts[1] = imaginary;
+  }
+}
+
+XC_END_DECLS
