@@ -1,0 +1,24 @@
+/* An HDF5 file driver whose writes never fail. After a failed write HDF5 cannot
+ * close the file, and then crashes at exit. So this driver notes the error for
+ * its owner to report, and holds later writes in memory until the file closes.
+ * The owner must stop writing once there is an error. */
+#pragma once
+
+#include <glib.h>
+#include <hdf5.h>
+
+G_BEGIN_DECLS
+
+typedef struct XcorrHdf5Storage XcorrHdf5Storage;
+
+/* These three need a session. This one empties the file at @path. */
+XcorrHdf5Storage *xcorr_hdf5_storage_new (const gchar *path);
+/* Makes H5Fcreate() with the properties @access write to @storage. */
+void xcorr_hdf5_storage_attach (XcorrHdf5Storage *storage, hid_t access);
+/* Comes after H5Fclose(), and returns the final error. */
+gint xcorr_hdf5_storage_free (XcorrHdf5Storage *storage);
+
+/* The first errno, or 0. */
+gint xcorr_hdf5_storage_get_error (const XcorrHdf5Storage *storage);
+
+G_END_DECLS

@@ -1,0 +1,82 @@
+/* Writes UVH5 files of version 1.2, with one spectral window and one phase
+ * centre, a few rows at a time. Angles are in radians. */
+#pragma once
+
+#include <glib.h>
+
+#include "kernels/astrometry/astrometry.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  const gchar *name;
+  gint32 number;
+  const gdouble *position; /* 3 numbers: ECEF minus the site's */
+  gdouble diameter_m;      /* 0 if unknown */
+} XcorrUvh5Antenna;
+
+typedef struct {
+  const gchar *telescope_name;
+  const gchar *instrument;
+  const gchar *history;
+  XcSite site;
+  gsize n_antennas;
+  const XcorrUvh5Antenna *antennas;
+  gdouble dut1_s; /* NAN if unknown */
+
+  const XcDirection *centre; /* NULL if unprojected */
+  const gchar *centre_name;
+
+  gsize n_channels;
+  gdouble frequency_hz; /* of channel 0 */
+  gdouble channel_width_hz;
+  gsize n_products;
+  const gint32 *products;
+
+  /* How many rows and channels will be written at a time, roughly. */
+  gsize usual_rows;
+  gsize usual_channels;
+} XcorrUvh5Header;
+
+typedef struct {
+  gint32 antennas[2]; /* their numbers */
+  gdouble julian_date;
+  gdouble duration_s;
+  gdouble uvw[3];
+  gdouble apparent_ra;
+  gdouble apparent_dec;
+  gdouble frame_angle;
+} XcorrUvh5Row;
+
+/* Each array is dense, [row][channel][product]. */
+typedef struct {
+  guint64 first_row; /* in the file */
+  gsize n_rows;
+  gsize first_channel;
+  gsize n_channels;
+  const gfloat *data;
+  const gfloat *weights;
+  const guint8 *flags; /* 0 or 1 */
+} XcorrUvh5Block;
+
+typedef struct XcorrUvh5Writer XcorrUvh5Writer;
+
+/* The number of a product such as "XY" or "I", or 0 if UVH5 has none. */
+gint32 xcorr_uvh5_product_number (const gchar *name);
+/* Whether the product of an antenna with itself is real. */
+gboolean xcorr_uvh5_product_is_real (gint32 number);
+
+XcorrUvh5Writer *xcorr_uvh5_writer_new (
+    const gchar *path, const XcorrUvh5Header *header, GError **error);
+/* The rows' values are 0 and flagged until they are written. */
+gboolean xcorr_uvh5_writer_add_rows (XcorrUvh5Writer *writer,
+    const XcorrUvh5Row *rows, gsize n_rows, GError **error);
+guint64 xcorr_uvh5_writer_count_rows (const XcorrUvh5Writer *writer);
+gboolean xcorr_uvh5_writer_write (
+    XcorrUvh5Writer *writer, const XcorrUvh5Block *block, GError **error);
+/* Completes and closes the file. */
+gboolean xcorr_uvh5_writer_finish (XcorrUvh5Writer *writer, GError **error);
+void xcorr_uvh5_writer_free (XcorrUvh5Writer *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (XcorrUvh5Writer, xcorr_uvh5_writer_free)
+
+G_END_DECLS
