@@ -39,3 +39,5 @@ endforeach
 foreach source : run_command('find', '.', '-name', 'tool-*.c', '-printf', '%P ', check: true).stdout().split()
   executable(source.replace('.c', '').underscorify(), source, dependencies: support)
 endforeach
+
+subdir('bench')

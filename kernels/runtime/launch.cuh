@@ -1,9 +1,18 @@
 /* What every kernel launcher needs. */
 #pragma once
 
+#include <cstdlib>
+#include <cstring>
 #include <cuda_runtime.h>
 
 #include "kernels/runtime/context.h"
+
+/* For `if constexpr` in device code. */
+#ifdef __CUDA_ARCH__
+#define XC_CUDA_ARCH __CUDA_ARCH__
+#else
+#define XC_CUDA_ARCH 0
+#endif
 
 namespace xc {
 
@@ -39,6 +48,29 @@ blocks_for (const XcContext *context, size_t n_items, int block_threads)
   const size_t needed = XC_DIV_UP (n_items, size_t (block_threads));
 
   return unsigned (XC_MAX (XC_MIN (needed, enough), size_t (1)));
+}
+
+/* Launches such a kernel and checks the launch. */
+template <typename Kernel, typename... Arguments>
+inline bool
+launch_over (XcContext *context, const char *name, Kernel kernel,
+    size_t n_items, Arguments... arguments)
+{
+  constexpr int threads = 256;
+
+  kernel<<<blocks_for (context, n_items, threads), threads, 0,
+      stream_of (context)>>> (arguments...);
+  return launched (context, name);
+}
+
+/* XCORR_CUDA_PORTABLE=1 makes any GPU run the kernels meant for the oldest. */
+inline bool
+has_capability (const XcContext *context, int capability)
+{
+  const char *portable = getenv ("XCORR_CUDA_PORTABLE");
+
+  return context->device_info.capability >= capability &&
+      (portable == nullptr || strcmp (portable, "1") != 0);
 }
 
 __device__ inline size_t

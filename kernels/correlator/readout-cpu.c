@@ -1,0 +1,53 @@
+/* From sums to the planes of a visibility slab, on the CPU. */
+#include "kernels/correlator/formulas.h"
+#include "kernels/runtime/parallel.h"
+
+/* Sums run along baselines and the output along channels, so a job is a patch
+ * that is short in both. */
+#define JOB_BASELINES 64
+#define JOB_CHANNELS 64
+
+static void
+read_out_job (const void *work, size_t job, void *scratch)
+{
+  const XcReadout *readout = work;
+  const int n_antennas = readout->shape.n_antennas;
+  const size_t n_bands = XC_DIV_UP (readout->output.n_channels, JOB_CHANNELS);
+  const size_t first_channel = job % n_bands * JOB_CHANNELS;
+  const size_t end_channel =
+      XC_MIN (first_channel + JOB_CHANNELS, readout->output.n_channels);
+  const int first = (int) (job / n_bands) * JOB_BASELINES;
+  const int end = XC_MIN (first + JOB_BASELINES, xc_triangle_size (n_antennas));
+
+  for (int baseline = first; baseline < end; baseline++) {
+    const XcPair antennas = xc_triangle_pair (n_antennas, baseline);
+
+    for (size_t channel = first_channel; channel < end_channel; channel++)
+      xc_read_out_one (readout, baseline, antennas, channel);
+  }
+}
+
+bool
+xc_read_out_cpu (XcContext *context, const XcReadout *readout)
+{
+  const size_t n_baselines =
+      (size_t) xc_triangle_size (readout->shape.n_antennas);
+
+  return xc_run_jobs (context,
+      (XcJobs){ .run = read_out_job,
+          .work = readout,
+          .count = XC_DIV_UP (n_baselines, JOB_BASELINES) *
+              XC_DIV_UP (readout->output.n_channels, JOB_CHANNELS),
+          .n_operations =
+              n_baselines * readout->output.n_channels * XC_SUMS_PER_PAIR });
+}
+
+bool
+xc_describe_baselines_cpu (XcContext *context, const XcBaselineRows *rows)
+{
+  const size_t n_baselines = (size_t) xc_triangle_size ((int) rows->n_antennas);
+
+  for (size_t baseline = 0; baseline < n_baselines; baseline++)
+    xc_describe_one (rows, baseline);
+  return true;
+}

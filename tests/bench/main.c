@@ -1,0 +1,98 @@
+/* xcorr-bench [ID...]: times the shipped elements. See docs/performance.md. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/runtime/device.h"
+#include "tests/bench/rig.h"
+#include "tests/bench/workloads.h"
+
+/* Peers and floors are milliseconds on an H200; 0 where there is none. */
+typedef struct {
+  const gchar *id;
+  gdouble (*run) (const gchar *settings);
+  const gchar *settings;
+  gdouble peer_ms;
+  gdouble floor_ms;
+} Row;
+
+static const Row rows[] = {
+  { "correlate-28", bench_correlate, "ci8:28x192x8192x2", 0.187, 0.044 },
+  { "correlate-64", bench_correlate, "ci8:64x128x4096x2", 0.123, 0.037 },
+  { "correlate-128", bench_correlate, "ci8:128x128x4096x2", 0.329, 0.081 },
+  { "correlate-256", bench_correlate, "ci8:256x64x4096x2", 0.607, 0.14 },
+  { "correlate-512", bench_correlate, "ci8:512x32x4096x2", 1.068, 0.28 },
+  { "correlate-28-cf32", bench_correlate,
+      "cf32:28x192x8192x2:calculation-mode=single-precision-fp", 1.484, 0.30 },
+  { "correlate-28-cf32-double", bench_correlate, "cf32:28x192x8192x2", 2.497,
+      0.30 },
+  { "stream-upload", bench_upload, "ci8:28x192x8192x2", 0, 3.64 },
+  { "stream-element", bench_chain, NULL, 0, 0 },
+};
+
+/* Ids that end in a shape of the user's choice. */
+static const Row families[] = {
+  { .id = "correlate:", .run = bench_correlate },
+  { .id = "correlate-each:", .run = bench_correlate_each },
+};
+
+static Row
+find_row (const gchar *id)
+{
+  g_autoptr (GString) known = g_string_new (NULL);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (rows); i++) {
+    if (g_str_equal (id, rows[i].id))
+      return rows[i];
+    g_string_append_printf (known, "\n  %s", rows[i].id);
+  }
+  for (gsize i = 0; i < G_N_ELEMENTS (families); i++) {
+    if (g_str_has_prefix (id, families[i].id))
+      return (Row){ id, families[i].run, id + strlen (families[i].id), 0, 0 };
+    g_string_append_printf (
+        known, "\n  %sFORMAT:ANTxCHANxTIMExPOL", families[i].id);
+  }
+  bench_die ("there is no benchmark '%s'. The ids are:%s", id, known->str);
+}
+
+static void
+print_ratio (gdouble time, gdouble other)
+{
+  if (other > 0)
+    g_print ("\t%.2f", time / other);
+  else
+    g_print ("\t-");
+}
+
+static void
+run_row (Row row)
+{
+  const gdouble time = row.run (row.settings);
+
+  g_print ("%s\t%.4g", row.id, time);
+  print_ratio (time, row.peer_ms);
+  print_ratio (time, row.floor_ms);
+  g_print ("\n");
+}
+
+int
+main (int argc, char **argv)
+{
+  XcDeviceInfo device = { .name = "the CPU" };
+
+  gst_init (&argc, &argv);
+  for (int i = 1; i < argc; i++)
+    find_row (argv[i]);
+
+  if (g_strcmp0 (g_getenv ("XCORR_BACKEND"), "cpu") != 0 &&
+      xc_device_count (NULL) > 0)
+    xc_device_describe (0, &device, NULL);
+  g_printerr ("On %s: id, ms, and that as a multiple of the best peer's time "
+              "and of the floor, both on an H200\n",
+      device.name);
+
+  for (int i = 1; i < argc; i++)
+    run_row (find_row (argv[i]));
+  for (gsize i = 0; argc == 1 && i < G_N_ELEMENTS (rows); i++)
+    run_row (rows[i]);
+  return EXIT_SUCCESS;
+}

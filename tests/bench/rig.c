@@ -1,0 +1,250 @@
+#include "tests/bench/rig.h"
+
+#include <gst/app/gstappsink.h>
+#include <stdlib.h>
+
+#include "plugin/element.h"
+
+#define N_ROUNDS 11
+#define N_HOST_ROUNDS 3
+#define GPU_ROUND_BUFFERS 12
+/* A slow back end does fewer rounds. */
+#define PATIENCE_MS 3000
+
+struct BenchRig {
+  GstElement *pipeline;
+  GstPad *pad;
+  XcContext *context;
+  guint n_pushed;
+};
+
+void
+bench_die (const gchar *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree gchar *message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  g_printerr ("xcorr-bench: %s\n", message);
+  exit (EXIT_FAILURE);
+}
+
+static void
+check_bus (GstElement *pipeline)
+{
+  g_autoptr (GstMessage) message =
+      gst_bus_pop_filtered (GST_ELEMENT_BUS (pipeline), GST_MESSAGE_ERROR);
+  GError *error = NULL;
+
+  if (message == NULL)
+    return;
+  gst_message_parse_error (message, &error, NULL);
+  bench_die ("%s", error->message);
+}
+
+static GstElement *
+play (const gchar *line)
+{
+  GError *error = NULL;
+  GstElement *pipeline = gst_parse_launch (line, &error);
+
+  if (error != NULL)
+    bench_die ("%s: %s", line, error->message);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  check_bus (pipeline);
+  return gst_object_ref_sink (pipeline);
+}
+
+static void
+stop (GstElement *pipeline)
+{
+  check_bus (pipeline);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  gst_object_unref (pipeline);
+}
+
+GPtrArray *
+bench_make_buffers (const gchar *settings, GstCaps **caps)
+{
+  g_autofree gchar *line = g_strdup_printf (
+      "arraytestsrc slab-size=%d %s ! appsink name=out sync=false", G_MAXINT,
+      settings);
+  GstElement *pipeline = play (line);
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "out");
+  GPtrArray *buffers =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
+
+  for (GstSample *sample;
+       (sample = gst_app_sink_pull_sample (GST_APP_SINK (sink))) != NULL;) {
+    gst_caps_replace (caps, gst_sample_get_caps (sample));
+    g_ptr_array_add (buffers, gst_buffer_ref (gst_sample_get_buffer (sample)));
+    gst_sample_unref (sample);
+  }
+  stop (pipeline);
+  return buffers;
+}
+
+BenchRig *
+bench_rig_start (const gchar *elements, GstCaps *caps)
+{
+  g_autofree gchar *line =
+      g_strconcat (elements, " ! fakesink name=out async=false", NULL);
+  BenchRig *rig = g_new0 (BenchRig, 1);
+  GstSegment segment;
+
+  rig->pipeline = play (line);
+  g_autoptr (GstElement) timed =
+      gst_bin_get_by_name (GST_BIN (rig->pipeline), "timed");
+  g_autoptr (GstPad) first =
+      gst_bin_find_unlinked_pad (GST_BIN (rig->pipeline), GST_PAD_SINK);
+  rig->context = gst_xcorr_element_get_context (GST_XCORR_ELEMENT (timed));
+  rig->pad = gst_object_ref_sink (gst_pad_new ("src", GST_PAD_SRC));
+  gst_pad_link_full (rig->pad, first, GST_PAD_LINK_CHECK_NOTHING);
+  gst_pad_set_active (rig->pad, TRUE);
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_pad_push_event (rig->pad, gst_event_new_stream_start ("bench"));
+  gst_pad_push_event (rig->pad, gst_event_new_caps (caps));
+  gst_pad_push_event (rig->pad, gst_event_new_segment (&segment));
+  return rig;
+}
+
+gboolean
+bench_rig_is_cuda (const BenchRig *rig)
+{
+  return rig->context->backend == XC_BACKEND_CUDA;
+}
+
+void
+bench_rig_move_to_offered_memory (BenchRig *rig, GPtrArray *buffers)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (rig->pad);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, FALSE);
+  g_autoptr (GstAllocator) allocator = NULL;
+  GstMapInfo map;
+
+  if (gst_pad_peer_query (rig->pad, query) &&
+      gst_query_get_n_allocation_params (query) > 0)
+    gst_query_parse_nth_allocation_param (query, 0, &allocator, NULL);
+
+  for (guint i = 0; i < buffers->len; i++) {
+    g_autoptr (GstBuffer) old = buffers->pdata[i];
+    GstBuffer *copy =
+        gst_buffer_new_allocate (allocator, gst_buffer_get_size (old), NULL);
+
+    if (copy == NULL || !gst_buffer_map (copy, &map, GST_MAP_WRITE))
+      bench_die ("there is no room for the input on the host");
+    gst_buffer_extract (old, 0, map.data, map.size);
+    gst_buffer_unmap (copy, &map);
+    buffers->pdata[i] = copy;
+  }
+}
+
+void
+bench_rig_push (BenchRig *rig, GPtrArray *buffers, guint count)
+{
+  for (; count > 0; count--, rig->n_pushed++) {
+    const GstFlowReturn flow = gst_pad_push (rig->pad,
+        gst_buffer_ref (buffers->pdata[rig->n_pushed % buffers->len]));
+
+    if (flow != GST_FLOW_OK) {
+      check_bus (rig->pipeline);
+      bench_die ("the pipeline stopped: %s", gst_flow_get_name (flow));
+    }
+  }
+}
+
+guint
+bench_rig_times_pushed (const BenchRig *rig, GPtrArray *buffers, guint index)
+{
+  return (rig->n_pushed + buffers->len - 1 - index) / buffers->len;
+}
+
+static int
+compare_times (const void *a, const void *b)
+{
+  return (*(const gdouble *) a > *(const gdouble *) b) -
+      (*(const gdouble *) a < *(const gdouble *) b);
+}
+
+static gdouble
+median (gdouble *times, gsize count)
+{
+  qsort (times, count, sizeof *times, compare_times);
+  return times[count / 2];
+}
+
+static void
+require (const BenchRig *rig, gboolean succeeded)
+{
+  if (!succeeded)
+    bench_die ("%s", rig->context->error.message);
+}
+
+gdouble
+bench_rig_time_host (BenchRig *rig, GPtrArray *buffers, guint count)
+{
+  gdouble times[N_ROUNDS];
+  gdouble spent = 0;
+  gsize n_rounds = 0;
+
+  bench_rig_push (rig, buffers, buffers->len);
+  while (n_rounds < N_HOST_ROUNDS ||
+      (n_rounds < N_ROUNDS && spent < PATIENCE_MS)) {
+    require (rig, xc_context_synchronize (rig->context));
+    const gint64 start = g_get_monotonic_time ();
+
+    bench_rig_push (rig, buffers, count);
+    require (rig, xc_context_synchronize (rig->context));
+    const gdouble elapsed = (gdouble) (g_get_monotonic_time () - start) / 1000;
+    times[n_rounds++] = elapsed / count;
+    spent += elapsed;
+  }
+  return median (times, n_rounds);
+}
+
+gdouble
+bench_rig_time_kernels (BenchRig *rig, GPtrArray *buffers)
+{
+  XcContext *context = rig->context;
+  XcEvent *marks[N_ROUNDS + 1];
+  gdouble times[N_ROUNDS];
+
+  if (!bench_rig_is_cuda (rig))
+    return bench_rig_time_host (rig, buffers, 1);
+
+  for (gsize i = 0; i <= N_ROUNDS; i++) {
+    marks[i] = xc_event_new (context->device, true, &context->error);
+    require (rig, marks[i] != NULL);
+  }
+  /* The round before the first mark is the warm-up. */
+  for (gsize i = 0; i <= N_ROUNDS; i++) {
+    bench_rig_push (rig, buffers, GPU_ROUND_BUFFERS);
+    require (rig, xc_event_record (marks[i], context->stream, &context->error));
+  }
+  for (gsize i = 0; i < N_ROUNDS; i++)
+    require (rig,
+        xc_event_elapsed_ms (
+            marks[i], marks[i + 1], &times[i], &context->error));
+  for (gsize i = 0; i <= N_ROUNDS; i++)
+    xc_event_free (marks[i]);
+  return median (times, N_ROUNDS) / GPU_ROUND_BUFFERS;
+}
+
+GstBuffer *
+bench_rig_finish (BenchRig *rig)
+{
+  g_autoptr (GstElement) sink =
+      gst_bin_get_by_name (GST_BIN (rig->pipeline), "out");
+  g_autoptr (GstSample) sample = NULL;
+
+  gst_pad_push_event (rig->pad, gst_event_new_eos ());
+  g_object_get (sink, "last-sample", &sample, NULL);
+  stop (rig->pipeline);
+  gst_object_unref (rig->pad);
+  g_free (rig);
+  if (sample == NULL)
+    bench_die ("the pipeline gave no result");
+  return gst_buffer_ref (gst_sample_get_buffer (sample));
+}

@@ -1,0 +1,32 @@
+/* A pipeline that a benchmark pushes buffers into from its own thread. */
+#pragma once
+
+#include <gst/gst.h>
+
+typedef struct BenchRig BenchRig;
+
+/* Prints the message and ends the program. */
+void bench_die (const gchar *format, ...) G_GNUC_PRINTF (1, 2) G_GNUC_NORETURN;
+
+/* Runs `arraytestsrc SETTINGS`, and keeps the buffers where it made them. */
+GPtrArray *bench_make_buffers (const gchar *settings, GstCaps **caps);
+
+/* Starts `ELEMENTS ! fakesink`. Timings are of the element named `timed`. */
+BenchRig *bench_rig_start (const gchar *elements, GstCaps *caps);
+gboolean bench_rig_is_cuda (const BenchRig *rig);
+/* Replaces @buffers with copies in the memory that the rig offers upstream. */
+void bench_rig_move_to_offered_memory (BenchRig *rig, GPtrArray *buffers);
+
+/* Pushes the next @count of @buffers, in rotation. */
+void bench_rig_push (BenchRig *rig, GPtrArray *buffers, guint count);
+/* How often buffer @index of the rotation has been pushed. */
+guint bench_rig_times_pushed (
+    const BenchRig *rig, GPtrArray *buffers, guint index);
+/* Milliseconds per buffer on the back end's own clock: the median of rounds. */
+gdouble bench_rig_time_kernels (BenchRig *rig, GPtrArray *buffers);
+/* The same on the host's clock, in rounds of @count. A round ends when the
+ * back end has finished it. */
+gdouble bench_rig_time_host (BenchRig *rig, GPtrArray *buffers, guint count);
+
+/* Ends the stream and frees @rig. Returns: (transfer full): its last buffer. */
+GstBuffer *bench_rig_finish (BenchRig *rig);

@@ -1,0 +1,12 @@
+/* Each workload checks the result that it timed, and returns milliseconds. */
+#pragma once
+
+#include <glib.h>
+
+/* These take FORMAT:ANTxCHANxTIMExPOL, then any :PROPERTY=VALUE of correlator.
+ */
+gdouble bench_correlate (const gchar *settings);
+gdouble bench_correlate_each (const gchar *settings);
+gdouble bench_upload (const gchar *settings);
+
+gdouble bench_chain (const gchar *settings);
