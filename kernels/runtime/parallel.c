@@ -7,7 +7,8 @@
 #define CACHE_LINE 64
 #define OPERATIONS_FOR_THREADS 200000
 
-bool xc_rujobs.count (XcContext *context, XcJobs jobs)
+bool
+xc_run_jobs (XcContext *context, XcJobs jobs)
 {
   /* The whole team or none of it: OpenMP ends the threads a team leaves out. */
   const int n_threads =
