@@ -11,14 +11,14 @@
 
 /* Reads the lines within the first @size bytes. */
 static XcorrKeywords *
-read_lines (const XcorrInputFile *file, gsize size, GError **error)
+read_lines (XcorrDiskFile *file, gsize size, GError **error)
 {
   g_autofree gchar *text = g_malloc0 (size + 1);
 
-  if (!xcorr_input_file_read (file, 0, text, size, error))
+  if (!xcorr_disk_file_read (file, 0, text, size, error))
     return NULL;
 
-  g_autofree gchar *origin = g_strdup_printf ("the header of %s", file->path);
+  g_autofree gchar *origin = g_strdup_printf ("the header of %s", file->name);
   XcorrKeywords *keys = xcorr_keywords_new (origin);
   g_auto (GStrv) lines = g_strsplit (text, "\n", 0);
   for (gchar **line = lines; *line != NULL; line++) {
@@ -37,8 +37,7 @@ read_lines (const XcorrInputFile *file, gsize size, GError **error)
 }
 
 XcorrKeywords *
-xcorr_dada_header_read (
-    const XcorrInputFile *file, guint64 *size, GError **error)
+xcorr_dada_header_read (XcorrDiskFile *file, guint64 *size, GError **error)
 {
   g_autoptr (XcorrKeywords) start =
       read_lines (file, MIN (file->size, USUAL_HEADER_BYTES), error);
@@ -50,7 +49,7 @@ xcorr_dada_header_read (
     xcorr_recording_fail (error,
         "%s (%" G_GUINT64_FORMAT " bytes) does not start with a PSRDADA "
         "header: lines of text with keys such as HDR_SIZE and NBIT",
-        file->path, file->size);
+        file->name, file->size);
     return NULL;
   }
 
@@ -62,7 +61,7 @@ xcorr_dada_header_read (
     xcorr_recording_fail (error,
         "HDR_SIZE is %" G_GUINT64_FORMAT ", but %s has only %" G_GUINT64_FORMAT
         " bytes",
-        *size, file->path, file->size);
+        *size, file->name, file->size);
     return NULL;
   }
   return read_lines (file, MIN (*size, MAX_TEXT_BYTES), error);
@@ -158,7 +157,7 @@ xcorr_dada_header_describe (XcorrKeywords *keys, XcorrRecording *recording,
   recording->band_centre_hz = xcorr_keywords_number (keys, "FREQ", 6);
   recording->channel_width_hz =
       xcorr_keywords_nonzero (keys, "BW", 6) / (gdouble) recording->n_channels;
-  recording->sample_period_s = xcorr_keywords_nonzero (keys, "TSAMP", -6);
+  recording->sample_period_s = xcorr_keywords_period (keys, "TSAMP", -6);
   recording->source_name = g_strdup (xcorr_keywords_text (keys, "SOURCE"));
   recording->instrument = g_strdup (xcorr_keywords_text (keys, "INSTRUMENT"));
   recording->telescope_name =

@@ -155,7 +155,7 @@ count_samples (const XcorrDadaReader *reader, guint64 group,
     return xcorr_recording_fail (error,
         "%s holds no whole %s: that takes %.0f bytes, but only "
         "%" G_GUINT64_FORMAT " follow the header",
-        reader->file->path, unit, (gdouble) group * (gdouble) time_bytes,
+        reader->file->name, unit, (gdouble) group * (gdouble) time_bytes,
         data_bytes);
 
   const guint64 rest = data_bytes - recording->n_samples * time_bytes;
@@ -163,7 +163,7 @@ count_samples (const XcorrDadaReader *reader, guint64 group,
     xcorr_warn (warner,
         "%s ends inside a %s, so its last %" G_GUINT64_FORMAT
         " bytes are left out",
-        reader->file->path, unit, rest);
+        reader->file->name, unit, rest);
   return TRUE;
 }
 
@@ -189,7 +189,7 @@ read_layout (XcorrDadaReader *reader, XcorrKeywords *keys,
     .sample_bits = 8 * (guint) xc_format_size (recording->format),
     .sizes = {
         recording->n_antennas, recording->n_channels, 1, recording->n_pols } };
-  if (!check_order (order, layout, reader->file->path, error))
+  if (!check_order (order, layout, reader->file->name, error))
     return FALSE;
 
   const guint64 group = is_time_slowest (order, layout)
@@ -225,7 +225,7 @@ xcorr_dada_reader_open (const gchar *path, const XcorrDadaSettings *settings,
 {
   g_autoptr (XcorrDadaReader) reader = g_new0 (XcorrDadaReader, 1);
 
-  reader->file = xcorr_input_file_open (path, error);
+  reader->file = xcorr_disk_file_open (path, error);
   if (reader->file == NULL)
     return NULL;
 
@@ -242,7 +242,7 @@ xcorr_dada_reader_open (const gchar *path, const XcorrDadaSettings *settings,
 void
 xcorr_dada_reader_close (XcorrDadaReader *reader)
 {
-  g_clear_pointer (&reader->file, xcorr_input_file_close);
+  g_clear_pointer (&reader->file, xcorr_disk_file_free);
   g_free (reader);
 }
 

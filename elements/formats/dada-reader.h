@@ -10,7 +10,7 @@ typedef struct {
 } XcorrDadaSettings;
 
 typedef struct {
-  XcorrInputFile *file;
+  XcorrDiskFile *file;
   guint64 data_start;
   XcorrSampleLayout layout;
 } XcorrDadaReader;

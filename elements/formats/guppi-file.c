@@ -73,7 +73,7 @@ add_card (XcorrKeywords *keys, const gchar *card)
 
 /* Leaves @size 0 unless a whole header lies at @start. */
 static gboolean
-read_cards (const XcorrInputFile *file, guint64 start, XcorrKeywords *keys,
+read_cards (XcorrDiskFile *file, guint64 start, XcorrKeywords *keys,
     guint64 *size, GError **error)
 {
   const guint64 room =
@@ -85,7 +85,7 @@ read_cards (const XcorrInputFile *file, guint64 start, XcorrKeywords *keys,
     const gchar *card = cards + done % sizeof cards;
 
     if (card == cards &&
-        !xcorr_input_file_read (
+        !xcorr_disk_file_read (
             file, start + done, cards, MIN (sizeof cards, room - done), error))
       return FALSE;
 
@@ -119,11 +119,11 @@ padded (const XcorrGuppiBlock *block, guint64 size)
 }
 
 gboolean
-xcorr_guppi_block_read (XcorrGuppiBlock *block, const XcorrInputFile *file,
-    guint64 start, GError **error)
+xcorr_guppi_block_read (
+    XcorrGuppiBlock *block, XcorrDiskFile *file, guint64 start, GError **error)
 {
   g_autofree gchar *origin = g_strdup_printf (
-      "the header at byte %" G_GUINT64_FORMAT " of %s", start, file->path);
+      "the header at byte %" G_GUINT64_FORMAT " of %s", start, file->name);
   g_autoptr (XcorrKeywords) keys = xcorr_keywords_new (origin);
   guint64 header_size;
 
@@ -150,7 +150,7 @@ xcorr_guppi_block_read (XcorrGuppiBlock *block, const XcorrInputFile *file,
 
 gboolean
 xcorr_guppi_block_read_next (
-    XcorrGuppiBlock *block, const XcorrInputFile *file, GError **error)
+    XcorrGuppiBlock *block, XcorrDiskFile *file, GError **error)
 {
   const guint64 end = block->data_start + block->data_size;
   const guint64 padded_end =
@@ -164,7 +164,7 @@ xcorr_guppi_block_read_next (
 
 gboolean
 xcorr_guppi_block_read_last (
-    XcorrGuppiBlock *block, const XcorrInputFile *file, GError **error)
+    XcorrGuppiBlock *block, XcorrDiskFile *file, GError **error)
 {
   g_auto (XcorrGuppiBlock) probe = { 0 };
 

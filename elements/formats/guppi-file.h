@@ -2,7 +2,7 @@
  * then data, and the names of the files in a sequence. */
 #pragma once
 
-#include "elements/formats/input-file.h"
+#include "elements/formats/disk-file.h"
 #include "elements/formats/keywords.h"
 
 #define XCORR_GUPPI_CARD_BYTES 80
@@ -29,14 +29,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (XcorrGuppiBlock, xcorr_guppi_block_clear)
 
 gboolean xcorr_guppi_block_is_whole (const XcorrGuppiBlock *block);
 /* Replaces @block with the one at byte @start. Junk there is not an error. */
-gboolean xcorr_guppi_block_read (XcorrGuppiBlock *block,
-    const XcorrInputFile *file, guint64 start, GError **error);
+gboolean xcorr_guppi_block_read (
+    XcorrGuppiBlock *block, XcorrDiskFile *file, guint64 start, GError **error);
 /* Replaces a whole @block with the one after it. */
 gboolean xcorr_guppi_block_read_next (
-    XcorrGuppiBlock *block, const XcorrInputFile *file, GError **error);
+    XcorrGuppiBlock *block, XcorrDiskFile *file, GError **error);
 /* Finds the file's last whole block, if any, usually in a few reads. */
 gboolean xcorr_guppi_block_read_last (
-    XcorrGuppiBlock *block, const XcorrInputFile *file, GError **error);
+    XcorrGuppiBlock *block, XcorrDiskFile *file, GError **error);
 
 /* Returns: (transfer full): the path @steps files after @path, or NULL unless
  * @path ends like .0000.raw. */

@@ -192,7 +192,7 @@ xcorr_guppi_header_describe (const XcorrGuppiBlock *block,
   read_feeds (keys, recording);
   read_antenna_names (keys, recording, warner);
   xcorr_keywords_read_direction (keys, "RA_STR", "DEC_STR", recording, warner);
-  recording->sample_period_s = xcorr_keywords_nonzero (keys, "TBIN", 0);
+  recording->sample_period_s = xcorr_keywords_period (keys, "TBIN", 0);
   recording->dut1_s = xcorr_keywords_number (keys, "DUT1", 0);
   recording->telescope_name = g_strdup (xcorr_keywords_text (keys, "TELESCOP"));
   recording->instrument = g_strdup (xcorr_keywords_text (keys, "BACKEND"));

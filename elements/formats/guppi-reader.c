@@ -23,7 +23,7 @@ struct XcorrGuppiReader {
   gint64 rate_samples;
   gint64 first_pktidx;
 
-  XcorrInputFile *file;  /* NULL after the last block */
+  XcorrDiskFile *file;   /* NULL after the last block */
   XcorrGuppiBlock block; /* the latest whole one */
   gint64 pktidx;
   guint64 block_index; /* lost blocks count too */
@@ -34,59 +34,59 @@ struct XcorrGuppiReader {
 
 static gboolean
 check_any_block (
-    const XcorrGuppiBlock *block, const XcorrInputFile *file, GError **error)
+    const XcorrGuppiBlock *block, XcorrDiskFile *file, GError **error)
 {
   if (block->keys == NULL)
     return xcorr_recording_fail (error,
         "%s (%" G_GUINT64_FORMAT " bytes) does not start with a GUPPI RAW "
         "header: 80-byte cards of the form KEY = value, up to an END card",
-        file->path, file->size);
+        file->name, file->size);
   return xcorr_guppi_block_is_whole (block) ||
       xcorr_recording_fail (error,
           "%s holds no whole block: BLOCSIZE is %" G_GUINT64_FORMAT
           ", but only %" G_GUINT64_FORMAT " bytes follow the header",
-          file->path, block->data_size, block->data_present);
+          file->name, block->data_size, block->data_present);
 }
 
 static void
 warn_of_rest (const XcorrGuppiReader *reader)
 {
   const XcorrGuppiBlock *block = &reader->block;
-  const XcorrInputFile *file = reader->file;
+  XcorrDiskFile *file = reader->file;
 
   if (block->keys != NULL)
     xcorr_warn (&reader->warner,
         "the last block of %s is cut off and is left out: BLOCSIZE is "
         "%" G_GUINT64_FORMAT ", but only %" G_GUINT64_FORMAT " bytes follow "
         "its header",
-        file->path, block->data_size, block->data_present);
+        file->name, block->data_size, block->data_present);
   else if (block->start < file->size)
     xcorr_warn (&reader->warner,
         "%s has no whole header at byte %" G_GUINT64_FORMAT ", so its last "
         "%" G_GUINT64_FORMAT " bytes are left out",
-        file->path, block->start, file->size - block->start);
+        file->name, block->start, file->size - block->start);
 }
 
 /* Leaves the file NULL at the end of the recording. */
 static gboolean
 open_next_file (XcorrGuppiReader *reader, GError **error)
 {
-  g_autoptr (XcorrInputFile) done = g_steal_pointer (&reader->file);
+  g_autoptr (XcorrDiskFile) done = g_steal_pointer (&reader->file);
 
   if (!reader->settings.follows_sequence)
     return TRUE;
 
-  g_autofree gchar *next = xcorr_guppi_sequence_find (done->path, 1);
+  g_autofree gchar *next = xcorr_guppi_sequence_find (done->name, 1);
   if (next != NULL) {
-    reader->file = xcorr_input_file_open (next, error);
+    reader->file = xcorr_disk_file_open (next, error);
     return reader->file != NULL &&
         xcorr_guppi_block_read (&reader->block, reader->file, 0, error);
   }
 
-  g_autofree gchar *stray = xcorr_guppi_sequence_find (done->path, 2);
+  g_autofree gchar *stray = xcorr_guppi_sequence_find (done->name, 2);
   if (stray != NULL)
     xcorr_warn (&reader->warner,
-        "the file after %s is missing, so %s is not read", done->path, stray);
+        "the file after %s is missing, so %s is not read", done->name, stray);
   return TRUE;
 }
 
@@ -256,10 +256,10 @@ measure_step (const XcorrGuppiReader *reader)
 {
   g_auto (XcorrGuppiBlock) second = reader->first;
   g_autofree gchar *next_path = reader->settings.follows_sequence
-      ? xcorr_guppi_sequence_find (reader->file->path, 1)
+      ? xcorr_guppi_sequence_find (reader->file->name, 1)
       : NULL;
-  g_autoptr (XcorrInputFile) next_file =
-      next_path != NULL ? xcorr_input_file_open (next_path, NULL) : NULL;
+  g_autoptr (XcorrDiskFile) next_file =
+      next_path != NULL ? xcorr_disk_file_open (next_path, NULL) : NULL;
 
   second.keys = NULL;
   if (xcorr_guppi_block_read_next (&second, reader->file, NULL) &&
@@ -336,7 +336,7 @@ place_first_block (
 static guint64
 measure_end (const XcorrGuppiReader *reader, const gchar *path)
 {
-  g_autoptr (XcorrInputFile) file = xcorr_input_file_open (path, NULL);
+  g_autoptr (XcorrDiskFile) file = xcorr_disk_file_open (path, NULL);
   g_auto (XcorrGuppiBlock) last = { 0 };
 
   if (file == NULL || !xcorr_guppi_block_read_last (&last, file, NULL) ||
@@ -352,7 +352,7 @@ static void
 count_blocks (const XcorrGuppiReader *reader, const gchar *path,
     guint64 *n_blocks, guint64 *end)
 {
-  g_autoptr (XcorrInputFile) file = xcorr_input_file_open (path, NULL);
+  g_autoptr (XcorrDiskFile) file = xcorr_disk_file_open (path, NULL);
   g_auto (XcorrGuppiBlock) block = { 0 };
 
   if (file != NULL)
@@ -368,7 +368,7 @@ static guint64
 measure_length (const XcorrGuppiReader *reader)
 {
   g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
-  gchar *path = g_strdup (reader->file->path);
+  gchar *path = g_strdup (reader->file->name);
   guint64 n_blocks = 0;
   guint64 end = 0;
 
@@ -407,7 +407,7 @@ read_timing (
 static gboolean
 open_first_block (XcorrGuppiReader *reader, const gchar *path, GError **error)
 {
-  reader->file = xcorr_input_file_open (path, error);
+  reader->file = xcorr_disk_file_open (path, error);
   return reader->file != NULL &&
       xcorr_guppi_block_read (&reader->first, reader->file, 0, error) &&
       check_any_block (&reader->first, reader->file, error) &&
@@ -438,6 +438,6 @@ xcorr_guppi_reader_close (XcorrGuppiReader *reader)
 {
   xcorr_guppi_block_clear (&reader->first);
   xcorr_guppi_block_clear (&reader->block);
-  g_clear_pointer (&reader->file, xcorr_input_file_close);
+  g_clear_pointer (&reader->file, xcorr_disk_file_free);
   g_free (reader);
 }

@@ -1,7 +1,5 @@
 #include "elements/formats/guppi-writer.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "elements/formats/guppi-cards.h"
@@ -29,7 +27,8 @@ struct XcorrGuppiWriter {
   gboolean has_data;
 
   gchar *path;
-  FILE *file;
+  XcorrDiskFile *file;
+  guint64 file_size;
   guint64 n_files;
   guint64 n_blocks;
   guint64 n_zeroed;
@@ -85,8 +84,7 @@ xcorr_guppi_writer_new (const gchar *path,
 void
 xcorr_guppi_writer_free (XcorrGuppiWriter *writer)
 {
-  if (writer->file != NULL)
-    (void) fclose (writer->file);
+  g_clear_pointer (&writer->file, xcorr_disk_file_free);
   if (writer->cards != NULL)
     g_string_free (writer->cards, TRUE);
   g_free (writer->block);
@@ -96,28 +94,9 @@ xcorr_guppi_writer_free (XcorrGuppiWriter *writer)
 }
 
 static gboolean
-cannot_write (const XcorrGuppiWriter *writer, GError **error)
-{
-  const gint code = errno;
-
-  g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code),
-      "cannot write %s: %s", writer->path, g_strerror (code));
-  return FALSE;
-}
-
-static gboolean
-close_file (XcorrGuppiWriter *writer, GError **error)
-{
-  FILE *file = g_steal_pointer (&writer->file);
-
-  return file == NULL || fclose (file) == 0 || cannot_write (writer, error);
-}
-
-static gboolean
 start_file (XcorrGuppiWriter *writer, GError **error)
 {
-  if (!close_file (writer, error))
-    return FALSE;
+  g_clear_pointer (&writer->file, xcorr_disk_file_free);
   g_free (writer->path);
   writer->path = writer->n_files == 0
       ? g_strdup (writer->first_path)
@@ -128,8 +107,9 @@ start_file (XcorrGuppiWriter *writer, GError **error)
       writer->stage (writer->warner.owner, writer->path, error);
   if (staged == NULL)
     return FALSE;
-  writer->file = fopen (staged, "wbe");
-  return writer->file != NULL || cannot_write (writer, error);
+  writer->file = xcorr_disk_file_create (staged, error);
+  writer->file_size = 0;
+  return writer->file != NULL;
 }
 
 static gboolean
@@ -137,12 +117,13 @@ write_padded (
     XcorrGuppiWriter *writer, gconstpointer data, gsize size, GError **error)
 {
   static const guint8 zeros[XCORR_GUPPI_ALIGNMENT];
+  const guint64 start = writer->file_size;
   const gsize padding =
       writer->settings.directio ? XC_ROUND_UP (size, sizeof zeros) - size : 0;
 
-  return (fwrite (data, 1, size, writer->file) == size &&
-             fwrite (zeros, 1, padding, writer->file) == padding) ||
-      cannot_write (writer, error);
+  writer->file_size += size + padding;
+  return xcorr_disk_file_write (writer->file, start, data, size, error) &&
+      xcorr_disk_file_write (writer->file, start + size, zeros, padding, error);
 }
 
 /* Writes a full block, of which @n_used times are not padding. */
@@ -305,5 +286,6 @@ xcorr_guppi_writer_finish (XcorrGuppiWriter *writer, GError **error)
         "%s is not part of this recording, but readers will go on to it after "
         "%s; remove it",
         stale, writer->path);
-  return close_file (writer, error);
+  g_clear_pointer (&writer->file, xcorr_disk_file_free);
+  return TRUE;
 }

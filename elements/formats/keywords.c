@@ -172,6 +172,16 @@ xcorr_keywords_nonzero (XcorrKeywords *keys, const gchar *key, gint power)
   return value != 0 ? value : NAN;
 }
 
+gdouble
+xcorr_keywords_period (XcorrKeywords *keys, const gchar *key, gint power)
+{
+  const gdouble value = xcorr_keywords_nonzero (keys, key, power);
+
+  if (value < 0)
+    refuse (keys, key, "a time above 0");
+  return value;
+}
+
 XcorrSplitNumber
 xcorr_keywords_split_number (XcorrKeywords *keys, const gchar *key)
 {

@@ -34,6 +34,9 @@ gdouble xcorr_keywords_number (
 /* NAN for 0 too, which recorders write for a step that they do not know. */
 gdouble xcorr_keywords_nonzero (
     XcorrKeywords *keys, const gchar *key, gint power);
+/* The same for a time step, which cannot be negative. */
+gdouble xcorr_keywords_period (
+    XcorrKeywords *keys, const gchar *key, gint power);
 /* 0 if absent. */
 XcorrSplitNumber xcorr_keywords_split_number (
     XcorrKeywords *keys, const gchar *key);

@@ -18,7 +18,7 @@ enum {
 /* Strides and places are in samples. */
 typedef struct {
   const XcorrSampleLayout *layout;
-  const XcorrInputFile *file;
+  XcorrDiskFile *file;
   guint64 offset;
   guint64 file_strides[N_BOX_AXES];
   guint64 output_strides[N_BOX_AXES];
@@ -194,7 +194,7 @@ read_or_halve (Transfer *transfer, Box *box, Box *rest, GError **error)
   const guint64 first_byte = box->from * bits / 8;
   const guint64 n_bytes = XC_DIV_UP ((box->from + span) * bits, 8) - first_byte;
   if (unchanged == count)
-    return xcorr_input_file_read (transfer->file, transfer->offset + first_byte,
+    return xcorr_disk_file_read (transfer->file, transfer->offset + first_byte,
         transfer->output + box->to * size, n_bytes, error);
 
   if (n_bytes <= SMALL_READ_BYTES ||
@@ -202,7 +202,7 @@ read_or_halve (Transfer *transfer, Box *box, Box *rest, GError **error)
           unchanged * size < SMALL_READ_BYTES)) {
     if (transfer->scratch == NULL)
       transfer->scratch = g_malloc (SCRATCH_BYTES);
-    if (!xcorr_input_file_read (transfer->file, transfer->offset + first_byte,
+    if (!xcorr_disk_file_read (transfer->file, transfer->offset + first_byte,
             transfer->scratch, n_bytes, error))
       return FALSE;
     convert_box (transfer, box, box->from - first_byte * 8 / bits);
@@ -261,9 +261,8 @@ next_box (const Transfer *transfer, const XcorrWindow *window, guint64 done)
 }
 
 gboolean
-xcorr_sample_layout_read (const XcorrSampleLayout *layout,
-    const XcorrInputFile *file, guint64 offset, const XcorrWindow *window,
-    gpointer output, GError **error)
+xcorr_sample_layout_read (const XcorrSampleLayout *layout, XcorrDiskFile *file,
+    guint64 offset, const XcorrWindow *window, gpointer output, GError **error)
 {
   const guint64 *sizes = layout->sizes;
   const guint64 n_pols = sizes[XCORR_AXIS_POL];

@@ -1,7 +1,7 @@
 /* Reads voltages stored in any order into [ant][chan][time][pol]. */
 #pragma once
 
-#include "elements/formats/input-file.h"
+#include "elements/formats/disk-file.h"
 #include "elements/formats/recording.h"
 
 enum {
@@ -43,5 +43,5 @@ void xcorr_sample_layout_set_order (
     XcorrSampleLayout *layout, const gchar *order);
 /* Reads a window of the data that starts at byte @offset. */
 gboolean xcorr_sample_layout_read (const XcorrSampleLayout *layout,
-    const XcorrInputFile *file, guint64 offset, const XcorrWindow *window,
+    XcorrDiskFile *file, guint64 offset, const XcorrWindow *window,
     gpointer output, GError **error);
