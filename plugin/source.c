@@ -35,10 +35,9 @@ private_of (gpointer source)
   return gst_xcorr_source_get_instance_private (source);
 }
 
-static gboolean
-stop (GstBaseSrc *base)
+static void
+close_stream (GstXcorrSource *self)
 {
-  GstXcorrSource *self = GST_XCORR_SOURCE (base);
   const GstXcorrSourceClass *klass = GST_XCORR_SOURCE_GET_CLASS (self);
   GstXcorrSourcePrivate *priv = private_of (self);
 
@@ -51,7 +50,6 @@ stop (GstBaseSrc *base)
   GST_OBJECT_LOCK (self);
   g_clear_pointer (&priv->stream, gst_xcorr_stream_unref);
   GST_OBJECT_UNLOCK (self);
-  return TRUE;
 }
 
 static gboolean
@@ -88,16 +86,25 @@ open_stream (GstXcorrSource *self, GError **error)
   return TRUE;
 }
 
-static gboolean
-start (GstBaseSrc *base)
+/* Not GstBaseSrc's start, whose failure gets a second, misleading error. */
+static GstStateChangeReturn
+change_state (GstElement *element, GstStateChange transition)
 {
+  GstXcorrSource *self = GST_XCORR_SOURCE (element);
+  const gboolean is_starting = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
+  GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
   GError *error = NULL;
 
-  if (open_stream (GST_XCORR_SOURCE (base), &error))
-    return TRUE;
-  gst_xcorr_post_error (GST_ELEMENT (base), error);
-  stop (base);
-  return FALSE;
+  if (is_starting && !open_stream (self, &error))
+    gst_xcorr_post_error (element, error);
+  else
+    result = GST_ELEMENT_CLASS (gst_xcorr_source_parent_class)
+                 ->change_state (element, transition);
+
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
+      (is_starting && result == GST_STATE_CHANGE_FAILURE))
+    close_stream (self);
+  return result;
 }
 
 static gboolean
@@ -340,8 +347,7 @@ gst_xcorr_source_class_init (GstXcorrSourceClass *klass)
   gst_xcorr_init ();
   object_class->set_property = set_property;
   object_class->get_property = get_property;
-  base_class->start = start;
-  base_class->stop = stop;
+  GST_ELEMENT_CLASS (klass)->change_state = change_state;
   base_class->negotiate = negotiate;
   base_class->decide_allocation = decide_allocation;
   base_class->unlock = unlock;
