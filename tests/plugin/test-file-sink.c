@@ -1,4 +1,5 @@
 /* A file sink replaces its target only after a good run. */
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
 
@@ -58,6 +59,25 @@ GST_START_TEST (links_are_followed_even_to_a_new_file)
   assert_written ("out", "store/file");
   fail_unless (g_file_test ("out", G_FILE_TEST_IS_SYMLINK));
   fail_unless (g_file_test ("store/link", G_FILE_TEST_IS_SYMLINK));
+}
+GST_END_TEST
+
+GST_START_TEST (a_pipe_is_written_in_place)
+{
+  g_autoptr (TestArray) array = test_array_new (STREAM, 30, 10);
+  guint8 received[31];
+
+  fail_unless (mkfifo ("out", 0600) == 0);
+  const gint reader = open ("out", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  g_autoptr (TestRun) run =
+      test_feed (STREAM, array->buffers, "testsink location=out");
+  const gssize size = read (reader, received, sizeof received);
+  close (reader);
+
+  fail_unless (run->error == NULL && size == 30);
+  fail_unless (
+      memcmp (received, g_bytes_get_data (array->planes[0], NULL), 30) == 0);
+  test_assert_files ("out");
 }
 GST_END_TEST
 
@@ -190,6 +210,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, a_good_run_replaces_the_target_and_keeps_its_mode);
   tcase_add_test (cases, the_longest_name_can_be_written);
   tcase_add_test (cases, links_are_followed_even_to_a_new_file);
+  tcase_add_test (cases, a_pipe_is_written_in_place);
   tcase_add_test (cases, a_bad_target_is_an_error_before_any_data);
   TEST_ADD_FOR_EACH (
       cases, an_error_anywhere_leaves_the_target_and_nothing_else, failures);

@@ -31,7 +31,9 @@ note_event (TestRun *run, GstEvent *event)
   GstTagList *tags;
   GstCaps *caps;
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
+  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
+    g_ptr_array_set_size (run->buffers, 0);
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
     gst_event_parse_caps (event, &caps);
     gst_xcorr_info_from_caps (&run->stream->info, caps, NULL);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_TAG) {
@@ -123,6 +125,29 @@ feed (GstElement *source, const GPtrArray *input)
   gst_app_src_end_of_stream (GST_APP_SRC (source));
 }
 
+void
+test_set_script (GstElement *pipeline, GPtrArray *script)
+{
+  g_autoptr (GstElement) in = gst_bin_get_by_name (GST_BIN (pipeline), "in");
+
+  g_object_set_data_full (G_OBJECT (in), "script", g_ptr_array_ref (script),
+      (GDestroyNotify) g_ptr_array_unref);
+}
+
+static void
+play (GstPad *pad, const GPtrArray *script)
+{
+  for (guint i = 0; i < script->len; i++) {
+    gpointer item = gst_mini_object_ref (script->pdata[i]);
+
+    if (GST_IS_BUFFER (item))
+      (void) gst_pad_push (pad, item);
+    else
+      gst_pad_push_event (pad, item);
+  }
+  gst_pad_push_event (pad, gst_event_new_eos ());
+}
+
 static void
 feed_all (GstElement *pipeline, const GPtrArray *input)
 {
@@ -130,8 +155,11 @@ feed_all (GstElement *pipeline, const GPtrArray *input)
        link = link->next) {
     GstElement *child = link->data;
     const GPtrArray *own = g_object_get_data (G_OBJECT (child), "input");
+    const GPtrArray *script = g_object_get_data (G_OBJECT (child), "script");
 
-    if (own != NULL)
+    if (script != NULL)
+      play (child->srcpads->data, script);
+    else if (own != NULL)
       feed (child, own);
     else if (GST_IS_APP_SRC (child) &&
         g_str_equal (GST_OBJECT_NAME (child), "in"))
@@ -153,7 +181,8 @@ test_run_pipeline (GstElement *pipeline, GPtrArray *input)
   run->stream = gst_xcorr_stream_new ();
   if (pad != NULL)
     probe = gst_pad_add_probe (pad,
-        GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+        GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM |
+            GST_PAD_PROBE_TYPE_EVENT_FLUSH,
         collect, run, NULL);
 
   const gboolean has_started =

@@ -6,8 +6,9 @@
 typedef struct {
   gchar *error;      /* the first error's text, or NULL */
   GString *warnings; /* one to a line */
-  /* What reached an element named `out`, such as `fakesink name=out`. The
-   * buffers are copies in system memory, and the stream is the last one. */
+  /* What reached an element named `out`, such as `fakesink name=out`, since
+   * the last flush. The buffers are copies in system memory, and the stream is
+   * the last one. */
   GPtrArray *buffers;
   GstXcorrStream *stream;
 } TestRun;
@@ -23,6 +24,9 @@ GstElement *test_parse (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
 /* Has every later run feed @input, then EOS, to the appsrc called @name. */
 void test_set_input (GstElement *pipeline, const gchar *name, const gchar *caps,
     GPtrArray *input);
+/* Has every later run push the events and buffers of @script, then EOS, out of
+ * the pipeline's `identity name=in`. Its sinks need async=false. */
+void test_set_script (GstElement *pipeline, GPtrArray *script);
 
 /* Runs a line that must succeed. */
 TestRun *test_launch (const gchar *format, ...) G_GNUC_PRINTF (1, 2);

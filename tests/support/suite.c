@@ -1,5 +1,6 @@
 #include "tests/support/suite.h"
 
+#include <dlfcn.h>
 #include <ftw.h>
 #include <glib/gstdio.h>
 #include <stdio.h>
@@ -42,6 +43,20 @@ enter_folder (void)
   fail_unless (case_folder != NULL && g_chdir (case_folder) == 0);
 }
 
+/* The plugin scanner and gst-launch-1.0 can load a sanitized plugin only if the
+ * sanitizer came first. Their own leaks are not ours. */
+static void
+pass_sanitizer_to_children (void)
+{
+  const void *symbol = dlsym (RTLD_DEFAULT, "__asan_init");
+  Dl_info library;
+
+  if (symbol == NULL || dladdr (symbol, &library) == 0)
+    return;
+  g_setenv ("LD_PRELOAD", library.dli_fname, TRUE);
+  g_setenv ("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1", TRUE);
+}
+
 int
 test_main (int argc, char **argv, void (*add_cases) (TCase *cases))
 {
@@ -50,6 +65,7 @@ test_main (int argc, char **argv, void (*add_cases) (TCase *cases))
   /* Neither CUDA nor OpenMP survives a fork. */
   g_setenv ("CK_FORK", "no", TRUE);
   g_setenv ("XCORR_BACKEND", "cpu", FALSE);
+  pass_sanitizer_to_children ();
   gst_check_init (&argc, &argv);
   gst_xcorr_init ();
   if (test_backend () == XC_BACKEND_CUDA && xc_device_count (&why_none) == 0) {
@@ -100,6 +116,8 @@ test_list_files (void)
 void
 test_write_file (const gchar *path, gconstpointer data, gssize size)
 {
+  /* Some releases of GLib do not truncate a file that exists. */
+  (void) g_unlink (path);
   fail_unless (g_file_set_contents_full (
                    path, data, size, G_FILE_SET_CONTENTS_NONE, 0644, NULL),
       "cannot write %s", path);
@@ -114,6 +132,26 @@ test_read_file (const gchar *path)
   fail_unless (
       g_file_get_contents (path, &data, &size, NULL), "cannot read %s", path);
   return g_bytes_new_take (data, size);
+}
+
+gchar *
+test_source_path (const gchar *name)
+{
+  const gchar *root = g_getenv ("XCORR_SOURCE_ROOT");
+
+  if (root == NULL)
+    g_error ("XCORR_SOURCE_ROOT must name the checkout, as it does in Meson");
+  return g_build_filename (root, name, NULL);
+}
+
+void
+test_copy_example_array (void)
+{
+  g_autofree gchar *path = test_source_path ("examples/array.toml");
+  g_autoptr (GBytes) text = test_read_file (path);
+
+  test_write_file ("array.toml", g_bytes_get_data (text, NULL),
+      (gssize) g_bytes_get_size (text));
 }
 
 GBytes *

@@ -36,6 +36,10 @@ XcBackend test_backend (void);
 gchar *test_list_files (void);
 void test_write_file (const gchar *path, gconstpointer data, gssize size);
 GBytes *test_read_file (const gchar *path);
+/* Returns: (transfer full): the path of @name in the checkout. */
+gchar *test_source_path (const gchar *name);
+/* Puts examples/array.toml into the case's folder. */
+void test_copy_example_array (void);
 
 /* Returns: (transfer full): @size seeded random bytes. */
 GBytes *test_random_bytes (GRand *random, gsize size);

@@ -1,0 +1,121 @@
+/* Every element, against the checks in tests/support/contract.h. */
+#include <hdf5.h>
+
+#include "tests/support/contract.h"
+
+#define NOISE(settings) "arraytestsrc " settings
+#define NOISY_VOLTAGES(format, shape) \
+  NOISE ("content=voltage length=203 format=" format " shape=" shape)
+#define RAW(settings) \
+  "arraysrc name=source location=" TEST_RAW_FILE " slab-size=16 " settings
+#define RAW_VOLTAGES(shape) \
+  RAW ("content=voltage format=ci8 shape=" shape) \
+  " ! " TEST_CAPS ("frequency-hz=1.4e9,channel-width-hz=5.0e5,sample-period-" \
+                   "s=2.0e-6,epoch-s=1710000000")
+#define RAW_VISIBILITIES(shape) RAW_VOLTAGES (shape) " ! correlator"
+
+static void
+write_npy (void)
+{
+  test_run_free (
+      test_launch (NOISE ("shape=3x20x5") " ! arraysink location=in.npy"));
+}
+
+static void
+write_guppi (void)
+{
+  test_run_free (test_launch (
+      RAW_VOLTAGES ("8x4x960x2") " ! guppisink location=in.0000.raw "
+                                 "block-samples=64 blocks-per-file=4"));
+}
+
+static void
+write_dada (void)
+{
+  g_autoptr (GBytes) samples = test_read_file (TEST_RAW_FILE);
+  gchar file[4096 + 1600] =
+      "HDR_SIZE 4096\nNBIT 8\nNDIM 2\nNPOL 2\nNCHAN 1\nFREQ 320\nBW 16\n"
+      "TSAMP 0.0625\nUTC_START 2024-03-09-16:00:00\n";
+
+  memcpy (file + 4096, g_bytes_get_data (samples, NULL), 1600);
+  test_write_file ("in.dada", file, sizeof file);
+}
+
+static herr_t
+append_dataset (
+    hid_t file, const char *name, const H5L_info_t *link, void *contents)
+{
+  const hid_t object = H5Oopen (file, name, H5P_DEFAULT);
+  herr_t status = 0;
+
+  if (H5Iget_type (object) == H5I_DATASET) {
+    const hid_t type = H5Dget_type (object);
+    const hid_t space = H5Dget_space (object);
+    const gsize size =
+        H5Tget_size (type) * (gsize) H5Sget_simple_extent_npoints (space);
+    g_autofree guint8 *data = g_malloc0 (size + 1);
+
+    status = H5Dread (object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data);
+    g_byte_array_append (contents, data, (guint) size);
+    H5Sclose (space);
+    H5Tclose (type);
+  }
+  H5Oclose (object);
+  return status;
+}
+
+static GBytes *
+read_hdf5 (const gchar *path)
+{
+  const hid_t file = H5Fopen (path, H5F_ACC_RDONLY, H5P_DEFAULT);
+  GByteArray *contents = g_byte_array_new ();
+
+  fail_unless (H5Lvisit (file, H5_INDEX_NAME, H5_ITER_INC, append_dataset,
+                   contents) >= 0 &&
+      contents->len > 0);
+  H5Fclose (file);
+  return g_byte_array_free_to_bytes (contents);
+}
+
+/* clang-format off */
+static const TestContract rows[] = {
+  { .element = "arraytestsrc format=cf32 shape=20x3 arrays=3" },
+  { .element = NOISY_VOLTAGES ("ci4", "3x2x0x2") },
+  { .element = "arraysrc location=in.npy split=true", .prepare = write_npy },
+  { .element = "guppisrc location=in.0000.raw", .prepare = write_guppi },
+  { .element = "dadasrc location=in.dada", .prepare = write_dada },
+  { .element = "skysimsrc antennas=3 channels=2 samples=101" },
+  { .element = "arrayconvert format=f16 scale=0.3",
+    .input = NOISE ("format=i16 shape=61x7 arrays=2"),
+    .other_input = NOISE ("format=f32 shape=5x3x2"),
+    .bad_input = NOISE ("format=cf32 shape=4"), .cause = "cf32" },
+  { .element = "correlator integration-samples=64 partial=emit",
+    .input = NOISY_VOLTAGES ("ci8", "5x3x0x2"),
+    .other_input = NOISY_VOLTAGES ("ci4", "17x2x0x1"),
+    .bad_input = NOISE ("format=ci8 shape=4x4"), .cause = "[ant][chan][time][pol]" },
+  { .element = "correlator integration-rate=0",
+    .input = NOISY_VOLTAGES ("cf32", "4x2x0x2"),
+    .other_input = NOISY_VOLTAGES ("ci16", "3x5x0x2"),
+    .bad_input = NOISY_VOLTAGES ("u8", "4x2x0x2"), .cause = "arrayconvert" },
+  { .element = "arraysink location=out.npy",
+    .input = RAW_VOLTAGES ("8x4x960x2"),
+    .other_input = NOISE ("shape=4x4") },
+  { .element = "guppisink location=out.raw block-samples=64",
+    .input = RAW_VOLTAGES ("8x4x960x2"),
+    .other_input = RAW_VOLTAGES ("8x8x480x2"),
+    .bad_input = NOISE ("shape=4x4"), .cause = "[ant][chan][time][pol]" },
+  { .element = "uvh5sink location=out.uvh5 telescope=array.toml",
+    .input = RAW_VISIBILITIES ("8x4x960x2"),
+    .other_input = RAW_VISIBILITIES ("8x8x480x2"),
+    .bad_input = RAW_VOLTAGES ("8x4x960x2"), .cause = "correlator",
+    .read = read_hdf5 },
+};
+/* clang-format on */
+
+static void
+add_cases (TCase *cases)
+{
+  test_add_contracts (cases, rows, G_N_ELEMENTS (rows));
+}
+
+TEST_MAIN (add_cases)

@@ -1,0 +1,22 @@
+/* What the files of the contract share. */
+#pragma once
+
+#include "tests/support/contract.h"
+
+/* Prepares the case's folder for row @index, and returns the row. */
+const TestContract *test_contract_begin (gint index);
+/* Returns: (transfer full): the text of the row's `location`, or NULL. */
+gchar *test_contract_location (const TestContract *row);
+/* Returns: (transfer full): the caps and every plane of a run that must have
+ * succeeded and given something. */
+GBytes *test_contract_digest (const TestRun *run);
+
+/* Each adds its cases for row @index. */
+void test_contract_add_source (TCase *cases, gint index, GstElement *element);
+void test_contract_add_input (
+    TCase *cases, gint index, const TestContract *row);
+void test_contract_add_sink (TCase *cases, gint index);
+
+/* Check names the row's index when a case fails. */
+#define ADD_FOR_ROW(cases, test, index) \
+  tcase_add_loop_test (cases, test, index, (index) + 1)

@@ -1,0 +1,123 @@
+#include <string.h>
+
+#include "tests/support/contract-private.h"
+#include "tests/support/elements.h"
+
+static const TestContract *all_rows;
+static guint n_all_rows;
+
+static GstElement *
+make_element (const TestContract *row)
+{
+  g_autoptr (GError) error = NULL;
+  GstElement *element = gst_parse_launch (row->element, &error);
+
+  if (error != NULL)
+    g_error ("%s: %s", row->element, error->message);
+  return gst_object_ref_sink (element);
+}
+
+const TestContract *
+test_contract_begin (gint index)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (GBytes) raw = test_random_bytes (random, TEST_RAW_BYTES);
+  const TestContract *row = &all_rows[index];
+
+  test_write_file (TEST_RAW_FILE, g_bytes_get_data (raw, NULL), TEST_RAW_BYTES);
+  test_copy_example_array ();
+  if (row->prepare != NULL)
+    row->prepare ();
+  return row;
+}
+
+gchar *
+test_contract_location (const TestContract *row)
+{
+  g_autoptr (GstElement) element = make_element (row);
+  gchar *location = NULL;
+
+  if (g_object_class_find_property (G_OBJECT_GET_CLASS (element), "location"))
+    g_object_get (element, "location", &location, NULL);
+  return location;
+}
+
+GBytes *
+test_contract_digest (const TestRun *run)
+{
+  const GstXcorrInfo *info = &run->stream->info;
+
+  fail_if (run->error != NULL, "%s", run->error);
+  fail_unless (run->buffers->len > 0, "the run gave no buffer");
+
+  g_autoptr (GstCaps) caps = gst_xcorr_info_to_caps (info);
+  g_autofree gchar *caps_text = gst_caps_to_string (caps);
+  g_autofree gchar *tag_text = gst_structure_to_string (run->stream->metadata);
+  GString *digest = g_string_append (g_string_new (caps_text), tag_text);
+  for (guint i = 0; i < info->n_planes; i++) {
+    g_autoptr (GBytes) plane = test_run_plane (run, info->planes[i].name);
+
+    g_string_append_len (digest, g_bytes_get_data (plane, NULL),
+        (gssize) g_bytes_get_size (plane));
+  }
+  return g_string_free_to_bytes (digest);
+}
+
+static gboolean
+has_row (GstElementFactory *factory)
+{
+  for (guint i = 0; i < n_all_rows; i++) {
+    g_autoptr (GstElement) element = make_element (&all_rows[i]);
+
+    if (gst_element_get_factory (element) == factory)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+GST_START_TEST (every_element_has_a_row)
+{
+  GList *features =
+      gst_registry_get_feature_list_by_plugin (gst_registry_get (), "xcorr");
+
+  fail_unless (features != NULL, "the plugin was not found");
+  for (GList *link = features; link != NULL; link = link->next)
+    fail_unless (has_row (link->data),
+        "%s needs a row in tests/elements/test-contract.c",
+        GST_OBJECT_NAME (link->data));
+  gst_plugin_feature_list_free (features);
+}
+GST_END_TEST
+
+GST_START_TEST (the_element_has_a_page_in_the_manual)
+{
+  g_autoptr (GstElement) element = make_element (&all_rows[__i__]);
+  g_autofree gchar *name = g_strdup_printf ("docs/elements/%s.md",
+      GST_OBJECT_NAME (gst_element_get_factory (element)));
+  g_autofree gchar *path = test_source_path (name);
+
+  fail_unless (g_file_test (path, G_FILE_TEST_EXISTS), "%s is missing", name);
+}
+GST_END_TEST
+
+void
+test_add_contracts (TCase *cases, const TestContract *rows, guint n_rows)
+{
+  all_rows = rows;
+  n_all_rows = n_rows;
+  test_register_elements ();
+  tcase_add_test (cases, every_element_has_a_row);
+
+  for (gint i = 0; i < (gint) n_rows; i++) {
+    g_autoptr (GstElement) element = make_element (&rows[i]);
+
+    g_print ("row %d is %s\n", i, rows[i].element);
+    ADD_FOR_ROW (cases, the_element_has_a_page_in_the_manual, i);
+    if (element->numsinkpads == 0)
+      test_contract_add_source (cases, i, element);
+    else
+      test_contract_add_input (cases, i, &rows[i]);
+    if (element->numsrcpads == 0)
+      test_contract_add_sink (cases, i);
+  }
+}

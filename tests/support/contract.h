@@ -1,0 +1,31 @@
+/* The checks that every element must pass. An element joins them with a row in
+ * tests/elements/test-contract.c, and its pads decide which checks apply. */
+#pragma once
+
+#include "tests/support/arrays.h"
+#include "tests/support/suite.h"
+
+/* Each case's folder has array.toml and this file of seeded bytes. */
+#define TEST_RAW_FILE "input.raw"
+#define TEST_RAW_BYTES 122880
+
+typedef struct {
+  /* The element with its settings, under which its result does not depend on
+   * how the stream is cut. A file's location is among them. */
+  const gchar *element;
+  /* Unless it is a source: launch lines that give a short stream which it
+   * takes, and one of another shape. For a sink, the first starts with an
+   * `arraysrc name=source` on TEST_RAW_FILE and gives over 50 buffers. */
+  const gchar *input;
+  const gchar *other_input;
+  /* Optional: a line whose stream it refuses, with an error that says this. */
+  const gchar *bad_input;
+  const gchar *cause;
+  /* Optional: makes the files that it reads. */
+  void (*prepare) (void);
+  /* Optional: a file's contents, where their layout in it may vary. */
+  GBytes *(*read) (const gchar *path);
+} TestContract;
+
+/* Adds the cases for all @rows, and one that looks for elements without one. */
+void test_add_contracts (TCase *cases, const TestContract *rows, guint n_rows);
