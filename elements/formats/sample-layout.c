@@ -82,6 +82,8 @@ copy_run (guint8 *to, gsize to_step, const guint8 *from, gsize from_step,
     copy_samples (to, to_step, from, from_step, count, 2);
   else if (size == 4)
     copy_samples (to, to_step, from, from_step, count, 4);
+  else if (size == 8)
+    copy_samples (to, to_step, from, from_step, count, 8);
   else
     copy_samples (to, to_step, from, from_step, count, size);
 }
@@ -260,10 +262,29 @@ next_box (const Transfer *transfer, const XcorrWindow *window, guint64 done)
   };
 }
 
+/* Two polarisations that lie side by side move faster as one sample. */
+static XcorrSampleLayout
+join_polarisations (const XcorrSampleLayout *layout)
+{
+  XcorrSampleLayout joined = *layout;
+
+  if (layout->coding == XCORR_CODING_PLAIN &&
+      layout->sizes[XCORR_AXIS_POL] == 2 &&
+      layout->strides[XCORR_AXIS_POL] == 1) {
+    joined.sample_bits *= 2;
+    joined.sizes[XCORR_AXIS_POL] = 1;
+    for (guint axis = 0; axis < XCORR_N_AXES; axis++)
+      joined.strides[axis] /= 2;
+  }
+  return joined;
+}
+
 gboolean
-xcorr_sample_layout_read (const XcorrSampleLayout *layout, XcorrDiskFile *file,
+xcorr_sample_layout_read (const XcorrSampleLayout *stored, XcorrDiskFile *file,
     guint64 offset, const XcorrWindow *window, gpointer output, GError **error)
 {
+  const XcorrSampleLayout joined = join_polarisations (stored);
+  const XcorrSampleLayout *layout = &joined;
   const guint64 *sizes = layout->sizes;
   const guint64 n_pols = sizes[XCORR_AXIS_POL];
   const guint64 row = window->n_times * n_pols;

@@ -42,6 +42,6 @@ typedef struct {
 void xcorr_sample_layout_set_order (
     XcorrSampleLayout *layout, const gchar *order);
 /* Reads a window of the data that starts at byte @offset. */
-gboolean xcorr_sample_layout_read (const XcorrSampleLayout *layout,
+gboolean xcorr_sample_layout_read (const XcorrSampleLayout *stored,
     XcorrDiskFile *file, guint64 offset, const XcorrWindow *window,
     gpointer output, GError **error);

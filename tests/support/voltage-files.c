@@ -8,6 +8,8 @@
 
 #include "tests/support/suite.h"
 
+#define DAMAGE_TURNS 6000
+
 /* The stored bits of one sample are the low ones of this. */
 static guint64
 sample_at (guint64 ant, guint64 chan, guint64 time, guint64 pol)
@@ -178,6 +180,47 @@ test_assert_integer (const TestRun *run, const gchar *field, gint64 value)
   fail_unless_equals_int64 (
       gst_xcorr_info_get_integer (&run->stream->info, field, G_MININT64),
       value);
+}
+
+static void
+write_damaged (GRand *random, const gchar *path, GBytes *original)
+{
+  static const gchar marks[] = "0123456789999-.eE'/=# \n\xff";
+  const gsize size = g_bytes_get_size (original);
+  g_autofree gchar *bytes = g_memdup2 (g_bytes_get_data (original, NULL), size);
+
+  /* Most of a header is spaces, where damage tells little. */
+  for (guint n_left = 1 + pick_below (random, 3); n_left > 0;) {
+    const guint place = pick_below (random, size - 1);
+
+    if (g_ascii_isgraph (bytes[place])) {
+      bytes[place + pick_below (random, 2)] =
+          marks[pick_below (random, sizeof marks)];
+      n_left--;
+    }
+  }
+  (void) remove (path);
+  test_append_file (path, bytes, size);
+}
+
+void
+test_survives_damage (const gchar *source, const gchar *path)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (5);
+  g_autoptr (GBytes) original = test_read_file (path);
+  guint n_refused = 0;
+
+  for (guint turn = 0; turn < DAMAGE_TURNS; turn++) {
+    write_damaged (random, path, original);
+
+    g_autoptr (GstElement) pipeline =
+        test_parse ("%s location=%s ! fakesink name=out", source, path);
+    g_autoptr (TestRun) run = test_run_pipeline (pipeline, NULL);
+    fail_unless (run->error != NULL || run->buffers->len > 0);
+    fail_if (run->error != NULL && strstr (run->error, "GStreamer error"));
+    n_refused += run->error != NULL;
+  }
+  fail_unless (n_refused > 0 && n_refused < DAMAGE_TURNS);
 }
 
 gint64

@@ -39,6 +39,9 @@ void test_assert_voltages (
 void test_assert_ranges (const TestRun *run, const gchar *expected);
 void test_assert_number (const TestRun *run, const gchar *field, gdouble value);
 void test_assert_integer (const TestRun *run, const gchar *field, gint64 value);
+/* Damages a few characters of the file at a time, and checks that @source
+ * either refuses it with an error of its own or sends something. */
+void test_survives_damage (const gchar *source, const gchar *path);
 /* The answer to a duration query of @source, a launch line's first element. */
 gint64 test_query_duration (const gchar *source, GstFormat format);
 

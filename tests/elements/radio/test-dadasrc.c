@@ -293,6 +293,15 @@ GST_START_TEST (a_file_without_samples_to_send_is_refused)
 }
 GST_END_TEST
 
+GST_START_TEST (damaged_headers_are_read_or_refused)
+{
+  write_dada (&wide,
+      "ORDER FPT\nRESOLUTION 60\nOBS_OFFSET 120\nTSAMP 1e3\nBW 2\n"
+      "UTC_START 2000-01-01-00:00:00.5\nMJD_START 51544.00001\nRA 1:2\nDEC 3");
+  test_survives_damage ("dadasrc", "a.dada");
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -310,6 +319,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, a_partial_last_sample_is_left_out_with_a_warning);
   tcase_add_test (cases, a_long_file_comes_in_slabs_of_16_mib);
   tcase_add_test (cases, a_bad_value_is_named);
+  tcase_add_test (cases, damaged_headers_are_read_or_refused);
   tcase_add_test (cases, a_file_without_samples_to_send_is_refused);
 }
 

@@ -281,7 +281,7 @@ GST_START_TEST (a_last_partial_block_is_padded_and_comes_back_short)
   const gchar *bytes = g_bytes_get_data (file, NULL);
   fail_unless_equals_float (card (bytes + size / 3 * 2, "BLOCSIZE"), 192);
   for (gsize i = size - 5 * 4; i < size; i++)
-    fail_unless_equals_int (bytes[i], 0);
+    fail_unless (bytes[i] == 0);
   test_assert_ranges (run, "0-8 8-16 16-19");
   test_assert_voltages (run, &small, 19);
 }

@@ -247,6 +247,16 @@ GST_START_TEST (what_is_no_recording_is_refused)
 }
 GST_END_TEST
 
+GST_START_TEST (damaged_headers_are_read_or_refused)
+{
+  write_with ("OBSFREQ=1e3;CHAN_BW=1;TBIN=1e-6;STT_IMJD=60000;STT_SMJD=1.5;"
+              "STT_OFFS=0.5;PKTSTART=20;PKTSIZE=64;RA_STR='1:2:3';DEC_STR=4;"
+              "ANTNMS00='a,b';XC_NTIME=20",
+      2);
+  test_survives_damage ("guppisrc", "a.raw");
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -263,6 +273,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, files_supply_the_array);
   tcase_add_test (cases, each_doubt_gives_one_warning);
   tcase_add_test (cases, a_bad_value_is_named);
+  tcase_add_test (cases, damaged_headers_are_read_or_refused);
   tcase_add_test (cases, what_is_no_recording_is_refused);
 }
 
