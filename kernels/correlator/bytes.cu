@@ -1,4 +1,6 @@
 /* Picks and launches a tensor-core kernel. */
+#include <type_traits>
+
 #include "kernels/correlator/bytes-kernel.cuh"
 
 namespace {
@@ -8,7 +10,7 @@ using namespace xc::bytes;
 /* A block's sums stay within 32 bits. */
 constexpr size_t MAX_SLICE_SAMPLES = 32768;
 /* Starting a block and adding its sums up take about as long as this. */
-constexpr size_t OVERHEAD_STAGES = 4;
+constexpr size_t OVERHEAD_STAGES = 3;
 
 struct Choice {
   void (*kernel) (Work);
@@ -89,10 +91,15 @@ xc_sum_bytes_cuda (XcContext *context, const XcCorrelatorShape *shape,
   const Choice choice = shape->n_pols == 2
       ? choose_by_format<2> (shape->format, n_groups, portable)
       : choose_by_format<1> (shape->format, n_groups, portable);
-  Work work = { *shape, *rows, totals, rows->count * shape->sample_bytes, 0, 0,
-    XC_DIV_UP (n_groups, PANEL_GROUPS), 0,
-    (uintptr_t (rows->data) | rows->row_pitch) % 16 == 0 };
+  Work work = {};
 
+  work.shape = *shape;
+  work.rows = *rows;
+  work.totals = totals;
+  work.row_bytes = rows->count * shape->sample_bytes;
+  work.antenna_pitch = shape->n_channels * rows->row_pitch;
+  work.n_panels = XC_DIV_UP (n_groups, PANEL_GROUPS);
+  work.is_aligned = (uintptr_t (rows->data) | rows->row_pitch) % 16 == 0;
   while (1 << work.fold_shift < XC_MIN (shape->n_duos, GROUP_DUOS))
     work.fold_shift++;
 
@@ -105,6 +112,8 @@ xc_sum_bytes_cuda (XcContext *context, const XcCorrelatorShape *shape,
           choice.blocks_per_multiprocessor *
               context->device_info.n_multiprocessors));
   work.n_slices = int (XC_DIV_UP (work.row_bytes, work.slice_bytes));
+  work.n_square_blocks = unsigned (
+      shape->n_channels * work.n_slices * xc_triangle_size (work.n_panels - 1));
 
   if (!xc::allow_shared_bytes (context, choice.kernel, choice.shared_bytes))
     return false;

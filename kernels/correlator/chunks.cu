@@ -173,8 +173,10 @@ template <typename Real> struct Sums {
   __device__ void add (const Stage<Real> &stage, int a_column, int b_column)
   {
     constexpr int HALF = Stage<Real>::DUOS / 2;
+    /* More would spill doubles out of the registers. */
+    constexpr int UNROLL = sizeof (Real) == sizeof (double) ? 1 : 4;
 
-#pragma unroll 4
+#pragma unroll UNROLL
     for (int t = 0; t < STAGE_SAMPLES; t++) {
       const Duo<Real> a[] = { stage.load (t, a_column),
         stage.load (t, a_column + HALF) };

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "kernels/correlator/steps.h"
+#include "kernels/correlator/formulas.h"
 
 /* Enough chunks at once to fill a GPU, and few enough for a CPU's cache. */
 #define CUDA_SLOT_BYTES ((size_t) 128 << 20)
@@ -293,7 +293,7 @@ xc_correlator_read (
     .conjugate_first = plan->setup.conjugate_first,
     .overlaps = plan->overlaps.data,
     .n_mask_channels = plan->setup.n_mask_channels,
-    .n_samples = plan->n_samples };
+    .weight = xc_weight (plan->n_samples, output->span) };
 
   return close_chunk (plan, context) &&
       XC_ON_BACKEND (context, xc_read_out) (context, &readout);

@@ -118,35 +118,47 @@ xc_visibility_of (const XcReadout *readout, size_t channel, int i, int j)
   return value;
 }
 
+XC_INLINE float
+xc_weight (uint64_t n_valid, uint64_t span)
+{
+  return (float) ((double) n_valid / (double) span);
+}
+
 /* @channel counts from the output's first. */
+XC_INLINE float
+xc_weight_of (const XcReadout *readout, int baseline, size_t channel)
+{
+  const size_t n_baselines =
+      (size_t) xc_triangle_size (readout->shape.n_antennas);
+  const size_t mask_channel = readout->n_mask_channels > 1
+      ? readout->output.first_channel + channel
+      : 0;
+
+  if (readout->overlaps == NULL)
+    return readout->weight;
+  return xc_weight (
+      readout->overlaps[mask_channel * n_baselines + (size_t) baseline],
+      readout->output.span);
+}
+
 XC_INLINE void
-xc_read_out_one (
-    const XcReadout *readout, int baseline, XcPair antennas, size_t channel)
+xc_read_out_one (const XcReadout *readout, int baseline, XcPair antennas,
+    size_t channel, int product)
 {
   const XcCorrelatorOutput *output = &readout->output;
   const int n_pols = readout->shape.n_pols;
-  const size_t source = output->first_channel + channel;
-  const size_t n_baselines =
-      (size_t) xc_triangle_size (readout->shape.n_antennas);
-  const uint64_t n_valid = readout->overlaps == NULL
-      ? readout->n_samples
-      : readout->overlaps[(readout->n_mask_channels > 1 ? source : 0) *
-                n_baselines +
-            (size_t) baseline];
-  const float weight = (float) ((double) n_valid / (double) output->span);
-  size_t at = ((size_t) baseline * output->n_channels + channel) *
-      (size_t) (n_pols * n_pols);
+  const size_t at = ((size_t) baseline * output->n_channels + channel) *
+          (size_t) (n_pols * n_pols) +
+      (size_t) product;
+  const XcSample value =
+      xc_visibility_of (readout, output->first_channel + channel,
+          antennas.a * n_pols + product / 2, antennas.b * n_pols + product % 2);
+  const float weight = xc_weight_of (readout, baseline, channel);
 
-  for (int p = 0; p < n_pols; p++)
-    for (int q = 0; q < n_pols; q++, at++) {
-      const XcSample value = xc_visibility_of (
-          readout, source, antennas.a * n_pols + p, antennas.b * n_pols + q);
-
-      output->data[2 * at] = value.re;
-      output->data[2 * at + 1] = value.im;
-      output->weights[at] = weight;
-      output->flags[at] = n_valid == 0 || weight < output->flag_below;
-    }
+  output->data[2 * at] = value.re;
+  output->data[2 * at + 1] = value.im;
+  output->weights[at] = weight;
+  output->flags[at] = weight == 0 || weight < output->flag_below;
 }
 
 XC_INLINE void

@@ -12,6 +12,7 @@ read_out_job (const void *work, size_t job, void *scratch)
 {
   const XcReadout *readout = work;
   const int n_antennas = readout->shape.n_antennas;
+  const int n_products = readout->shape.n_pols * readout->shape.n_pols;
   const size_t n_bands = XC_DIV_UP (readout->output.n_channels, JOB_CHANNELS);
   const size_t first_channel = job % n_bands * JOB_CHANNELS;
   const size_t end_channel =
@@ -23,7 +24,8 @@ read_out_job (const void *work, size_t job, void *scratch)
     const XcPair antennas = xc_triangle_pair (n_antennas, baseline);
 
     for (size_t channel = first_channel; channel < end_channel; channel++)
-      xc_read_out_one (readout, baseline, antennas, channel);
+      for (int product = 0; product < n_products; product++)
+        xc_read_out_one (readout, baseline, antennas, channel, product);
   }
 }
 

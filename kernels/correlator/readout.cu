@@ -8,14 +8,16 @@ __global__ void
 read_out (const __grid_constant__ XcReadout readout, size_t n_items)
 {
   const size_t n_channels = readout.output.n_channels;
+  const bool is_dual = readout.shape.n_pols == 2;
 
   for (size_t item = xc::first_item (); item < n_items;
        item += xc::item_step ()) {
-    const int baseline = int (item / n_channels);
+    const size_t cell = is_dual ? item / 4 : item;
+    const int baseline = int (cell / n_channels);
 
     xc_read_out_one (&readout, baseline,
         xc_triangle_pair (readout.shape.n_antennas, baseline),
-        item % n_channels);
+        cell % n_channels, is_dual ? int (item % 4) : 0);
   }
 }
 
@@ -32,8 +34,9 @@ describe_baselines (const __grid_constant__ XcBaselineRows rows, size_t n_items)
 bool
 xc_read_out_cuda (XcContext *context, const XcReadout *readout)
 {
-  const size_t n_items =
-      readout->output.n_channels * xc_triangle_size (readout->shape.n_antennas);
+  const size_t n_items = readout->output.n_channels *
+      xc_triangle_size (readout->shape.n_antennas) * readout->shape.n_pols *
+      readout->shape.n_pols;
 
   return xc::launch_over (
       context, "read_out", read_out, n_items, *readout, n_items);

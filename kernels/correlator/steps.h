@@ -81,9 +81,9 @@ typedef struct {
   const void *totals;
   bool is_integer;
   bool conjugate_first;
-  const uint64_t *overlaps; /* NULL when every baseline has @n_samples */
+  const uint64_t *overlaps; /* NULL when every baseline has @weight */
   size_t n_mask_channels;
-  uint64_t n_samples;
+  float weight;
 } XcReadout;
 
 /* For formats of at most 8 bits. On CUDA, rows must be 4-byte aligned, and
