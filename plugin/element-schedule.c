@@ -226,6 +226,14 @@ check_one_array (
           "the pad '%s' takes one array without gaps, but after index "
           "%" G_GUINT64_FORMAT " came %" G_GUINT64_FORMAT,
           spec_of (state, input)->name, piece->end - 1, next->start);
+    /* One flag cannot tell which part is lost, and zeros would pass for data.
+     */
+    if (next->lost != piece->lost)
+      return FAIL (error,
+          "the pad '%s' takes whole arrays, but part of one was lost, at "
+          "index %" G_GUINT64_FORMAT,
+          spec_of (state, input)->name,
+          next->lost ? next->start : piece->start);
   }
   return TRUE;
 }

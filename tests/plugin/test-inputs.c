@@ -90,8 +90,8 @@ static const gchar *const tees[] = {
   "t. ! j.sink t. ! j.second t. ! j.reference",
   "t. ! j.reference t. ! j.second t. ! j.sink",
   "t. ! queue ! j.sink t. ! queue ! j.second t. ! queue ! j.reference",
-  "t. ! j.sink t. ! testcopy whole=true ! j.second t. ! queue ! testcopy ! "
-  "j.reference",
+  ("t. ! j.sink t. ! testcopy whole=true ! j.second t. ! queue ! testcopy ! "
+   "j.reference"),
 };
 
 GST_START_TEST (one_tee_feeds_every_pad)

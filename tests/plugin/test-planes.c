@@ -34,7 +34,7 @@ static const gchar *const routes[] = {
   "testcopy whole=true",
   "testcopy ! queue ! testcopy",
   "testcopy ! tee name=t ! queue ! testcopy ! fakesink t. ! queue ! testcopy",
-  "testcopy ! " GST_XCORR_MEDIA_TYPE " ! gdppay ! gdpdepay ! testcopy",
+  "testcopy ! application/x-ndarray ! gdppay ! gdpdepay ! testcopy",
   "testcopy ! tee ! queue ! gdppay ! queue ! gdpdepay ! testcopy",
   "testcopy ! testcopy backend=cpu ! testcopy",
 };

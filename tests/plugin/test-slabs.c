@@ -194,6 +194,17 @@ GST_START_TEST (slabs_are_joined_for_an_element_that_wants_whole_arrays)
 }
 GST_END_TEST
 
+GST_START_TEST (lost_slabs_are_not_joined_with_good_ones)
+{
+  g_autoptr (TestArray) array = test_array_new (BOUNDED, 12, 4);
+
+  GST_BUFFER_FLAG_SET (buffer_at (array, 1), GST_BUFFER_FLAG_GAP);
+  g_autoptr (TestRun) run =
+      test_feed (array->caps, array->buffers, "testcopy whole=true ! fakesink");
+  test_assert_mentions (run->error, "lost, at index 4");
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -208,6 +219,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, a_gap_in_a_bounded_array_is_an_error);
   TEST_ADD_FOR_EACH (cases, an_overlap_is_an_error, shapes);
   tcase_add_test (cases, an_array_that_ends_early_is_an_error);
+  tcase_add_test (cases, lost_slabs_are_not_joined_with_good_ones);
   tcase_add_test (cases, a_slab_past_the_end_is_an_error);
   tcase_add_test (cases, offsets_that_do_not_fit_the_size_are_an_error);
   tcase_add_test (cases, a_buffer_of_odd_pieces_is_read_whole);
