@@ -9,6 +9,7 @@
 #include "plugin/observation.h"
 
 #define FEED_LETTERS "XYRL"
+#define FRAME_KEY "antenna_position_frame"
 #define LIST G_VARIANT_TYPE ("av")
 /* Without a frame, positions at least this long are ECEF. */
 #define LEAST_ECEF_M 6e6
@@ -26,6 +27,18 @@ typedef enum {
 
 static const gchar *const frame_names[] = { "ecef", "enu", "xyz" };
 
+/* GLib prints [1, 2] as [<int64 1>, <int64 2>]. */
+static gchar *
+without_type_marks (const gchar *printed)
+{
+  static const gchar *const marks[] = { "<int64 ", "<@av ", "<", ">" };
+  GString *text = g_string_new (printed);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (marks); i++)
+    g_string_replace (text, marks[i], "", 0);
+  return g_string_free (text, FALSE);
+}
+
 static gboolean
 fail_value (
     const gchar *key, GVariant *value, const gchar *needed, GError **error)
@@ -34,8 +47,7 @@ fail_value (
     return FAIL ("'%s' is missing; it must be %s", key, needed);
 
   g_autofree gchar *printed = g_variant_print (value, FALSE);
-  g_auto (GStrv) pieces = g_strsplit_set (printed, "<>", -1);
-  g_autofree gchar *plain = g_strjoinv ("", pieces);
+  g_autofree gchar *plain = without_type_marks (printed);
   g_autofree gchar *start =
       g_utf8_substring (plain, 0, MIN (g_utf8_strlen (plain, -1), 80));
   return FAIL ("'%s' is %s, but it must be %s", key, start, needed);
@@ -129,11 +141,31 @@ read_angle (GVariant *table, const gchar *key, gdouble *radians, GError **error)
   return TRUE;
 }
 
+/* Other keys are ignored, but a frame that is missed misplaces every antenna.
+ */
+static gboolean
+check_stray_frame (GVariant *table, gboolean is_top, GError **error)
+{
+  GVariantIter keys;
+  const gchar *key;
+
+  g_variant_iter_init (&keys, table);
+  while (g_variant_iter_next (&keys, "{&sv}", &key, NULL)) {
+    g_autofree gchar *lower = g_ascii_strdown (key, -1);
+
+    if (g_str_has_suffix (lower, "frame") &&
+        !(is_top && g_str_equal (key, FRAME_KEY)))
+      return FAIL ("'%s' would be ignored here; the key is " FRAME_KEY
+                   ", and belongs above the first [[antennas]]",
+          key);
+  }
+  return TRUE;
+}
+
 static gboolean
 read_frame (GVariant *table, Frame *frame, GError **error)
 {
-  const gchar *key = "antenna_position_frame";
-  g_autoptr (GVariant) value = g_variant_lookup_value (table, key, NULL);
+  g_autoptr (GVariant) value = g_variant_lookup_value (table, FRAME_KEY, NULL);
   g_autofree gchar *name = as_name (value);
 
   *frame = FRAME_UNSTATED;
@@ -141,7 +173,7 @@ read_frame (GVariant *table, Frame *frame, GError **error)
     if (g_ascii_strcasecmp (name, frame_names[i]) == 0)
       *frame = (Frame) i;
   return value == NULL || *frame != FRAME_UNSTATED ||
-      fail_value (key, value, "\"ecef\", \"enu\" or \"xyz\"", error);
+      fail_value (FRAME_KEY, value, "\"ecef\", \"enu\" or \"xyz\"", error);
 }
 
 static gboolean
@@ -202,7 +234,8 @@ read_antenna (GVariant *table, Frame *frame, gdouble diameter_m,
   if (!as_number (value, &number) || number < 0 || number > G_MAXINT ||
       number != floor (number))
     return fail_value ("number", value, "a whole number, 0 or more", error);
-  if (!read_name (table, "name", &name, error) ||
+  if (!check_stray_frame (table, FALSE, error) ||
+      !read_name (table, "name", &name, error) ||
       !read_position (table, position, error) ||
       !place (&site, frame, position, error) ||
       (has_key (table, "diameter") &&
@@ -229,6 +262,7 @@ read_telescope (
       !read_angle (file, "longitude", &observation->longitude, error) ||
       !read_metres (file, "altitude", &observation->altitude_m, error) ||
       !gst_xcorr_observation_check (observation, error) ||
+      !check_stray_frame (file, TRUE, error) ||
       !read_frame (file, &frame, error) ||
       (has_key (file, "antenna_diameter") &&
           !read_metres (file, "antenna_diameter", &diameter_m, error)))

@@ -125,6 +125,15 @@ finish_file (GstUvh5Sink *self, GError **error)
   return writer == NULL || xcorr_uvh5_writer_finish (writer, error);
 }
 
+/* @doubt: (transfer full) (nullable) */
+static void
+warn (GstUvh5Sink *self, gchar *doubt)
+{
+  if (doubt != NULL)
+    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS, ("%s", doubt), (NULL));
+  g_free (doubt);
+}
+
 static gboolean
 start_integration (GstUvh5Sink *self, const GstXcorrSlab *slab, GError **error)
 {
@@ -134,11 +143,10 @@ start_integration (GstUvh5Sink *self, const GstXcorrSlab *slab, GError **error)
       !xcorr_uvh5_export_rows (run->export, run->writer, slab, error))
     return FALSE;
   run->has_rows = TRUE;
-
-  g_autofree gchar *doubt =
-      run->n_integrations++ == 0 ? xcorr_uvh5_export_doubt (run->export) : NULL;
-  if (doubt != NULL)
-    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS, ("%s", doubt), (NULL));
+  if (run->n_integrations++ == 0) {
+    warn (self, xcorr_uvh5_export_doubt_antennas (run->export));
+    warn (self, xcorr_uvh5_export_doubt_times (run->export));
+  }
   return TRUE;
 }
 

@@ -8,6 +8,7 @@
 #include "plugin/error.h"
 
 #define HISTORY "Written by uvh5sink of " PACKAGE " " VERSION "."
+#define JULIAN_DATE_STEP_S (86400 * 0x1p-31)
 #define MAX_PRODUCTS 12
 #define MAX_CHANNELS (1 << 26)
 /* Values are converted in blocks of about this many, which stay in the cache.
@@ -419,7 +420,7 @@ xcorr_uvh5_export_values (XcorrUvh5Export *self, XcorrUvh5Writer *writer,
 }
 
 gchar *
-xcorr_uvh5_export_doubt (const XcorrUvh5Export *self)
+xcorr_uvh5_export_doubt_antennas (const XcorrUvh5Export *self)
 {
   const gboolean is_named = self->given->input_names != NULL;
 
@@ -433,4 +434,17 @@ xcorr_uvh5_export_doubt (const XcorrUvh5Export *self)
                           "in an observation file's input_map",
       self->n_inputs_seen, self->n_inputs,
       is_named ? "named inputs" : "in the telescope file");
+}
+
+gchar *
+xcorr_uvh5_export_doubt_times (const XcorrUvh5Export *self)
+{
+  const gdouble duration_s = self->rows[0].duration_s;
+
+  if (duration_s >= JULIAN_DATE_STEP_S)
+    return NULL;
+  return g_strdup_printf ("an integration lasts %g s, but the Julian dates of "
+                          "UVH5 go in steps of %.0e s, so integrations will "
+                          "share their times; integrate for longer",
+      duration_s, JULIAN_DATE_STEP_S);
 }

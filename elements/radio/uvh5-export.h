@@ -41,8 +41,9 @@ gboolean xcorr_uvh5_export_rows (XcorrUvh5Export *self, XcorrUvh5Writer *writer,
 gboolean xcorr_uvh5_export_values (XcorrUvh5Export *self,
     XcorrUvh5Writer *writer, const GstXcorrSlab *slab, GError **error);
 
-/* Returns: (transfer full) (nullable): why the antennas of the rows so far may
- * not be those that the user meant. */
-gchar *xcorr_uvh5_export_doubt (const XcorrUvh5Export *self);
+/* Both return (transfer full) (nullable) a warning about the rows that were
+ * added: their antennas were guessed, or their times cannot be told apart. */
+gchar *xcorr_uvh5_export_doubt_antennas (const XcorrUvh5Export *self);
+gchar *xcorr_uvh5_export_doubt_times (const XcorrUvh5Export *self);
 
 G_END_DECLS
