@@ -61,6 +61,13 @@ read_tag (XcorrInlet *inlet, GstEvent *event, GError **error)
   return TRUE;
 }
 
+static void
+forget_position (XcorrInlet *inlet)
+{
+  inlet->has_ended = inlet->has_position = FALSE;
+  inlet->position = 0;
+}
+
 gboolean
 xcorr_inlet_event (XcorrInlet *inlet, GstEvent *event, GError **error)
 {
@@ -77,14 +84,19 @@ xcorr_inlet_event (XcorrInlet *inlet, GstEvent *event, GError **error)
     case GST_EVENT_STREAM_START:
       gst_structure_remove_all_fields (inlet->announced->metadata);
       inlet->has_news = TRUE;
+      /* Without an EOS between them, as after concat, two streams are one. */
+      if (inlet->has_ended)
+        forget_position (inlet);
+      return TRUE;
+    case GST_EVENT_EOS:
+      inlet->has_ended = TRUE;
       return TRUE;
     case GST_EVENT_SEGMENT:
       gst_event_parse_segment (event, &segment);
       inlet->counts_bytes = segment->format == GST_FORMAT_BYTES;
       return TRUE;
     case GST_EVENT_FLUSH_STOP:
-      inlet->has_position = FALSE;
-      inlet->position = 0;
+      forget_position (inlet);
       return TRUE;
     default:
       return TRUE;
@@ -123,8 +135,7 @@ take_news (XcorrInlet *inlet, GError **error)
 
   g_clear_pointer (&inlet->stream, gst_xcorr_stream_unref);
   inlet->stream = gst_xcorr_stream_copy (inlet->announced);
-  inlet->has_position = FALSE;
-  inlet->position = 0;
+  forget_position (inlet);
   return TRUE;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
   gboolean has_news;
   GstXcorrStream *stream; /* of the last buffer; new only if it differs */
   gboolean counts_bytes;  /* the segment does, so offsets may too */
+  gboolean has_ended;
   gboolean has_position;
   guint64 position;
 } XcorrInlet;

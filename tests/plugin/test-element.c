@@ -134,6 +134,26 @@ GST_START_TEST (work_goes_on_once_the_output_is_linked_again)
 }
 GST_END_TEST
 
+GST_START_TEST (a_new_stream_may_follow_the_end)
+{
+  GstHarness *harness = new_copy ("shift", 0);
+
+  gst_harness_push (harness, gst_buffer_new_memdup ("before", 6));
+  gst_buffer_unref (gst_harness_pull (harness));
+  gst_harness_push_event (harness, gst_event_new_eos ());
+  gst_harness_push_event (harness, gst_event_new_stream_start ("next"));
+  gst_harness_set_src_caps_str (harness, STREAM);
+
+  fail_unless_equals_int (
+      gst_harness_push (harness, gst_buffer_new_memdup ("next", 4)),
+      GST_FLOW_OK);
+  g_autoptr (GstBuffer) output = gst_harness_pull (harness);
+  gst_check_buffer_data (output, "next", 4);
+  fail_unless_equals_uint64 (GST_BUFFER_OFFSET (output), 0);
+  gst_harness_teardown (harness);
+}
+GST_END_TEST
+
 static const struct {
   const gchar *before;
   const gchar *after;
@@ -210,6 +230,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, latency_adds_to_that_upstream);
   tcase_add_test (cases, a_running_element_keeps_its_settings);
   tcase_add_test (cases, work_goes_on_once_the_output_is_linked_again);
+  tcase_add_test (cases, a_new_stream_may_follow_the_end);
   TEST_ADD_FOR_EACH (cases, only_a_good_end_drains, endings);
   tcase_add_test (cases, a_gpu_that_is_not_there_is_an_error);
   tcase_add_test (cases, auto_reports_its_choice);

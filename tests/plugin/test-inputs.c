@@ -265,6 +265,69 @@ GST_START_TEST (a_flush_drops_what_waits_and_keeps_the_reference)
 }
 GST_END_TEST
 
+GST_START_TEST (releasing_the_pad_that_all_wait_for_lets_work_go_on)
+{
+  g_autoptr (TestArray) array = test_array_new (STREAM, 4, 4);
+  GstHarness *sink = gst_harness_new ("testjoin");
+  GstHarness *second = attach (sink, "second", STREAM);
+  GstHarness *reference = attach (sink, "reference", ARRAY_IN_ROWS);
+
+  gst_harness_set_src_caps_str (sink, STREAM);
+  push_first (sink, array);
+  push_first (second, array);
+  fail_unless_equals_int (gst_harness_buffers_received (sink), 0);
+  gst_harness_teardown (reference);
+  fail_unless_equals_int (gst_harness_buffers_received (sink), 1);
+
+  gst_harness_teardown (second);
+  gst_harness_teardown (sink);
+}
+GST_END_TEST
+
+typedef struct {
+  GstHarness *harness;
+  const TestArray *array;
+  gint n_pushed; /* atomic */
+} Pusher;
+
+static gpointer
+push_until_refused (gpointer user_data)
+{
+  Pusher *pusher = user_data;
+  GstFlowReturn flow = GST_FLOW_OK;
+
+  for (guint i = 0; flow == GST_FLOW_OK && i < pusher->array->buffers->len;
+       i++) {
+    flow = gst_harness_push (
+        pusher->harness, gst_buffer_ref (pusher->array->buffers->pdata[i]));
+    g_atomic_int_add (&pusher->n_pushed, flow == GST_FLOW_OK);
+  }
+  return GINT_TO_POINTER (flow);
+}
+
+GST_START_TEST (an_input_that_runs_ahead_is_held_until_a_flush)
+{
+  g_autoptr (TestArray) array = test_array_new (STREAM, LENGTH, 1);
+  GstHarness *sink = gst_harness_new ("testjoin");
+  GstHarness *second = attach (sink, "second", STREAM);
+  Pusher pusher = { .harness = second, .array = array };
+
+  gst_harness_set_src_caps_str (sink, STREAM);
+  GThread *thread = g_thread_new ("pusher", push_until_refused, &pusher);
+  for (guint i = 0; i < 3; i++) {
+    gst_harness_push (sink, gst_buffer_ref (array->buffers->pdata[i]));
+    gst_buffer_unref (gst_harness_pull (sink));
+  }
+  gst_harness_push_event (second, gst_event_new_flush_start ());
+  fail_unless_equals_int (
+      GPOINTER_TO_INT (g_thread_join (thread)), GST_FLOW_FLUSHING);
+  fail_unless (pusher.n_pushed <= 4);
+
+  gst_harness_teardown (second);
+  gst_harness_teardown (sink);
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -279,6 +342,8 @@ add_cases (TCase *cases)
   tcase_add_test (cases, a_gap_in_one_input_is_an_error);
   tcase_add_test (cases, a_whole_first_input_is_one_array);
   tcase_add_test (cases, a_refusal_after_the_last_input_is_still_an_error);
+  tcase_add_test (cases, releasing_the_pad_that_all_wait_for_lets_work_go_on);
+  tcase_add_test (cases, an_input_that_runs_ahead_is_held_until_a_flush);
   tcase_add_test (cases, a_restart_gives_the_same_again);
   tcase_add_test (cases, a_flush_drops_what_waits_and_keeps_the_reference);
 }
