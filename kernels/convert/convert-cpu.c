@@ -80,6 +80,8 @@ decode (XcConvert plan, XcFormat part, bool via_float, Piece piece,
   }
 }
 
+/* The analyser cannot see that some format always matches and fills the values.
+ * NOLINTBEGIN(clang-analyzer-core.*) */
 XC_ALWAYS_INLINE void
 add_imaginary (bool via_float, size_t count, const Values *restrict reals,
     Values *restrict pairs)
@@ -112,6 +114,7 @@ encode (
     store_cell (part, piece.output, i, cell);
   }
 }
+/* NOLINTEND(clang-analyzer-core.*) */
 
 XC_ALWAYS_INLINE void
 convert_values (const XcConvert *plan, bool via_float, Piece piece)

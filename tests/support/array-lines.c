@@ -49,7 +49,8 @@ test_random_shape (GRand *random)
     used += g_snprintf (shape.text + used, sizeof shape.text - used, "%s%d",
         i > 0 ? "x" : "", size);
   }
-  shape.slab_axis = g_rand_int (random) % shape.rank;
-  shape.slab_size = 1 + g_rand_int (random) % shape.sizes[shape.slab_axis];
+  shape.slab_axis = g_rand_int_range (random, 0, (gint) shape.rank);
+  shape.slab_size =
+      g_rand_int_range (random, 1, (gint) shape.sizes[shape.slab_axis] + 1);
   return shape;
 }
