@@ -75,6 +75,7 @@ endif
 subdir('kernels')
 subdir('plugin')
 subdir('elements')
+subdir('examples')
 subdir('tests')
 
 summary('CUDA', have_cuda, bool_yn: true)

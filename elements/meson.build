@@ -1,8 +1,52 @@
-format_sources = files(run_command('find', 'formats', '-name', '*.c', '-o', '-name', '*.cpp', check: true).stdout().split())
-element_sources = files(run_command('find', 'array', 'radio', '-name', '*.c', check: true).stdout().split())
+format_sources = files(
+  'formats/angle.c',
+  'formats/array-file.c',
+  'formats/dada-header.c',
+  'formats/dada-reader.c',
+  'formats/dense-reader.c',
+  'formats/disk-file.c',
+  'formats/guppi-cards.c',
+  'formats/guppi-file.c',
+  'formats/guppi-header.c',
+  'formats/guppi-reader.c',
+  'formats/guppi-writer.c',
+  'formats/hdf5-session.c',
+  'formats/hdf5-storage.c',
+  'formats/hdf5-writer.c',
+  'formats/joiner.c',
+  'formats/keywords.c',
+  'formats/npy-header.c',
+  'formats/npy.c',
+  'formats/raw.c',
+  'formats/recording.c',
+  'formats/sample-layout.c',
+  'formats/sizes.c',
+  'formats/toml.cpp',
+  'formats/uvh5-writer.c',
+)
+
+element_sources = files(
+  'array/gstarrayconvert.c',
+  'array/gstarraysink.c',
+  'array/gstarraysrc.c',
+  'array/gstarraytestsrc.c',
+  'array/settings.c',
+  'radio/array-files.c',
+  'radio/baselines.c',
+  'radio/gstcorrelator.c',
+  'radio/gstdadasrc.c',
+  'radio/gstguppisink.c',
+  'radio/gstguppisrc.c',
+  'radio/gstskysimsrc.c',
+  'radio/gstuvh5sink.c',
+  'radio/integration.c',
+  'radio/recorded-stream.c',
+  'radio/sky-model.c',
+  'radio/uvh5-export.c',
+)
 
 formats = declare_dependency(
-  link_with: static_library('formats', format_sources + files('../plugin/debug.h'),
+  link_with: static_library('formats', format_sources,
     dependencies: [xcorr, hdf5, toml, erfa],
     gnu_symbol_visibility: 'hidden'),
   dependencies: [hdf5, toml, erfa])

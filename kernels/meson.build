@@ -1,11 +1,37 @@
-kernel_sources = files(run_command('find', '.', '-name', '*.c', '-not', '-name', 'device-*', check: true).stdout().split())
-cuda_sources = files(run_command('find', '.', '-name', '*.cu', check: true).stdout().split())
+kernel_sources = files(
+  'astrometry/astrometry.c',
+  'convert/convert-cpu.c',
+  'convert/convert.c',
+  'correlator/bytes-cpu.c',
+  'correlator/chunks-cpu.c',
+  'correlator/correlator.c',
+  'correlator/mask-cpu.c',
+  'correlator/readout-cpu.c',
+  'pattern/pattern-cpu.c',
+  'pattern/pattern.c',
+  'phase/phase.c',
+  'runtime/context.c',
+  'runtime/cpu.c',
+  'runtime/error.c',
+  'runtime/format.c',
+  'runtime/parallel.c',
+  'skysim/skysim-cpu.c',
+  'skysim/skysim.c',
+)
+
+cuda_sources = files(
+  'convert/convert-cuda.cu',
+  'correlator/bytes.cu',
+  'correlator/chunks.cu',
+  'correlator/mask.cu',
+  'correlator/readout.cu',
+  'pattern/pattern-cuda.cu',
+  'skysim/skysim-cuda.cu',
+)
 
 if have_cuda
   kernel_sources += files('runtime/device-cuda.c')
-  foreach source : cuda_sources
-    kernel_sources += compile_cuda.process(source)
-  endforeach
+  kernel_sources += compile_cuda.process(cuda_sources)
 else
   kernel_sources += files('runtime/device-none.c')
 endif

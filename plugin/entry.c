@@ -1,26 +1,35 @@
 #include "plugin/stream.h"
 
-#define ELEMENTS(apply) \
-  apply (arrayconvert) apply (arraysink) apply (arraysrc) apply (arraytestsrc) \
-      apply (correlator) apply (dadasrc) apply (guppisink) apply (guppisrc) \
-          apply (skysimsrc) apply (uvh5sink)
-
-#define DECLARE(name) \
-  __attribute__ ((weak)) gboolean gst_element_register_##name (GstPlugin *);
-ELEMENTS (DECLARE)
+GST_ELEMENT_REGISTER_DECLARE (arrayconvert)
+GST_ELEMENT_REGISTER_DECLARE (arraysink)
+GST_ELEMENT_REGISTER_DECLARE (arraysrc)
+GST_ELEMENT_REGISTER_DECLARE (arraytestsrc)
+GST_ELEMENT_REGISTER_DECLARE (correlator)
+GST_ELEMENT_REGISTER_DECLARE (dadasrc)
+GST_ELEMENT_REGISTER_DECLARE (guppisink)
+GST_ELEMENT_REGISTER_DECLARE (guppisrc)
+GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
+GST_ELEMENT_REGISTER_DECLARE (uvh5sink)
 
 /* No CUDA call belongs here: the registry caches the result, and CUDA does not
  * survive a fork. */
 static gboolean
 plugin_init (GstPlugin *plugin)
 {
+  gboolean registered = TRUE;
+
   gst_xcorr_init ();
-#define REGISTER(name) \
-  if (gst_element_register_##name != NULL && \
-      !GST_ELEMENT_REGISTER (name, plugin)) \
-    return FALSE;
-  ELEMENTS (REGISTER)
-  return TRUE;
+  registered &= GST_ELEMENT_REGISTER (arrayconvert, plugin);
+  registered &= GST_ELEMENT_REGISTER (arraysink, plugin);
+  registered &= GST_ELEMENT_REGISTER (arraysrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (arraytestsrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (correlator, plugin);
+  registered &= GST_ELEMENT_REGISTER (dadasrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (guppisink, plugin);
+  registered &= GST_ELEMENT_REGISTER (guppisrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (uvh5sink, plugin);
+  return registered;
 }
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, xcorr,

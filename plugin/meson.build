@@ -1,4 +1,34 @@
-library_sources = files(run_command('find', '.', '-name', '*.c', '-not', '-name', 'entry.c', check: true).stdout().split())
+library_sources = files(
+  'block.c',
+  'caps.c',
+  'compute.c',
+  'element-schedule.c',
+  'element-work.c',
+  'element.c',
+  'error.c',
+  'fields.c',
+  'file-sink.c',
+  'file-source.c',
+  'filter.c',
+  'info.c',
+  'inlet.c',
+  'intake.c',
+  'mapping.c',
+  'memory.c',
+  'negotiate.c',
+  'observation-tag.c',
+  'observation.c',
+  'outlet.c',
+  'passing.c',
+  'properties.c',
+  'slab.c',
+  'source.c',
+  'staged-file.c',
+  'stream.c',
+  'visibility.c',
+  'voltage.c',
+)
+
 plugin_entry = files('entry.c')
 
 # The one copy of the GTypes, the kernels and the CUDA runtime.

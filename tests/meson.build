@@ -6,11 +6,28 @@ if not gst_check.found() or not gst_app.found()
   subdir_done()
 endif
 
-support_sources = files(run_command('find', 'support', '-name', '*.c', check: true).stdout().split())
+support_sources = files(
+  'support/array-lines.c',
+  'support/arrays.c',
+  'support/contract-input.c',
+  'support/contract-sink.c',
+  'support/contract-source.c',
+  'support/contract.c',
+  'support/correlation.c',
+  'support/element-copy.c',
+  'support/element-join.c',
+  'support/element-sink.c',
+  'support/elements.c',
+  'support/hdf5-reading.c',
+  'support/launch.c',
+  'support/naive-correlator.c',
+  'support/naive-sky.c',
+  'support/numbers.c',
+  'support/suite.c',
+  'support/voltage-files.c',
+)
 if have_cuda
-  foreach source : run_command('find', 'support', '-name', '*.cu', check: true).stdout().split()
-    support_sources += compile_cuda.process(source)
-  endforeach
+  support_sources += compile_cuda.process('support/faults.cu')
 endif
 test_dependencies = [xcorr, formats, gst_check, gst_app, openmp, cudart]
 support = declare_dependency(
@@ -25,8 +42,42 @@ test_environment = {
   'XCORR_SOURCE_ROOT': meson.project_source_root(),
 }
 
-foreach source : run_command('find', '.', '-name', 'test-*.c', '-printf', '%P ', check: true).stdout().split()
-  name = source.replace('.c', '').replace('test-', '')
+suites = [
+  'docs/launch-lines',
+  'elements/array/arrayconvert',
+  'elements/array/arraysink',
+  'elements/array/arraysrc',
+  'elements/array/arraytestsrc',
+  'elements/formats/angle',
+  'elements/radio/correlator-stream',
+  'elements/radio/correlator-sums',
+  'elements/radio/dadasrc',
+  'elements/radio/guppisink',
+  'elements/radio/guppisrc-header',
+  'elements/radio/guppisrc',
+  'elements/radio/skysimsrc',
+  'elements/radio/telescope-files',
+  'elements/radio/uvh5sink-files',
+  'elements/radio/uvh5sink-rows',
+  'elements/contract',
+  'kernels/astrometry',
+  'kernels/convert',
+  'kernels/random',
+  'plugin/caps',
+  'plugin/device-fault',
+  'plugin/device',
+  'plugin/element',
+  'plugin/file-sink',
+  'plugin/inputs',
+  'plugin/memory',
+  'plugin/observation',
+  'plugin/planes',
+  'plugin/slabs',
+]
+
+fs = import('fs')
+foreach name : suites
+  source = fs.parent(name) / 'test-' + fs.name(name) + '.c'
   program = executable(name.underscorify(), source, dependencies: support)
   foreach backend : ['cpu', 'cuda']
     test('@0@ on @1@'.format(name, backend), program,
@@ -35,9 +86,6 @@ foreach source : run_command('find', '.', '-name', 'test-*.c', '-printf', '%P ',
       depends: xcorr_plugin,
       timeout: 300)
   endforeach
-endforeach
-foreach source : run_command('find', '.', '-name', 'tool-*.c', '-printf', '%P ', check: true).stdout().split()
-  executable(source.replace('.c', '').underscorify(), source, dependencies: support)
 endforeach
 
 subdir('bench')

@@ -1,0 +1,1 @@
+executable('xcorr-demo', 'demo.c', dependencies: [gst, hdf5, libm])
