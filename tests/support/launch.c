@@ -81,7 +81,8 @@ note_message (TestRun *run, GstMessage *message)
   return GST_MESSAGE_TYPE (message) != GST_MESSAGE_EOS;
 }
 
-static void
+/* Returns whether the run came to an end, good or bad. */
+static gboolean
 watch_bus (TestRun *run, GstElement *pipeline, gboolean has_started)
 {
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
@@ -93,12 +94,10 @@ watch_bus (TestRun *run, GstElement *pipeline, gboolean has_started)
         gst_bus_timed_pop_filtered (bus, has_started ? patience : 0,
             GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
 
-    if (message == NULL) {
-      fail_unless (run->error != NULL, "the pipeline gave no EOS and no error");
-      return;
-    }
+    if (message == NULL)
+      return run->error != NULL;
     if (!note_message (run, message))
-      return;
+      return TRUE;
   }
 }
 
@@ -190,13 +189,15 @@ test_run_pipeline (GstElement *pipeline, GPtrArray *input)
       GST_STATE_CHANGE_FAILURE;
   if (has_started)
     feed_all (pipeline, input);
-  watch_bus (run, pipeline, has_started);
+  const gboolean has_ended = watch_bus (run, pipeline, has_started);
 
   gst_element_set_state (pipeline, GST_STATE_NULL);
   /* A pipeline that never left NULL has not dropped its messages. */
   gst_bus_set_flushing (GST_ELEMENT_BUS (pipeline), TRUE);
   if (pad != NULL)
     gst_pad_remove_probe (pad, probe);
+  /* Only now, since Check waits for streaming threads before it exits. */
+  fail_unless (has_ended, "the pipeline gave no EOS and no error");
   return run;
 }
 
