@@ -1,6 +1,8 @@
 #define XCORR_DEFINES_FAIL
 #include "plugin/error.h"
 
+#include "plugin/pipeline.h"
+
 G_DEFINE_QUARK (gst_xcorr_error, gst_xcorr_error)
 
 #define ERROR_COUNT_KEY "xcorr-error-count"
@@ -33,18 +35,6 @@ gst_xcorr_fail_from_kernel (GError **error, const XcError *cause)
       cause->status == XC_OK ? "failed and gave no reason" : cause->message);
 }
 
-static GstElement *
-top_of (GstElement *element)
-{
-  GstObject *top = gst_object_ref (GST_OBJECT (element));
-
-  for (GstObject *parent; (parent = gst_object_get_parent (top)) != NULL;) {
-    gst_object_unref (top);
-    top = parent;
-  }
-  return GST_ELEMENT (top);
-}
-
 static void
 count_error (GstBus *bus, GstMessage *message, gpointer top)
 {
@@ -55,7 +45,7 @@ count_error (GstBus *bus, GstMessage *message, gpointer top)
 static gint *
 error_count_of (GstElement *element)
 {
-  g_autoptr (GstElement) top = top_of (element);
+  g_autoptr (GstElement) top = xcorr_top_of (element);
 
   G_LOCK (error_count);
   gint *count = g_object_get_data (G_OBJECT (top), ERROR_COUNT_KEY);

@@ -1,5 +1,6 @@
 #include "plugin/file-sink.h"
 
+#include "plugin/handover.h"
 #include "plugin/intake.h"
 #include "plugin/mapping.h"
 #include "plugin/properties.h"
@@ -20,6 +21,7 @@ typedef struct {
   GstXcorrStream *stream; /* NULL unless open */
   GPtrArray *staged;      /* of XcorrStagedFile */
   guint n_synced;
+  XcorrHandover *handover;
 } GstXcorrFileSinkPrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
@@ -75,20 +77,28 @@ gst_xcorr_file_sink_stage (
 }
 
 static gboolean
-publish (GstXcorrFileSink *self, gboolean may_replace, GError **error)
+sync_files (GstXcorrFileSinkPrivate *priv, GError **error)
+{
+  for (; priv->n_synced < priv->staged->len; priv->n_synced++)
+    if (!xcorr_staged_file_sync (priv->staged->pdata[priv->n_synced], error))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+gst_xcorr_file_sink_publish (GstXcorrFileSink *self, GError **error)
 {
   GstXcorrFileSinkPrivate *priv = private_of (self);
   GPtrArray *staged = priv->staged;
-  const guint first = may_replace ? 0 : priv->n_synced;
+  const guint first = priv->n_synced;
 
-  for (; priv->n_synced < staged->len; priv->n_synced++)
-    if (!xcorr_staged_file_sync (staged->pdata[priv->n_synced], error))
-      return FALSE;
+  if (!sync_files (priv, error))
+    return FALSE;
   if (gst_xcorr_error_watch_fired (&priv->watch))
     return TRUE;
 
   for (guint i = first; i < staged->len;) {
-    if (!may_replace && xcorr_staged_file_would_replace (staged->pdata[i])) {
+    if (xcorr_staged_file_would_replace (staged->pdata[i])) {
       i++;
     } else if (xcorr_staged_file_publish (staged->pdata[i], error)) {
       g_ptr_array_remove_index (staged, i);
@@ -98,12 +108,6 @@ publish (GstXcorrFileSink *self, gboolean may_replace, GError **error)
     }
   }
   return TRUE;
-}
-
-gboolean
-gst_xcorr_file_sink_publish (GstXcorrFileSink *self, GError **error)
-{
-  return publish (self, FALSE, error);
 }
 
 static gboolean
@@ -161,15 +165,17 @@ end_stream (GstXcorrFileSink *self, GError **error)
   GstXcorrFileSinkPrivate *priv = private_of (self);
   const gboolean has_failed = gst_xcorr_error_watch_fired (&priv->watch);
 
-  if (!has_failed && priv->stream == NULL)
+  if (!has_failed && priv->stream == NULL) {
     GST_ELEMENT_WARNING (self, STREAM, FAILED,
         ("no data arrived, so %s was not written", priv->running_location),
         (NULL));
-  else if (!has_failed &&
-      !(xcorr_inlet_check_end (&priv->inlet, error) &&
-          GST_XCORR_FILE_SINK_GET_CLASS (self)->finish (self, error) &&
-          publish (self, TRUE, error)))
-    return FALSE;
+  } else if (!has_failed) {
+    if (!xcorr_inlet_check_end (&priv->inlet, error) ||
+        !GST_XCORR_FILE_SINK_GET_CLASS (self)->finish (self, error) ||
+        !sync_files (priv, error))
+      return FALSE;
+    xcorr_handover_give (priv->handover, priv->staged);
+  }
   close_files (self);
   return TRUE;
 }
@@ -224,6 +230,7 @@ begin_run (GstXcorrFileSink *self)
   }
   priv->running_location = g_steal_pointer (&location);
   gst_xcorr_error_watch_start (&priv->watch, GST_ELEMENT (self));
+  priv->handover = xcorr_handover_new (GST_ELEMENT (self));
   xcorr_intake_start (&priv->intake, &priv->compute);
   return TRUE;
 }
@@ -233,7 +240,15 @@ end_run (GstXcorrFileSink *self)
 {
   GstXcorrFileSinkPrivate *priv = private_of (self);
 
+  if (priv->stream != NULL && !gst_xcorr_error_watch_fired (&priv->watch))
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        ("the pipeline stopped before the end of the stream, so %s was not "
+         "completed; with gst-launch-1.0 -e, Ctrl-C ends the stream and keeps "
+         "the file",
+            priv->running_location),
+        (NULL));
   close_files (self);
+  g_clear_pointer (&priv->handover, xcorr_handover_free);
   xcorr_intake_stop (&priv->intake);
   xcorr_inlet_clear (&priv->inlet);
   gst_xcorr_error_watch_stop (&priv->watch);

@@ -2,6 +2,7 @@
 
 #include "plugin/caps.h"
 #include "plugin/error.h"
+#include "plugin/visibility.h"
 
 static void
 list_disputes (
@@ -67,7 +68,7 @@ check_additions (const GstXcorrInfo *info, GstCaps *agreed, GError **error)
     return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
         "downstream asks for the plane '%s', which the stream does not have",
         merged.planes[merged.n_planes - 1].name);
-  return TRUE;
+  return gst_xcorr_visibility_check_additions (info, &merged, error);
 }
 
 GstCaps *

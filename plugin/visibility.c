@@ -120,6 +120,26 @@ gst_xcorr_visibility_info_check (const GstXcorrInfo *info, GError **error)
       check_size (info, "pair", 2, error) && check_size (info, "xyz", 3, error);
 }
 
+gboolean
+gst_xcorr_visibility_check_additions (
+    const GstXcorrInfo *info, const GstXcorrInfo *described, GError **error)
+{
+  static const gchar *const settled[] = { GST_XCORR_SAMPLE_PERIOD_S,
+    GST_XCORR_FIRST_SAMPLE, GST_XCORR_CHANNEL_WIDTH_HZ, GST_XCORR_FEEDS };
+
+  if (!g_str_equal (info->content, GST_XCORR_CONTENT_VISIBILITY) ||
+      !gst_xcorr_info_has_field (info, GST_XCORR_SIGN))
+    return TRUE;
+  for (gsize i = 0; i < G_N_ELEMENTS (settled); i++)
+    if (gst_xcorr_info_has_field (described, settled[i]) &&
+        !gst_xcorr_info_has_field (info, settled[i]))
+      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+          "a caps filter cannot add %s to visibilities, whose times, sign and "
+          "products are already fixed; put the filter before the correlator",
+          settled[i]);
+  return TRUE;
+}
+
 GstXcorrVisibilities
 gst_xcorr_visibilities_of (const GstXcorrSlab *slab)
 {

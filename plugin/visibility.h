@@ -39,6 +39,10 @@ gboolean gst_xcorr_visibility_info_init (GstXcorrInfo *info, guint64 n_rows,
 /* Fails, saying what is missing, unless @info is a visibility stream. */
 gboolean gst_xcorr_visibility_info_check (
     const GstXcorrInfo *info, GError **error);
+/* Fails if @described adds a field to visibilities that their times, sign or
+ * products would have depended on. */
+gboolean gst_xcorr_visibility_check_additions (
+    const GstXcorrInfo *info, const GstXcorrInfo *described, GError **error);
 GstXcorrVisibilities gst_xcorr_visibilities_of (const GstXcorrSlab *slab);
 
 G_END_DECLS

@@ -89,7 +89,7 @@ change (GstXcorrFileSink *sink, const GstXcorrStream *stream, GError **error)
 
 /* In a series, obs.uvh5 becomes obs.0000.uvh5, obs.0001.uvh5 and so on. */
 static gchar *
-name_file (const GstUvh5Sink *self)
+name_file (const GstUvh5Sink *self, guint64 integration)
 {
   const gchar *location = self->run.location;
   const gchar *slash = strrchr (location, '/');
@@ -101,13 +101,13 @@ name_file (const GstUvh5Sink *self)
     return g_strdup (location);
   return g_strdup_printf ("%.*s.%04" G_GUINT64_FORMAT "%s",
       (int) (suffix - location), location,
-      self->run.n_integrations / self->integrations_per_file, suffix);
+      integration / self->integrations_per_file, suffix);
 }
 
 static gboolean
 start_file (GstUvh5Sink *self, const GstXcorrSlab *slab, GError **error)
 {
-  g_autofree gchar *target = name_file (self);
+  g_autofree gchar *target = name_file (self, self->run.n_integrations);
   const gchar *path =
       gst_xcorr_file_sink_stage (GST_XCORR_FILE_SINK (self), target, error);
 
@@ -183,6 +183,20 @@ write_slab (GstXcorrFileSink *sink, const GstXcorrSlab *slab, GError **error)
       end_integration (self, error);
 }
 
+static gchar *
+doubt_series (GstUvh5Sink *self)
+{
+  if (self->integrations_per_file == 0)
+    return NULL;
+
+  g_autofree gchar *next = name_file (self,
+      XC_ROUND_UP (self->run.n_integrations, self->integrations_per_file));
+  return g_file_test (next, G_FILE_TEST_EXISTS)
+      ? g_strdup_printf (
+            "%s is left from another run, and is not part of this series", next)
+      : NULL;
+}
+
 static gboolean
 finish (GstXcorrFileSink *sink, GError **error)
 {
@@ -194,6 +208,7 @@ finish (GstXcorrFileSink *sink, GError **error)
          "so they are not in %s",
             self->run.n_lost, self->run.location),
         (NULL));
+  warn (self, doubt_series (self));
   return finish_file (self, error);
 }
 

@@ -158,6 +158,21 @@ allocate (XcorrUvh5Export *self, GError **error)
           "there is not enough memory for %" G_GUINT64_FORMAT " rows", n_rows);
 }
 
+static gboolean
+check_band (
+    const XcorrUvh5Export *self, const GstXcorrInfo *info, GError **error)
+{
+  const gdouble lowest = self->frequency_hz +
+      MIN (self->channel_width_hz, 0) *
+          (gdouble) (gst_xcorr_info_length (info) - 1);
+
+  return lowest >= 0 ||
+      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+          "the band's lowest channel is at %g Hz, but a sky frequency is not "
+          "negative; check frequency-hz and channel-width-hz",
+          lowest);
+}
+
 XcorrUvh5Export *
 xcorr_uvh5_export_new (const GstXcorrStream *stream,
     const XcorrUvh5Options *options, GError **error)
@@ -172,8 +187,9 @@ xcorr_uvh5_export_new (const GstXcorrStream *stream,
   self->channel_width_hz =
       gst_xcorr_info_get_number (info, GST_XCORR_CHANNEL_WIDTH_HZ, 0);
   if (!gst_xcorr_visibility_info_check (info, error) ||
-      !check_fields (info, error) || !observe (self, options, error) ||
-      !number_products (self, error) || !allocate (self, error))
+      !check_fields (info, error) || !check_band (self, info, error) ||
+      !observe (self, options, error) || !number_products (self, error) ||
+      !allocate (self, error))
     return NULL;
   return g_steal_pointer (&self);
 }

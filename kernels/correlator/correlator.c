@@ -120,7 +120,8 @@ allocate (XcCorrelator *plan, XcContext *context)
       context->backend == XC_BACKEND_CUDA ? CUDA_SLOT_BYTES : CPU_SLOT_BYTES;
 
   if (!has_byte_parts (plan->setup.format))
-    plan->max_slots = XC_MAX (XC_MIN (budget / bytes, MAX_SLOTS), 1);
+    plan->max_slots =
+        XC_MAX (XC_MIN (budget / XC_MAX (bytes, 1), MAX_SLOTS), 1);
   return xc_scratch_reserve (context, &plan->totals, bytes) &&
       xc_scratch_reserve (context, &plan->slots, plan->max_slots * bytes) &&
       xc_scratch_reserve (context, &plan->overlaps,

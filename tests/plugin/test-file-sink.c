@@ -203,9 +203,66 @@ GST_START_TEST (an_earlier_failure_does_not_spoil_the_next_run)
 }
 GST_END_TEST
 
+/* The first branch has ended by the time the second one fails. */
+GST_START_TEST (an_error_in_another_branch_leaves_the_target)
+{
+  test_write_file ("out", OLD, -1);
+  test_launch_fails ("partial=error",
+      "arraytestsrc format=ci8 shape=2x2x8x2 ! tee name=t "
+      "t. ! arraysink file-type=raw location=out "
+      "t. ! correlator integration-rate=2 partial=error ! fakesink "
+      "async=false");
+  assert_old ("out");
+  test_assert_files ("out");
+}
+GST_END_TEST
+
+GST_START_TEST (the_files_of_all_branches_are_there_at_the_pipelines_end)
+{
+  g_autoptr (GstElement) pipeline = test_parse (
+      "arraytestsrc ! tee name=t t. ! queue ! arraysink location=a.npy "
+      "t. ! queue ! arraysink location=b.npy");
+
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  g_autoptr (GstMessage) end =
+      gst_bus_timed_pop_filtered (GST_ELEMENT_BUS (pipeline),
+          GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  g_autofree gchar *files = test_list_files ();
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  fail_unless_equals_string (files, "a.npy b.npy");
+}
+GST_END_TEST
+
+GST_START_TEST (stopping_early_warns_that_nothing_was_kept)
+{
+  GstHarness *harness = gst_harness_new_parse ("testsink location=out");
+  g_autoptr (GstBus) bus = gst_bus_new ();
+
+  gst_element_set_bus (harness->element, bus);
+  gst_harness_set_src_caps_str (harness, STREAM);
+  gst_harness_push (harness, gst_buffer_new_memdup ("data", 4));
+  gst_element_set_state (harness->element, GST_STATE_READY);
+
+  g_autoptr (GstMessage) message =
+      gst_bus_pop_filtered (bus, GST_MESSAGE_WARNING);
+  g_autoptr (GError) warning = NULL;
+  gst_bus_set_flushing (bus, TRUE);
+  gst_element_set_state (harness->element, GST_STATE_PLAYING);
+  fail_unless (message != NULL);
+  gst_message_parse_warning (message, &warning, NULL);
+  test_assert_mentions (warning->message, "out was not completed");
+  test_assert_files ("");
+  gst_harness_teardown (harness);
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
+  tcase_add_test (cases, an_error_in_another_branch_leaves_the_target);
+  tcase_add_test (
+      cases, the_files_of_all_branches_are_there_at_the_pipelines_end);
+  tcase_add_test (cases, stopping_early_warns_that_nothing_was_kept);
   test_register_elements ();
   tcase_add_test (cases, a_good_run_replaces_the_target_and_keeps_its_mode);
   tcase_add_test (cases, the_longest_name_can_be_written);

@@ -315,9 +315,46 @@ GST_START_TEST (sinks_on_several_threads_write_the_same_bytes)
 }
 GST_END_TEST
 
+GST_START_TEST (what_describes_voltages_cannot_follow_the_correlator)
+{
+  static const gchar *const fields[] = { "sample-period-s=2e-6",
+    "channel-width-hz=-5e5", "feeds=R:L", "first-sample=8" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (fields); i++)
+    test_launch_fails ("put the filter before the correlator",
+        "arraytestsrc format=ci8 shape=2x2x8x2 ! correlator "
+        "! application/x-ndarray,%s ! uvh5sink location=out.uvh5",
+        fields[i]);
+}
+GST_END_TEST
+
+GST_START_TEST (a_negative_frequency_is_refused)
+{
+  test_launch_fails ("lowest channel is at -400000 Hz",
+      "arraytestsrc format=ci8 shape=2x2x8x2 ! application/x-ndarray,"
+      "frequency-hz=1e5,channel-width-hz=-5e5,sample-period-s=1.0,epoch-s=0 "
+      "! correlator ! uvh5sink location=out.uvh5");
+}
+GST_END_TEST
+
+GST_START_TEST (a_longer_series_from_another_run_is_pointed_out)
+{
+  test_write_file ("s.0002.uvh5", "old", -1);
+  g_autoptr (TestRun) run =
+      test_launch ("skysimsrc samples=300 slab-size=100 ! correlator "
+                   "! uvh5sink location=s.uvh5 integrations-per-file=2");
+
+  test_assert_mentions (
+      run->warnings->str, "s.0002.uvh5 is left from another run");
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
+  tcase_add_test (cases, what_describes_voltages_cannot_follow_the_correlator);
+  tcase_add_test (cases, a_negative_frequency_is_refused);
+  tcase_add_test (cases, a_longer_series_from_another_run_is_pointed_out);
   tcase_add_test (cases, the_header_describes_the_observation);
   tcase_add_loop_test (cases, a_source_at_the_sinks_centre_has_no_phase, 0, 8);
   tcase_add_test (cases, dut1_turns_the_earth);

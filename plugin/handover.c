@@ -1,0 +1,97 @@
+#include "plugin/handover.h"
+
+#include "plugin/pipeline.h"
+#include "plugin/staged-file.h"
+
+struct XcorrHandover {
+  GstElement *sink;
+  GstXcorrErrorWatch watch;
+  GstBus *bus;
+  gulong handler;
+
+  GMutex lock;
+  GPtrArray *files; /* under the lock */
+};
+
+static void
+settle (XcorrHandover *handover)
+{
+  GError *error = NULL;
+
+  g_mutex_lock (&handover->lock);
+  const gboolean has_failed = gst_xcorr_error_watch_fired (&handover->watch);
+  for (guint i = 0; !has_failed && i < handover->files->len; i++)
+    if (!xcorr_staged_file_publish (handover->files->pdata[i], &error))
+      break;
+  g_ptr_array_set_size (handover->files, 0);
+  g_mutex_unlock (&handover->lock);
+
+  if (error != NULL)
+    gst_xcorr_post_error (handover->sink, error);
+}
+
+/* This runs before the application sees the message. */
+static void
+on_pipeline_end (GstBus *bus, GstMessage *message, gpointer handover)
+{
+  settle (handover);
+}
+
+static void
+clear (gpointer data)
+{
+  XcorrHandover *handover = data;
+
+  gst_xcorr_error_watch_stop (&handover->watch);
+  g_ptr_array_unref (handover->files);
+  g_mutex_clear (&handover->lock);
+  gst_object_unref (handover->sink);
+}
+
+static void
+release (gpointer handover, GClosure *closure)
+{
+  g_atomic_rc_box_release_full (handover, clear);
+}
+
+XcorrHandover *
+xcorr_handover_new (GstElement *sink)
+{
+  XcorrHandover *handover = g_atomic_rc_box_new0 (XcorrHandover);
+  g_autoptr (GstElement) top = xcorr_top_of (sink);
+
+  handover->sink = gst_object_ref (sink);
+  handover->files =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) xcorr_staged_file_free);
+  g_mutex_init (&handover->lock);
+  /* This also has the bus emit its sync-message signal. */
+  gst_xcorr_error_watch_start (&handover->watch, sink);
+
+  handover->bus = gst_element_get_bus (top);
+  if (handover->bus != NULL)
+    handover->handler = g_signal_connect_data (handover->bus,
+        "sync-message::eos", G_CALLBACK (on_pipeline_end),
+        g_atomic_rc_box_acquire (handover), release, 0);
+  return handover;
+}
+
+void
+xcorr_handover_give (XcorrHandover *handover, GPtrArray *files)
+{
+  g_mutex_lock (&handover->lock);
+  while (files->len > 0)
+    g_ptr_array_add (handover->files, g_ptr_array_steal_index (files, 0));
+  g_mutex_unlock (&handover->lock);
+  if (xcorr_count_sinks (handover->sink) == 1)
+    settle (handover);
+}
+
+void
+xcorr_handover_free (XcorrHandover *handover)
+{
+  if (handover->bus != NULL)
+    g_signal_handler_disconnect (handover->bus, handover->handler);
+  gst_clear_object (&handover->bus);
+  settle (handover);
+  release (handover, NULL);
+}
