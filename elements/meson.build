@@ -45,13 +45,18 @@ element_sources = files(
   'radio/uvh5-export.c',
 )
 
+format_libraries = [cfitsio, erfa, hdf5, lzf, tiff, toml]
 formats = declare_dependency(
   link_with: static_library('formats', format_sources,
-    dependencies: [xcorr, hdf5, toml, erfa],
+    dependencies: [xcorr, format_libraries],
     gnu_symbol_visibility: 'hidden'),
-  dependencies: [hdf5, toml, erfa])
+  dependencies: format_libraries)
 
 xcorr_plugin = shared_module('gstxcorr', plugin_entry, element_sources,
-  dependencies: [xcorr, formats, openmp],
+  dependencies: [xcorr, formats, gst_video, openmp],
   gnu_symbol_visibility: 'hidden')
 plugin_folder = meson.current_build_dir()
+
+if gdal.found()
+  subdir('gdal')
+endif

@@ -2,8 +2,9 @@
 # What ./run installs, and how. Its variables are ./run's.
 
 build_packages=(gcc g++ meson ninja-build pkg-config gstreamer1.0-tools
-  libgstreamer1.0-dev liberfa-dev libhdf5-dev libtomlplusplus-dev)
-test_packages=(libgstreamer-plugins-base1.0-dev gstreamer1.0-plugins-base)
+  libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libcfitsio-dev liberfa-dev
+  libhdf5-dev liblzf-dev libtiff-dev libtomlplusplus-dev)
+test_packages=(gstreamer1.0-plugins-base)
 # For progressreport and gdppay.
 stock_plugins=(gstreamer1.0-plugins-good gstreamer1.0-plugins-bad)
 lint_packages=(clang-tidy libomp-dev shellcheck git)

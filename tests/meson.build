@@ -29,7 +29,7 @@ support_sources = files(
 if have_cuda
   support_sources += compile_cuda.process('support/faults.cu')
 endif
-test_dependencies = [xcorr, formats, gst_check, gst_app, openmp, cudart]
+test_dependencies = [xcorr, formats, gst_check, gst_app, gst_video, openmp, cudart]
 support = declare_dependency(
   link_with: static_library('support', support_sources,
     dependencies: test_dependencies),
@@ -89,3 +89,6 @@ foreach name : suites
 endforeach
 
 subdir('bench')
+if gdal.found()
+  subdir('elements/gdal')
+endif
