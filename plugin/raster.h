@@ -13,13 +13,55 @@ gboolean gst_xcorr_stream_get_no_data (
 void gst_xcorr_stream_set_no_data (GstXcorrStream *stream, gdouble value);
 void gst_xcorr_stream_remove_no_data (GstXcorrStream *stream);
 
+/* Columns and rows count from the outer corner of the first pixel, so its
+ * centre is at 0.5, 0.5. */
+typedef struct {
+  gdouble column, row;
+  gdouble x, y, z;
+} GstXcorrControlPoint;
+
+#define GST_XCORR_TRANSFORM_SIZE 6
+
+/* An image is placed by a transform, by control points, or by both. */
+typedef struct {
+  gboolean has_transform;
+  /* x = t[0] + column t[1] + row t[2], and y = t[3] + column t[4] + row t[5].
+   */
+  gdouble transform[GST_XCORR_TRANSFORM_SIZE];
+  GArray *points; /* of GstXcorrControlPoint; never NULL */
+  /* The coordinate systems of the two, as WKT, or NULL. x points east. */
+  gchar *system;
+  gchar *points_system;
+} GstXcorrMap;
+
+GstXcorrMap *gst_xcorr_map_new (void);
+void gst_xcorr_map_free (GstXcorrMap *map);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstXcorrMap, gst_xcorr_map_free)
+
+/* Returns: (transfer full): the map, which is empty if the stream is on none,
+ * or NULL if the tag is malformed. */
+GstXcorrMap *gst_xcorr_stream_get_map (
+    const GstXcorrStream *stream, GError **error);
+/* An empty map, or NULL, takes the stream off its map. */
+void gst_xcorr_stream_set_map (GstXcorrStream *stream, const GstXcorrMap *map);
+
+/* The image now starts at this pixel of the old one. */
+void gst_xcorr_stream_crop_map (
+    GstXcorrStream *stream, guint64 first_row, guint64 first_column);
+
 /* Each new pixel covers this many of the old ones, from the same corner. A
  * stream that is on no map stays as it is. */
 void gst_xcorr_stream_coarsen_map (
     GstXcorrStream *stream, guint64 row_step, guint64 column_step);
 
-/* Settings that made the image, which file sinks record where they can. */
+/* Settings that made the image, which file sinks record where they can. A name
+ * is a letter followed by letters, digits, `-` and `_`. */
 void gst_xcorr_stream_set_note (
     GstXcorrStream *stream, const gchar *name, const gchar *text);
+/* NULL if there is no such note. */
+const gchar *gst_xcorr_stream_get_note (
+    const GstXcorrStream *stream, const gchar *name);
+/* Returns: (transfer full): the names, in the order of setting; never NULL. */
+GStrv gst_xcorr_stream_list_notes (const GstXcorrStream *stream);
 
 G_END_DECLS

@@ -1,0 +1,279 @@
+/* Numbers are kept as text, because a NaN in a GstStructure differs from
+ * itself, and a stream would then seem to change with each tag. */
+#include "plugin/raster.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "plugin/error.h"
+
+#define NO_DATA "no-data"
+#define NOTES "notes"
+#define MAP "map"
+#define TRANSFORM "transform"
+#define SYSTEM "system"
+#define POINTS "points"
+#define POINTS_SYSTEM "points-system"
+
+#define POINT_SIZE (sizeof (GstXcorrControlPoint) / sizeof (gdouble))
+
+static void
+set_text (GstStructure *structure, const gchar *field, const gchar *text)
+{
+  g_autofree gchar *valid = text != NULL ? g_utf8_make_valid (text, -1) : NULL;
+
+  if (valid != NULL)
+    gst_structure_set (structure, field, G_TYPE_STRING, valid, NULL);
+}
+
+static void
+set_numbers (GstStructure *structure, const gchar *field,
+    const gdouble *numbers, gsize count)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  gchar digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+  for (gsize i = 0; i < count; i++)
+    g_string_append_printf (text, "%s%s", i > 0 ? " " : "",
+        isnan (numbers[i])
+            ? "nan"
+            : g_ascii_dtostr (digits, sizeof digits, numbers[i]));
+  set_text (structure, field, text->str);
+}
+
+/* Returns NULL unless the field is text that holds only numbers. */
+static GArray *
+get_numbers (const GstStructure *structure, const gchar *field)
+{
+  const gchar *text = gst_structure_get_string (structure, field);
+  g_autoptr (GArray) numbers = g_array_new (FALSE, FALSE, sizeof (gdouble));
+
+  if (text == NULL)
+    return NULL;
+  while (*text != '\0') {
+    gchar *end;
+    const gdouble number = g_ascii_strtod (text, &end);
+
+    if (end == text || (*end != ' ' && *end != '\0'))
+      return NULL;
+    g_array_append_val (numbers, number);
+    text = end;
+  }
+  return g_steal_pointer (&numbers);
+}
+
+static const GstStructure *
+get_subject (const GstXcorrStream *stream, const gchar *subject)
+{
+  const GValue *value = gst_structure_get_value (stream->metadata, subject);
+
+  return value != NULL && GST_VALUE_HOLDS_STRUCTURE (value)
+      ? gst_value_get_structure (value)
+      : NULL;
+}
+
+static void
+set_subject (
+    GstXcorrStream *stream, const gchar *subject, const GstStructure *fields)
+{
+  if (gst_structure_n_fields (fields) > 0)
+    gst_structure_set (
+        stream->metadata, subject, GST_TYPE_STRUCTURE, fields, NULL);
+  else
+    gst_structure_remove_field (stream->metadata, subject);
+}
+
+gboolean
+gst_xcorr_stream_get_no_data (const GstXcorrStream *stream, gdouble *value)
+{
+  g_autoptr (GArray) numbers = get_numbers (stream->metadata, NO_DATA);
+
+  if (numbers == NULL || numbers->len != 1)
+    return FALSE;
+  *value = g_array_index (numbers, gdouble, 0);
+  return TRUE;
+}
+
+void
+gst_xcorr_stream_set_no_data (GstXcorrStream *stream, gdouble value)
+{
+  set_numbers (stream->metadata, NO_DATA, &value, 1);
+}
+
+void
+gst_xcorr_stream_remove_no_data (GstXcorrStream *stream)
+{
+  gst_structure_remove_field (stream->metadata, NO_DATA);
+}
+
+GstXcorrMap *
+gst_xcorr_map_new (void)
+{
+  GstXcorrMap *map = g_new0 (GstXcorrMap, 1);
+
+  map->points = g_array_new (FALSE, FALSE, sizeof (GstXcorrControlPoint));
+  return map;
+}
+
+void
+gst_xcorr_map_free (GstXcorrMap *map)
+{
+  g_array_unref (map->points);
+  g_free (map->system);
+  g_free (map->points_system);
+  g_free (map);
+}
+
+static gboolean
+read_transform (const GstStructure *fields, GstXcorrMap *map)
+{
+  g_autoptr (GArray) numbers = get_numbers (fields, TRANSFORM);
+
+  if (numbers == NULL || numbers->len != GST_XCORR_TRANSFORM_SIZE)
+    return !gst_structure_has_field (fields, TRANSFORM);
+  memcpy (map->transform, numbers->data, sizeof map->transform);
+  map->has_transform = TRUE;
+  return TRUE;
+}
+
+static gboolean
+read_points (const GstStructure *fields, GstXcorrMap *map)
+{
+  g_autoptr (GArray) numbers = get_numbers (fields, POINTS);
+
+  if (numbers == NULL || numbers->len % POINT_SIZE != 0)
+    return !gst_structure_has_field (fields, POINTS);
+  g_array_append_vals (map->points, numbers->data, numbers->len / POINT_SIZE);
+  return TRUE;
+}
+
+GstXcorrMap *
+gst_xcorr_stream_get_map (const GstXcorrStream *stream, GError **error)
+{
+  const GstStructure *fields = get_subject (stream, MAP);
+  g_autoptr (GstXcorrMap) map = gst_xcorr_map_new ();
+
+  if (!gst_structure_has_field (stream->metadata, MAP))
+    return g_steal_pointer (&map);
+  if (fields == NULL || !read_transform (fields, map) ||
+      !read_points (fields, map)) {
+    gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+        "the map in the stream's tag is malformed: it must be a structure "
+        "whose transform is 6 numbers, and whose points are 5 each, as text");
+    return NULL;
+  }
+  map->system = g_strdup (gst_structure_get_string (fields, SYSTEM));
+  map->points_system =
+      g_strdup (gst_structure_get_string (fields, POINTS_SYSTEM));
+  return g_steal_pointer (&map);
+}
+
+void
+gst_xcorr_stream_set_map (GstXcorrStream *stream, const GstXcorrMap *map)
+{
+  g_autoptr (GstStructure) fields = gst_structure_new_empty (MAP);
+
+  if (map != NULL) {
+    if (map->has_transform)
+      set_numbers (fields, TRANSFORM, map->transform, GST_XCORR_TRANSFORM_SIZE);
+    if (map->points->len > 0)
+      set_numbers (fields, POINTS, &g_array_index (map->points, gdouble, 0),
+          map->points->len * POINT_SIZE);
+    set_text (fields, SYSTEM, map->system);
+    set_text (fields, POINTS_SYSTEM, map->points_system);
+  }
+  set_subject (stream, MAP, fields);
+}
+
+typedef struct {
+  gdouble first;
+  gdouble step;
+} Sampling;
+
+/* A malformed map stays, for the sink that needs it to report. */
+static void
+resample_map (GstXcorrStream *stream, Sampling rows, Sampling columns)
+{
+  g_autoptr (GstXcorrMap) map = gst_xcorr_stream_get_map (stream, NULL);
+
+  if (map == NULL)
+    return;
+  for (gsize i = 0; i < GST_XCORR_TRANSFORM_SIZE; i += 3) {
+    gdouble *terms = map->transform + i;
+
+    terms[0] += columns.first * terms[1] + rows.first * terms[2];
+    terms[1] *= columns.step;
+    terms[2] *= rows.step;
+  }
+  for (guint i = 0; i < map->points->len; i++) {
+    GstXcorrControlPoint *point =
+        &g_array_index (map->points, GstXcorrControlPoint, i);
+
+    point->column = (point->column - columns.first) / columns.step;
+    point->row = (point->row - rows.first) / rows.step;
+  }
+  gst_xcorr_stream_set_map (stream, map);
+}
+
+void
+gst_xcorr_stream_crop_map (
+    GstXcorrStream *stream, guint64 first_row, guint64 first_column)
+{
+  resample_map (stream, (Sampling){ (gdouble) first_row, 1 },
+      (Sampling){ (gdouble) first_column, 1 });
+}
+
+void
+gst_xcorr_stream_coarsen_map (
+    GstXcorrStream *stream, guint64 row_step, guint64 column_step)
+{
+  g_return_if_fail (row_step > 0 && column_step > 0);
+
+  resample_map (stream, (Sampling){ 0, (gdouble) row_step },
+      (Sampling){ 0, (gdouble) column_step });
+}
+
+static gboolean
+is_note_name (const gchar *name)
+{
+  return g_ascii_isalpha (name[0]) &&
+      name[strspn (name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_")] == '\0';
+}
+
+void
+gst_xcorr_stream_set_note (
+    GstXcorrStream *stream, const gchar *name, const gchar *text)
+{
+  const GstStructure *old = get_subject (stream, NOTES);
+  g_autoptr (GstStructure) notes =
+      old != NULL ? gst_structure_copy (old) : gst_structure_new_empty (NOTES);
+
+  g_return_if_fail (is_note_name (name) && text != NULL);
+
+  set_text (notes, name, text);
+  set_subject (stream, NOTES, notes);
+}
+
+const gchar *
+gst_xcorr_stream_get_note (const GstXcorrStream *stream, const gchar *name)
+{
+  const GstStructure *notes = get_subject (stream, NOTES);
+
+  return notes != NULL ? gst_structure_get_string (notes, name) : NULL;
+}
+
+GStrv
+gst_xcorr_stream_list_notes (const GstXcorrStream *stream)
+{
+  const GstStructure *notes = get_subject (stream, NOTES);
+  const gint count = notes != NULL ? gst_structure_n_fields (notes) : 0;
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
+  for (gint i = 0; i < count; i++) {
+    const gchar *name = gst_structure_nth_field_name (notes, (guint) i);
+
+    if (is_note_name (name) && gst_structure_get_string (notes, name) != NULL)
+      g_strv_builder_add (names, name);
+  }
+  return g_strv_builder_end (names);
+}
