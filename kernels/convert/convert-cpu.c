@@ -1,5 +1,6 @@
 /* A piece is decoded into floats or doubles that stay in the cache, and encoded
  * from there, so each format needs one loop in and one out. */
+#include "kernels/convert/numbers.h"
 #include "kernels/convert/steps.h"
 
 #define PIECE_PARTS 1024
@@ -98,6 +99,48 @@ add_imaginary (bool via_float, size_t count, const Values *restrict reals,
 }
 
 XC_ALWAYS_INLINE void
+take_from_pairs (
+    XcNumberPlan plan, XcConvertTake take, size_t count, double *pairs)
+{
+  for (size_t i = 0; i < count; i++) {
+    const XcNumber z = xc_convert_number (
+        &plan, take, (XcNumber){ pairs[2 * i], pairs[2 * i + 1] });
+
+    pairs[2 * i] = z.real;
+    pairs[2 * i + 1] = z.imag;
+  }
+}
+
+/* Returns whichever of @decoded and @spare holds the result. */
+XC_ALWAYS_INLINE const Values *
+convert_numbers (
+    const XcConvert *plan, size_t count, Values *decoded, Values *spare)
+{
+  const bool is_real = plan->parts_per_input == 1;
+  Values *pairs = is_real ? spare : decoded;
+  Values *reals = is_real ? decoded : spare;
+
+  if (is_real)
+    add_imaginary (false, count, reals, pairs);
+
+#define TAKE(what) \
+  if (plan->numbers.take == (what)) \
+    take_from_pairs (plan->numbers, what, count, pairs->doubles);
+  TAKE (XC_TAKE_WHOLE)
+  TAKE (XC_TAKE_ABS)
+  TAKE (XC_TAKE_ARG)
+  TAKE (XC_TAKE_REAL)
+  TAKE (XC_TAKE_IMAG)
+  TAKE (XC_TAKE_POWER)
+
+  if (plan->parts_per_output == 2)
+    return pairs;
+  for (size_t i = 0; i < count; i++)
+    reals->doubles[i] = pairs->doubles[2 * i];
+  return reals;
+}
+
+XC_ALWAYS_INLINE void
 encode (
     XcFormat part, bool via_float, const Values *restrict values, Piece piece)
 {
@@ -128,7 +171,12 @@ convert_values (const XcConvert *plan, bool via_float, Piece piece)
     decode (*plan, part, via_float, piece, &decoded);
   XC_ALL_PARTS (DECODE)
 
-  if (plan->adds_imaginary) {
+  if (!via_float && plan->method == XC_CONVERT_AS_NUMBERS) {
+    const size_t count = piece.n_parts / plan->parts_per_input;
+
+    values = convert_numbers (plan, count, &decoded, &pairs);
+    piece.n_parts = count * plan->parts_per_output;
+  } else if (plan->adds_imaginary) {
     add_imaginary (via_float, piece.n_parts, &decoded, &pairs);
     values = &pairs;
     piece.n_parts *= 2;
@@ -188,13 +236,15 @@ xc_convert_run_cpu (XcContext *context, const XcConvert *plan,
 {
   static void (*const converters[XC_N_CPU_LEVELS]) (const XcConvert *,
       Piece) = { convert_baseline, convert_avx2, convert_avx512 };
-  const size_t growth = plan->adds_imaginary ? 2 : 1;
+  const unsigned shift = plan->parts_per_input - 1;
 
 #pragma omp parallel for if (n_parts >= THREADED_PARTS)
   for (size_t first = 0; first < n_parts; first += PIECE_PARTS) {
     const Piece piece = {
       (const uint8_t *) input + xc_convert_bytes (plan->from_part, first),
-      (uint8_t *) output + xc_convert_bytes (plan->to_part, growth * first),
+      (uint8_t *) output +
+          xc_convert_bytes (
+              plan->to_part, (first >> shift) * plan->parts_per_output),
       XC_MIN (n_parts - first, PIECE_PARTS),
     };
 

@@ -229,6 +229,10 @@ bool
 xc_convert_run_cuda (XcContext *context, const XcConvert *plan,
     const void *input, void *output, size_t n_parts)
 {
+  if (plan->method == XC_CONVERT_AS_NUMBERS)
+    return xc_convert_numbers_cuda (
+        context, plan, input, output, n_parts / plan->parts_per_input);
+
   const bool is_aligned = (uintptr_t (input) | uintptr_t (output)) % 16 == 0;
   const bool as_words = plan->method == XC_CONVERT_AS_WORDS;
   /* Words count bytes in pairs of words, and values count parts in tiles. */

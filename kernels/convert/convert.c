@@ -2,7 +2,31 @@
 
 #include <float.h>
 
+#include "kernels/convert/no-data.h"
 #include "kernels/convert/steps.h"
+
+XcFormat
+xc_convert_floating_format (XcFormat format)
+{
+  if (!xc_format_is_integer (format))
+    return format;
+
+  const XcFormat part =
+      xc_part_is_narrow (xc_part_of (format)) ? XC_FORMAT_F32 : XC_FORMAT_F64;
+  return xc_format_is_complex (format) ? xc_format_complex_of (part) : part;
+}
+
+XcFormat
+xc_convert_default_format (XcFormat format, XcConvertTake take)
+{
+  const XcFormat part = xc_part_of (format);
+
+  if (take == XC_TAKE_WHOLE)
+    return format;
+  if (take == XC_TAKE_REAL || take == XC_TAKE_IMAG)
+    return part == XC_FORMAT_CI4 ? XC_FORMAT_I8 : part;
+  return xc_part_is_narrow (part) ? XC_FORMAT_F32 : XC_FORMAT_F64;
+}
 
 static bool
 check (const XcConvertSettings *settings, XcError *error)
@@ -10,11 +34,13 @@ check (const XcConvertSettings *settings, XcError *error)
   const char *from = xc_format_name (settings->from);
   const XcFormat part = xc_part_of (settings->from);
 
-  if (xc_format_is_complex (settings->from) &&
+  if (settings->take == XC_TAKE_WHOLE &&
+      xc_format_is_complex (settings->from) &&
       !xc_format_is_complex (settings->to))
     return xc_fail (error, XC_ERROR_INVALID,
         "the input is complex (%s), so the real format %s would lose its "
-        "imaginary part; choose a complex format such as cf32",
+        "imaginary part; choose a complex format such as cf32, or set "
+        "part to abs, arg, real, imag or power",
         from, xc_format_name (settings->to));
   if (settings->real_nibble_low && part != XC_FORMAT_CI4)
     return xc_fail (error, XC_ERROR_INVALID,
@@ -63,6 +89,26 @@ choose_method (const XcConvertSettings *settings)
       : XC_CONVERT_VIA_DOUBLE;
 }
 
+static void
+plan_numbers (XcConvert *plan, XcConvertSettings settings)
+{
+  if (settings.take == XC_TAKE_REAL && plan->parts_per_input == 1)
+    settings.take = XC_TAKE_WHOLE;
+
+  plan->numbers = (XcNumberPlan){ .take = settings.take,
+    .scale = settings.scale,
+    .keeps_imaginary =
+        settings.take == XC_TAKE_WHOLE && plan->parts_per_input == 2 };
+  xc_no_data_plan (&plan->numbers, &settings);
+  if (settings.take == XC_TAKE_WHOLE && !plan->numbers.marks_no_data)
+    return;
+
+  /* Decoding must leave the input's values as they are. */
+  plan->method = XC_CONVERT_AS_NUMBERS;
+  plan->scale = 1;
+  plan->rounds_to_odd = false;
+}
+
 bool
 xc_convert_plan (
     XcContext *context, XcConvert *plan, const XcConvertSettings *settings)
@@ -78,6 +124,7 @@ xc_convert_plan (
     .from_part = from,
     .to_part = to,
     .parts_per_input = from_complex ? 2 : 1,
+    .parts_per_output = xc_format_is_complex (settings->to) ? 2 : 1,
     .adds_imaginary = !from_complex && xc_format_is_complex (settings->to),
     .swaps_nibbles = settings->real_nibble_low,
     .rounds_to_odd = settings->scale == 1 && to != XC_FORMAT_F64,
@@ -85,6 +132,7 @@ xc_convert_plan (
     .scale = settings->scale,
     .cpu_level = xc_cpu_level (),
   };
+  plan_numbers (plan, *settings);
   return check (settings, &context->error);
 }
 

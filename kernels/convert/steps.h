@@ -10,6 +10,8 @@ bool xc_convert_run_cpu (XcContext *context, const XcConvert *plan,
     const void *input, void *output, size_t n_parts);
 bool xc_convert_run_cuda (XcContext *context, const XcConvert *plan,
     const void *input, void *output, size_t n_parts);
+bool xc_convert_numbers_cuda (XcContext *context, const XcConvert *plan,
+    const void *input, void *output, size_t count);
 
 XC_LOOP_INLINE size_t
 xc_convert_bytes (XcFormat part, size_t n_parts)
