@@ -1,4 +1,5 @@
-/* arraysink: writes one plane of a stream to a .npy or raw file.
+/* arraysink: writes one plane of a stream to a .npy, HDF5, FITS, MRC, TIFF, PGM
+ * or raw file.
  *
  * Input: any arrays of one shape, in slabs along any axis. A single array is
  * stored in its own shape, and several are stacked along a new first axis.
@@ -11,10 +12,13 @@
 
 #include "elements/array/settings.h"
 #include "elements/formats/joiner.h"
+#include "plugin/raster.h"
 
 typedef struct {
   const GstXcorrInfo *info;
   guint plane;
+  const gchar *path;
+  XcorrWriteOptions options;
   XcorrArrayWriter *writer;
   XcorrJoiner *joiner;
   gboolean is_in_array;
@@ -32,6 +36,8 @@ struct _GstArraySink {
 
   gchar *file_type;
   gchar *plane;
+  gchar *dataset;
+  gboolean is_big_endian;
 
   const XcorrArrayFileType *type;
   Output output;
@@ -47,7 +53,11 @@ check (GstXcorrFileSink *sink, const gchar *location, GError **error)
   GstArraySink *self = GST_ARRAY_SINK (sink);
 
   self->type = xcorr_array_file_type_find (self->file_type, location, error);
-  return self->type != NULL;
+  return self->type != NULL &&
+      xcorr_check_property_suits (
+          self->type, "hdf5", "dataset", self->dataset != NULL, error) &&
+      xcorr_check_property_suits (
+          self->type, "raw", "byte-order", self->is_big_endian, error);
 }
 
 static gboolean
@@ -66,6 +76,57 @@ choose_plane (Output *output, const gchar *name, GError **error)
       "plane=%s is not in the stream, which has:%s", name, known->str);
 }
 
+/* An unbounded axis is 0 until the first array has ended. */
+static XcorrShape
+shape_of (const Output *output, guint64 n_arrays)
+{
+  const GstXcorrPlane *plane = &output->info->planes[output->plane];
+  XcorrShape shape = { .format = plane->format, .rank = plane->rank };
+
+  for (guint i = 0; i < plane->rank; i++)
+    shape.sizes[i] =
+        plane->axes[i] == output->info->slab_axis && output->joiner != NULL
+        ? xcorr_joiner_get_length (output->joiner)
+        : output->info->axes[plane->axes[i]].size;
+  if (n_arrays > 1)
+    xcorr_shape_prepend (&shape, n_arrays);
+  return shape;
+}
+
+static gboolean
+check_shape (const GstArraySink *self, guint64 n_arrays, GError **error)
+{
+  const XcorrShape shape = shape_of (&self->output, n_arrays);
+
+  if (xcorr_array_file_type_check (
+          self->type, &shape, self->output.path, error))
+    return TRUE;
+  if (n_arrays > 1)
+    g_prefix_error (error, "a second array adds an axis: ");
+  return FALSE;
+}
+
+static XcorrWriteOptions
+choose_options (const GstArraySink *self, const GstXcorrStream *stream)
+{
+  const GstXcorrPlane *plane = &stream->info.planes[self->output.plane];
+  g_auto (GStrv) names = gst_xcorr_stream_list_notes (stream);
+  g_autoptr (GStrvBuilder) notes = g_strv_builder_new ();
+  XcorrWriteOptions options = { .format = plane->format,
+    .rank = plane->rank,
+    .is_big_endian = self->is_big_endian,
+    .dataset = self->dataset };
+
+  /* A plane of another format, such as flags, has no such value. */
+  options.no_data.is_set = plane->format == stream->info.planes[0].format &&
+      gst_xcorr_stream_get_no_data (stream, &options.no_data.value);
+  for (GStrv name = names; *name != NULL; name++)
+    g_strv_builder_add_many (
+        notes, *name, gst_xcorr_stream_get_note (stream, *name), NULL);
+  options.notes = g_strv_builder_end (notes);
+  return options;
+}
+
 static gboolean
 open_file (GstXcorrFileSink *sink, const gchar *location,
     const GstXcorrStream *stream, GError **error)
@@ -79,18 +140,18 @@ open_file (GstXcorrFileSink *sink, const gchar *location,
   if (!choose_plane (output, self->plane, error))
     return FALSE;
 
-  const gchar *path = gst_xcorr_file_sink_stage (sink, location, error);
-  if (path == NULL)
+  output->path = gst_xcorr_file_sink_stage (sink, location, error);
+  if (output->path == NULL || !check_shape (self, 1, error))
     return FALSE;
-  output->writer =
-      self->type->create (path, info->planes[output->plane].format, error);
+  output->options = choose_options (self, stream);
+  output->writer = self->type->create (output->path, &output->options, error);
   if (output->writer == NULL)
     return FALSE;
 
   output->is_cut = gst_xcorr_info_split_plane (
       info, output->plane, &cut.n_rows, &cut.inner_bytes);
   cut.length = output->is_cut ? gst_xcorr_info_length (info) : 1;
-  output->joiner = xcorr_joiner_new (output->writer, path, &cut);
+  output->joiner = xcorr_joiner_new (output->writer, output->path, &cut);
   return TRUE;
 }
 
@@ -150,7 +211,8 @@ write_slab (GstXcorrFileSink *sink, const GstXcorrSlab *slab, GError **error)
   GstArraySink *self = GST_ARRAY_SINK (sink);
   Output *output = &self->output;
 
-  if (output->is_in_array && slab->start == 0 && !end_array (output, error))
+  if (output->is_in_array && slab->start == 0 &&
+      !(end_array (output, error) && check_shape (self, 2, error)))
     return FALSE;
   if (!output->is_in_array)
     output->origin = slab->start;
@@ -165,22 +227,6 @@ write_slab (GstXcorrFileSink *sink, const GstXcorrSlab *slab, GError **error)
       slab->end - output->origin, slab->planes[output->plane], error);
 }
 
-static XcorrShape
-final_shape (const Output *output)
-{
-  const GstXcorrPlane *plane = &output->info->planes[output->plane];
-  const guint64 n_arrays = xcorr_joiner_get_n_arrays (output->joiner);
-  XcorrShape shape = { .format = plane->format, .rank = plane->rank };
-
-  for (guint i = 0; i < plane->rank; i++)
-    shape.sizes[i] = plane->axes[i] == output->info->slab_axis
-        ? xcorr_joiner_get_length (output->joiner)
-        : output->info->axes[plane->axes[i]].size;
-  if (n_arrays > 1)
-    xcorr_shape_prepend (&shape, n_arrays);
-  return shape;
-}
-
 static gboolean
 finish (GstXcorrFileSink *sink, GError **error)
 {
@@ -190,7 +236,8 @@ finish (GstXcorrFileSink *sink, GError **error)
   if (!end_array (output, error))
     return FALSE;
 
-  const XcorrShape shape = final_shape (output);
+  const XcorrShape shape =
+      shape_of (output, xcorr_joiner_get_n_arrays (output->joiner));
   return writer->finish == NULL || writer->finish (writer, &shape, error);
 }
 
@@ -202,6 +249,7 @@ close_file (GstXcorrFileSink *sink)
   g_clear_pointer (&output->joiner, xcorr_joiner_free);
   if (output->writer != NULL)
     output->writer->free (output->writer);
+  g_strfreev (output->options.notes);
   g_free (output->whole);
   *output = (Output){ 0 };
 }
@@ -218,10 +266,13 @@ gst_array_sink_class_init (GstArraySinkClass *klass)
   sink_class->close = close_file;
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "Array file sink", "Sink/File/Array",
-      "Writes arrays to a .npy or raw file", "The gst-xcorr authors");
+      "Writes arrays to a .npy, HDF5, FITS, MRC, TIFF, PGM or raw file",
+      "The gst-xcorr authors");
 
-  xcorr_class_add_text (klass, offsetof (GstArraySink, file_type), "file-type",
-      "File type", "npy or raw; unset goes by the extension");
+  xcorr_class_add_file_type (klass, offsetof (GstArraySink, file_type));
+  xcorr_class_add_byte_order (klass, offsetof (GstArraySink, is_big_endian));
+  xcorr_class_add_text (klass, offsetof (GstArraySink, dataset), "dataset",
+      "Dataset", "The path of the dataset in an HDF5 file; unset gives data");
   xcorr_class_add_text (klass, offsetof (GstArraySink, plane), "plane", "Plane",
       "The name of the plane to write; unset gives the first");
 }

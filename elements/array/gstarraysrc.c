@@ -1,7 +1,7 @@
-/* arraysrc: reads an array from a .npy or raw file.
+/* arraysrc: reads an array from a .npy, HDF5, FITS, MRC, TIFF, PGM or raw file.
  *
- * Output: the file as one array, or one array for each index of its first axis,
- * in slabs along any axis.
+ * Output: the file, or a region of it, as one array, or one array for each
+ * index of its first axis, in slabs along any axis.
  *
  *   gst-launch-1.0 arraysrc location=volts.npy complex=true content=voltage \
  *       ! correlator ! arraysink location=vis.npy
@@ -9,8 +9,10 @@
 #include "elements/array/gstarraysrc.h"
 
 #include "elements/array/settings.h"
+#include "elements/formats/region.h"
 #include "elements/formats/sizes.h"
 #include "plugin/properties.h"
+#include "plugin/raster.h"
 
 struct _GstArraySrc {
   GstXcorrFileSource parent;
@@ -18,6 +20,12 @@ struct _GstArraySrc {
   gchar *file_type;
   gchar *format;
   gchar *shape;
+  guint64 header_bytes;
+  gboolean is_big_endian;
+  gchar *dataset;
+  gchar *hdu;
+  gint axis_order;
+  gchar *region;
   gboolean split;
   gboolean is_complex;
   XcorrLabels labels;
@@ -29,6 +37,12 @@ struct _GstArraySrc {
 G_DEFINE_TYPE (GstArraySrc, gst_array_src, GST_XCORR_TYPE_FILE_SOURCE)
 GST_ELEMENT_REGISTER_DEFINE (
     arraysrc, "arraysrc", GST_RANK_NONE, GST_TYPE_ARRAY_SRC)
+
+GST_XCORR_DEFINE_ENUM (axis_order_get_type, "GstArraySrcAxisOrder",
+    { XCORR_AXIS_ORDER_AUTO, "As stored, with a warning unless that is z:y:x",
+        "auto" },
+    { XCORR_AXIS_ORDER_STORED, "Sections, rows and columns", "stored" },
+    { XCORR_AXIS_ORDER_ZYX, "Transposed to z:y:x", "zyx" })
 
 static gboolean
 parse_raw_shape (const GstArraySrc *self, XcorrShape *shape, GError **error)
@@ -49,18 +63,44 @@ parse_raw_shape (const GstArraySrc *self, XcorrShape *shape, GError **error)
           shape->sizes, &shape->rank, error);
 }
 
+static gboolean
+check_properties (
+    const GstArraySrc *self, const XcorrArrayFileType *type, GError **error)
+{
+  return xcorr_check_property_suits (
+             type, "raw", "header-bytes", self->header_bytes > 0, error) &&
+      xcorr_check_property_suits (
+          type, "raw", "byte-order", self->is_big_endian, error) &&
+      xcorr_check_property_suits (
+          type, "hdf5", "dataset", self->dataset != NULL, error) &&
+      xcorr_check_property_suits (
+          type, "fits", "hdu", self->hdu != NULL, error) &&
+      xcorr_check_property_suits (type, "mrc", "axis-order",
+          self->axis_order != XCORR_AXIS_ORDER_AUTO, error);
+}
+
 static XcorrArrayReader *
 open_reader (const GstArraySrc *self, const gchar *location, GError **error)
 {
   const gboolean is_raw = self->format != NULL || self->shape != NULL;
-  XcorrReadOptions options = { 0 };
+  XcorrReadOptions options = { .header_bytes = self->header_bytes,
+    .is_big_endian = self->is_big_endian,
+    .dataset = self->dataset,
+    .hdu = self->hdu,
+    .axis_order = self->axis_order };
 
   if (is_raw && !parse_raw_shape (self, &options.shape, error))
     return NULL;
 
   const XcorrArrayFileType *type = xcorr_array_file_type_find (
       is_raw ? "raw" : self->file_type, location, error);
-  return type != NULL ? type->open (location, &options, error) : NULL;
+  if (type == NULL || !check_properties (self, type, error))
+    return NULL;
+
+  XcorrArrayReader *reader = type->open (location, &options, error);
+  return reader != NULL && self->region != NULL
+      ? xcorr_region_new (reader, self->region, location, error)
+      : reader;
 }
 
 static gboolean
@@ -105,6 +145,14 @@ open_file (GstXcorrFileSource *source, const gchar *location,
   self->reader = open_reader (self, location, error);
   if (self->reader == NULL)
     return FALSE;
+  if (self->reader->warning[0] != '\0') {
+    g_autofree gchar *name = g_filename_display_name (location);
+
+    GST_ELEMENT_WARNING (
+        self, STREAM, FORMAT, ("%s: %s", name, self->reader->warning), (NULL));
+  }
+  if (self->reader->no_data.is_set)
+    gst_xcorr_stream_set_no_data (output, self->reader->no_data.value);
 
   XcorrShape shape = self->reader->shape;
   if ((self->is_complex && !pair_parts (&shape, location, error)) ||
@@ -139,11 +187,32 @@ fill (GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
 static void
 close_file (GstXcorrSource *source)
 {
-  GstArraySrc *self = GST_ARRAY_SRC (source);
+  g_clear_pointer (&GST_ARRAY_SRC (source)->reader, xcorr_array_reader_free);
+}
 
-  if (self->reader != NULL)
-    self->reader->free (self->reader);
-  self->reader = NULL;
+static void
+install_file_properties (GstArraySrcClass *klass)
+{
+  xcorr_class_add_file_type (klass, offsetof (GstArraySrc, file_type));
+  xcorr_class_add_text (klass, offsetof (GstArraySrc, format), "format",
+      "Format", "With shape, makes any file raw: its format, such as cf32");
+  xcorr_class_add_text (klass, offsetof (GstArraySrc, shape), "shape", "Shape",
+      "The sizes of a raw file, slowest axis first, such as 84x338");
+  xcorr_class_add_byte_order (klass, offsetof (GstArraySrc, is_big_endian));
+  gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, header_bytes),
+      g_param_spec_uint64 ("header-bytes", "Header bytes",
+          "The bytes to skip at the start of a raw file", 0, G_MAXINT64, 0,
+          GST_XCORR_PROPERTY_FLAGS));
+  xcorr_class_add_text (klass, offsetof (GstArraySrc, dataset), "dataset",
+      "Dataset",
+      "The path of an HDF5 dataset; unset gives the file's only one");
+  xcorr_class_add_text (klass, offsetof (GstArraySrc, hdu), "hdu", "HDU",
+      "The number, from 0, or the name of a FITS image; unset gives the first");
+  gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, axis_order),
+      g_param_spec_enum ("axis-order", "Axis order",
+          "The order in which an MRC file's axes are sent",
+          axis_order_get_type (), XCORR_AXIS_ORDER_AUTO,
+          GST_XCORR_PROPERTY_FLAGS));
 }
 
 static void
@@ -154,14 +223,13 @@ gst_array_src_class_init (GstArraySrcClass *klass)
   GST_XCORR_SOURCE_CLASS (klass)->close = close_file;
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "Array file source", "Source/File/Array",
-      "Reads an array from a .npy or raw file", "The gst-xcorr authors");
+      "Reads an array from a .npy, HDF5, FITS, MRC, TIFF, PGM or raw file",
+      "The gst-xcorr authors");
 
-  xcorr_class_add_text (klass, offsetof (GstArraySrc, file_type), "file-type",
-      "File type", "npy or raw; unset goes by the extension");
-  xcorr_class_add_text (klass, offsetof (GstArraySrc, format), "format",
-      "Format", "With shape, makes any file raw: its format, such as cf32");
-  xcorr_class_add_text (klass, offsetof (GstArraySrc, shape), "shape", "Shape",
-      "The sizes of a raw file, slowest axis first, such as 84x338");
+  install_file_properties (klass);
+  xcorr_class_add_text (klass, offsetof (GstArraySrc, region), "region",
+      "Region",
+      "The part of the file to read, such as 100:200,0:50; unset gives all");
   gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, split),
       g_param_spec_boolean ("split", "Split",
           "Send one array for each index of the file's first axis", FALSE,

@@ -28,6 +28,37 @@ xcorr_format_parse (const gchar *name, XcFormat *format, GError **error)
 }
 
 void
+xcorr_class_add_file_type (gpointer klass, gsize offset)
+{
+  xcorr_class_add_text (klass, offset, "file-type", "File type",
+      "npy, raw, hdf5, fits, mrc, mrcs, tiff or pgm; unset goes by the "
+      "extension");
+}
+
+GST_XCORR_DEFINE_ENUM (byte_order_get_type, "GstXcorrByteOrder",
+    { FALSE, "The least significant byte first", "little" },
+    { TRUE, "The most significant byte first", "big" })
+
+void
+xcorr_class_add_byte_order (gpointer klass, gsize offset)
+{
+  gst_xcorr_class_add_property (klass, offset,
+      g_param_spec_enum ("byte-order", "Byte order",
+          "The byte order of a raw file", byte_order_get_type (), FALSE,
+          GST_XCORR_PROPERTY_FLAGS));
+}
+
+gboolean
+xcorr_check_property_suits (const XcorrArrayFileType *type, const gchar *owner,
+    const gchar *property, gboolean is_set, GError **error)
+{
+  return !is_set || g_str_has_prefix (type->name, owner) ||
+      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+          "%s is for files of type %s, but this one's type is %s; leave it out",
+          property, owner, type->name);
+}
+
+void
 xcorr_labels_install_properties (gpointer klass, gsize offset)
 {
   xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, axes), "axes",

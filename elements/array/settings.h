@@ -12,6 +12,15 @@ void xcorr_class_add_text (gpointer klass, gsize offset, const gchar *name,
 gboolean xcorr_format_parse (
     const gchar *name, XcFormat *format, GError **error);
 
+/* These install `file-type`, and `byte-order`, whose member is a gboolean that
+ * is set for big-endian. */
+void xcorr_class_add_file_type (gpointer klass, gsize offset);
+void xcorr_class_add_byte_order (gpointer klass, gsize offset);
+/* Fails if a @property that @is_set is only for files of another type, whose
+ * name starts with @owner. */
+gboolean xcorr_check_property_suits (const XcorrArrayFileType *type,
+    const gchar *owner, const gchar *property, gboolean is_set, GError **error);
+
 /* What a source calls its array: `axes`, `content` and `slab-axis`. */
 typedef struct {
   gchar *axes;

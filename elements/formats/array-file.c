@@ -2,13 +2,35 @@
 
 #include <string.h>
 
+#include "elements/formats/fits.h"
+#include "elements/formats/hdf5-array.h"
+#include "elements/formats/mrc.h"
 #include "elements/formats/npy.h"
+#include "elements/formats/pgm.h"
 #include "elements/formats/raw.h"
 #include "elements/formats/sizes.h"
+#include "elements/formats/tiff.h"
+
+#undef xcorr_array_file_fail
 
 static const XcorrArrayFileType types[] = {
-  { "npy", { ".npy" }, xcorr_npy_open, xcorr_npy_create },
-  { "raw", { ".raw", ".bin", ".dat" }, xcorr_raw_open, xcorr_raw_create },
+  { "npy", { ".npy" }, xcorr_npy_open, xcorr_npy_create, NULL,
+      XCORR_FILE_MAX_RANK },
+  { "raw", { ".raw", ".bin", ".dat" }, xcorr_raw_open, xcorr_raw_create, NULL,
+      XCORR_FILE_MAX_RANK },
+  { "hdf5", { ".h5", ".hdf5", ".hdf", ".he5" }, xcorr_hdf5_array_open,
+      xcorr_hdf5_array_create, xcorr_hdf5_array_has_format,
+      XCORR_FILE_MAX_RANK },
+  { "fits", { ".fits", ".fit", ".fts", ".fz" }, xcorr_fits_open,
+      xcorr_fits_create, xcorr_fits_has_format, XCORR_FILE_MAX_RANK },
+  { "mrc", { ".mrc", ".map" }, xcorr_mrc_open, xcorr_mrc_create,
+      xcorr_mrc_has_format, 4 },
+  { "mrcs", { ".mrcs" }, xcorr_mrc_open_stack, xcorr_mrc_create_stack,
+      xcorr_mrc_has_format, 4 },
+  { "tiff", { ".tif", ".tiff", ".btf" }, xcorr_tiff_open, xcorr_tiff_create,
+      xcorr_tiff_has_format, 3 },
+  { "pgm", { ".pgm" }, xcorr_pgm_open, xcorr_pgm_create, xcorr_pgm_has_format,
+      2 },
 };
 
 G_DEFINE_QUARK (xcorr_array_file_error, xcorr_array_file_error)
@@ -35,6 +57,39 @@ xcorr_shape_describe (const XcorrShape *shape)
       shape->rank > 0 ? sizes : "with no axes", NULL);
 }
 
+guint64
+xcorr_shape_n_bytes (const XcorrShape *shape)
+{
+  guint64 n_bytes = xc_format_size (shape->format);
+
+  for (guint i = 0; i < shape->rank; i++)
+    if (!g_uint64_checked_mul (&n_bytes, n_bytes, shape->sizes[i]))
+      n_bytes = G_MAXUINT64;
+  return n_bytes;
+}
+
+gboolean
+xcorr_shape_check (const XcorrShape *shape, const gchar *name, GError **error)
+{
+  g_autofree gchar *text = xcorr_shape_describe (shape);
+  const guint64 n_bytes = xcorr_shape_n_bytes (shape);
+
+  if (n_bytes == 0)
+    return xcorr_array_file_fail (error,
+        "the array of %s is empty (%s); every axis needs a size of at least 1",
+        name, text);
+  return n_bytes <= XCORR_FILE_MAX_BYTES ||
+      xcorr_array_file_fail (error,
+          "the array of %s is too large (%s): an array ends at 2^56 bytes",
+          name, text);
+}
+
+guint64
+xcorr_shape_from_end (const XcorrShape *shape, guint n)
+{
+  return n < shape->rank ? shape->sizes[shape->rank - 1 - n] : 1;
+}
+
 void
 xcorr_shape_prepend (XcorrShape *shape, guint64 size)
 {
@@ -42,6 +97,22 @@ xcorr_shape_prepend (XcorrShape *shape, guint64 size)
 
   memmove (shape->sizes + 1, shape->sizes, shape->rank++ * sizeof size);
   shape->sizes[0] = size;
+}
+
+gsize
+xcorr_box_count (const XcorrBox *box, guint rank)
+{
+  gsize count = 1;
+
+  for (guint i = 0; i < rank; i++)
+    count *= box->counts[i];
+  return count;
+}
+
+void
+xcorr_array_reader_free (XcorrArrayReader *reader)
+{
+  reader->free (reader);
 }
 
 static gboolean
@@ -88,4 +159,30 @@ xcorr_array_file_type_find (
         "types are %s",
         path, known);
   return NULL;
+}
+
+gboolean
+xcorr_array_file_type_check (const XcorrArrayFileType *type,
+    const XcorrShape *shape, const gchar *path, GError **error)
+{
+  g_autofree gchar *text = xcorr_shape_describe (shape);
+  g_autoptr (GString) known = g_string_new (NULL);
+
+  if (shape->rank > type->max_rank)
+    return xcorr_array_file_fail (error,
+        "%s would get %s, which is %u axes, but a file of type %s holds at "
+        "most %u. arrayconvert changes only the format, so send fewer axes or "
+        "write .npy or .h5",
+        path, text, shape->rank, type->name, type->max_rank);
+  if (type->has_format == NULL || type->has_format (shape->format))
+    return TRUE;
+
+  for (XcFormat each = XC_FORMAT_U8; each < XC_N_FORMATS; each++)
+    if (type->has_format (each))
+      g_string_append_printf (known, " %s", xc_format_name (each));
+  return xcorr_array_file_fail (error,
+      "%s would get %s, but a file of type %s holds only%s; put arrayconvert "
+      "%sformat=... before the sink, or write .npy",
+      path, text, type->name, known->str,
+      xc_format_is_complex (shape->format) ? "part=... or " : "");
 }

@@ -16,6 +16,11 @@ GQuark xcorr_array_file_error_quark (void);
 gboolean xcorr_array_file_fail (GError **error, const gchar *format, ...)
     G_GNUC_PRINTF (2, 3);
 
+/* The static analyser does not look into variadic functions. */
+#ifdef __clang_analyzer__
+#define xcorr_array_file_fail(...) (xcorr_array_file_fail (__VA_ARGS__), FALSE)
+#endif
+
 typedef struct {
   XcFormat format;
   guint rank;                         /* 0 for a single number */
@@ -24,6 +29,13 @@ typedef struct {
 
 /* Returns: (transfer full): text such as "cf32 84x338". */
 gchar *xcorr_shape_describe (const XcorrShape *shape);
+/* G_MAXUINT64 if the count overflows. */
+guint64 xcorr_shape_n_bytes (const XcorrShape *shape);
+/* Fails for an array that is empty or too large. @name is that of its file. */
+gboolean xcorr_shape_check (
+    const XcorrShape *shape, const gchar *name, GError **error);
+/* The size of axis @n counted from the last, or 1 if there is none. */
+guint64 xcorr_shape_from_end (const XcorrShape *shape, guint n);
 /* Adds a slowest axis. */
 void xcorr_shape_prepend (XcorrShape *shape, guint64 size);
 
@@ -33,6 +45,15 @@ typedef struct {
   guint64 counts[XCORR_FILE_MAX_RANK];
 } XcorrBox;
 
+/* The numbers in the first @rank axes of @box. */
+gsize xcorr_box_count (const XcorrBox *box, guint rank);
+
+/* The value that stands for no data. */
+typedef struct {
+  gboolean is_set;
+  gdouble value;
+} XcorrNoData;
+
 typedef struct XcorrArrayReader XcorrArrayReader;
 struct XcorrArrayReader {
   XcorrShape shape;
@@ -40,12 +61,38 @@ struct XcorrArrayReader {
   gboolean (*read) (XcorrArrayReader *self, const XcorrBox *box, gpointer data,
       GError **error);
   void (*free) (XcorrArrayReader *self);
+  XcorrNoData no_data;
+  gchar warning[256]; /* for the user, or empty */
 };
+
+void xcorr_array_reader_free (XcorrArrayReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (XcorrArrayReader, xcorr_array_reader_free)
+
+typedef enum {
+  XCORR_AXIS_ORDER_AUTO, /* as stored, with a warning unless that is z:y:x */
+  XCORR_AXIS_ORDER_STORED,
+  XCORR_AXIS_ORDER_ZYX,
+} XcorrAxisOrder;
 
 /* What the user says about a file. */
 typedef struct {
-  XcorrShape shape; /* of a raw file; otherwise its format is unknown */
+  XcorrShape shape;       /* of a raw file; otherwise its format is unknown */
+  guint64 header_bytes;   /* raw */
+  gboolean is_big_endian; /* raw */
+  const gchar *dataset;   /* HDF5, or NULL */
+  const gchar *hdu;       /* FITS, or NULL */
+  XcorrAxisOrder axis_order; /* MRC */
 } XcorrReadOptions;
+
+/* What is known before the first array. A writer borrows it. */
+typedef struct {
+  XcFormat format;
+  guint rank;             /* of one array */
+  gboolean is_big_endian; /* raw */
+  const gchar *dataset;   /* HDF5, or NULL */
+  XcorrNoData no_data;
+  GStrv notes; /* a name, its text, the next name and so on */
+} XcorrWriteOptions;
 
 typedef struct XcorrArrayWriter XcorrArrayWriter;
 struct XcorrArrayWriter {
@@ -61,13 +108,19 @@ struct XcorrArrayWriter {
 
 typedef struct {
   const gchar *name;
-  const gchar *extensions[4]; /* with the dot; ends with NULL */
+  const gchar *extensions[6]; /* with the dot; ends with NULL */
   XcorrArrayReader *(*open) (
       const gchar *path, const XcorrReadOptions *options, GError **error);
   XcorrArrayWriter *(*create) (
-      const gchar *path, XcFormat format, GError **error);
+      const gchar *path, const XcorrWriteOptions *options, GError **error);
+  /* What it can be written with. */
+  gboolean (*has_format) (XcFormat format); /* NULL for all */
+  guint max_rank;
 } XcorrArrayFileType;
 
 /* The type called @name or, if that is NULL, the one for @path's extension. */
 const XcorrArrayFileType *xcorr_array_file_type_find (
     const gchar *name, const gchar *path, GError **error);
+/* Fails unless @type can hold @shape, which is what @path would get. */
+gboolean xcorr_array_file_type_check (const XcorrArrayFileType *type,
+    const XcorrShape *shape, const gchar *path, GError **error);

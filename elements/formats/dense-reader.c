@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "elements/formats/numbers.h"
+
 /* Reading this many bytes costs about as much as one more system call. */
 #define CALL_BYTES 2048
 #define WINDOW_BYTES (256 << 10)
@@ -55,7 +57,8 @@ plan_walk (DenseReader *self, const XcorrBox *box)
   guint64 file_stride = number_bytes;
 
   for (guint i = 0; i < shape->rank; i++) {
-    const guint axis = self->layout.is_fortran_order ? i : shape->rank - 1 - i;
+    const guint axis = self->layout.is_transposed ? self->layout.fastest_axes[i]
+                                                  : shape->rank - 1 - i;
     Step step = { box->counts[axis], file_stride, number_bytes };
 
     for (guint later = axis + 1; later < shape->rank; later++)
@@ -107,21 +110,6 @@ read_steps (
   return TRUE;
 }
 
-static void
-swap_bytes (gpointer parts, gsize part_bytes, gsize size)
-{
-  guint16 *shorts = parts;
-  guint32 *words = parts;
-  guint64 *longs = parts;
-
-  for (gsize i = 0; part_bytes == 2 && i < size / 2; i++)
-    shorts[i] = __builtin_bswap16 (shorts[i]);
-  for (gsize i = 0; part_bytes == 4 && i < size / 4; i++)
-    words[i] = __builtin_bswap32 (words[i]);
-  for (gsize i = 0; part_bytes == 8 && i < size / 8; i++)
-    longs[i] = __builtin_bswap64 (longs[i]);
-}
-
 static gboolean
 read_box (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
     GError **error)
@@ -135,8 +123,7 @@ read_box (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
   for (guint i = 0; i < walk.n_steps; i++)
     size *= walk.steps[i].count;
   if (self->layout.is_big_endian)
-    swap_bytes (
-        data, xc_format_size (xc_format_part (reader->shape.format)), size);
+    xcorr_numbers_swap (reader->shape.format, data, size);
   return TRUE;
 }
 
@@ -153,21 +140,11 @@ check_size (
 {
   g_autofree gchar *shape = xcorr_shape_describe (&layout->shape);
   const guint64 present = file->size - MIN (layout->offset, file->size);
-  guint64 needed = xc_format_size (layout->shape.format);
+  const guint64 needed = xcorr_shape_n_bytes (&layout->shape);
 
-  for (guint i = 0; i < layout->shape.rank; i++)
-    if (!g_uint64_checked_mul (&needed, needed, layout->shape.sizes[i]))
-      needed = G_MAXUINT64;
-
-  if (needed == 0)
-    return xcorr_array_file_fail (error,
-        "the array of %s is empty (%s); every axis needs a size of at least 1",
-        file->name, shape);
-  if (needed > XCORR_FILE_MAX_BYTES)
-    return xcorr_array_file_fail (error,
-        "the array of %s is too large (%s): an array ends at 2^56 bytes",
-        file->name, shape);
-  return present == needed ||
+  if (!xcorr_shape_check (&layout->shape, file->name, error))
+    return FALSE;
+  return present == needed || (present > needed && layout->may_end_early) ||
       xcorr_array_file_fail (error,
           "%s is %s than its shape says: %s takes %" G_GUINT64_FORMAT
           " bytes, and the file has %" G_GUINT64_FORMAT "%s",
@@ -185,7 +162,9 @@ xcorr_dense_reader_new (
   }
 
   DenseReader *self = g_new (DenseReader, 1);
-  self->reader = (XcorrArrayReader){ layout->shape, read_box, free_reader };
+  self->reader = (XcorrArrayReader){
+    .shape = layout->shape, .read = read_box, .free = free_reader
+  };
   self->file = file;
   self->layout = *layout;
   return &self->reader;

@@ -22,12 +22,21 @@ fail_with (gint code, const gchar *verb, const gchar *name, GError **error)
   return fail_because (code, verb, name, g_strerror (code), error);
 }
 
+guint64
+xcorr_disk_size_limit (void)
+{
+  struct rlimit limit;
+
+  return getrlimit (RLIMIT_FSIZE, &limit) == 0
+      ? MIN (limit.rlim_cur, G_MAXINT64)
+      : G_MAXINT64;
+}
+
 /* Takes the result of open(). */
 static XcorrDiskFile *
 wrap (gint descriptor, const gchar *verb, const gchar *name, GError **error)
 {
   struct stat status;
-  struct rlimit limit;
 
   if (descriptor < 0 || fstat (descriptor, &status) != 0) {
     fail_with (errno, verb, name, error);
@@ -41,10 +50,8 @@ wrap (gint descriptor, const gchar *verb, const gchar *name, GError **error)
   file->descriptor = descriptor;
   file->size = (guint64) status.st_size;
   file->can_seek = lseek (descriptor, 0, SEEK_CUR) >= 0;
-  file->size_limit = G_MAXINT64;
-  /* A write past this limit would not fail but end the process. */
-  if (S_ISREG (status.st_mode) && getrlimit (RLIMIT_FSIZE, &limit) == 0)
-    file->size_limit = MIN (file->size_limit, limit.rlim_cur);
+  file->size_limit =
+      S_ISREG (status.st_mode) ? xcorr_disk_size_limit () : G_MAXINT64;
   return file;
 }
 
@@ -91,6 +98,34 @@ xcorr_disk_file_free (XcorrDiskFile *file)
 }
 
 gboolean
+xcorr_disk_file_check_reaches (
+    const XcorrDiskFile *file, guint64 end, GError **error)
+{
+  if (end > file->size)
+    g_set_error (error, G_FILE_ERROR, G_FILE_ERROR_IO,
+        "%s is shorter than its header says: it needs at least "
+        "%" G_GUINT64_FORMAT " bytes, and has %" G_GUINT64_FORMAT,
+        file->name, end, file->size);
+  return end <= file->size;
+}
+
+static gboolean
+fail_as_shrunk (const XcorrDiskFile *file, GError **error)
+{
+  return fail_because (EIO, "read", file->name, "it has become shorter", error);
+}
+
+gboolean
+xcorr_disk_file_check_whole (const XcorrDiskFile *file, GError **error)
+{
+  struct stat status;
+
+  if (fstat (file->descriptor, &status) != 0)
+    return fail_with (errno, "read", file->name, error);
+  return (guint64) status.st_size >= file->size || fail_as_shrunk (file, error);
+}
+
+gboolean
 xcorr_disk_file_read (XcorrDiskFile *file, guint64 offset, gpointer data,
     gsize size, GError **error)
 {
@@ -99,8 +134,7 @@ xcorr_disk_file_read (XcorrDiskFile *file, guint64 offset, gpointer data,
         size - done, (off_t) (offset + done));
 
     if (count == 0)
-      return fail_because (
-          EIO, "read", file->name, "it has become shorter", error);
+      return fail_as_shrunk (file, error);
     if (count < 0 && errno != EINTR)
       return fail_with (errno, "read", file->name, error);
     done += (gsize) MAX (count, 0);

@@ -15,6 +15,10 @@ typedef struct {
   guint64 size_limit;
 } XcorrDiskFile;
 
+/* The largest regular file that the process may write. A write past it would
+ * not fail but end the process. */
+guint64 xcorr_disk_size_limit (void);
+
 /* Opens a regular file for reading. */
 XcorrDiskFile *xcorr_disk_file_open (const gchar *path, GError **error);
 /* Opens an empty file, a device or a pipe for writing. */
@@ -25,6 +29,14 @@ XcorrDiskFile *xcorr_disk_file_new_scratch (
     const gchar *neighbour, GError **error);
 void xcorr_disk_file_free (XcorrDiskFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (XcorrDiskFile, xcorr_disk_file_free)
+
+/* Fails, with both sizes, if the file ends before byte @end. */
+gboolean xcorr_disk_file_check_reaches (
+    const XcorrDiskFile *file, guint64 end, GError **error);
+/* For a file that a library reads: fails if it has shrunk since it was opened.
+ */
+gboolean xcorr_disk_file_check_whole (
+    const XcorrDiskFile *file, GError **error);
 
 /* Both move all @size bytes, or fail. */
 gboolean xcorr_disk_file_read (XcorrDiskFile *file, guint64 offset,

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "elements/formats/disk-file.h"
+
 /* HDF5 leaves the numbers from 256 to 511 to drivers that nobody else sees. */
 #define DRIVER_NUMBER 477
 
@@ -32,6 +34,13 @@ note_error (XcorrHdf5Storage *storage, gint error)
 {
   if (storage->error == 0)
     storage->error = error;
+}
+
+static void
+check_limit (XcorrHdf5Storage *storage, haddr_t end)
+{
+  if (storage->is_regular && end > xcorr_disk_size_limit ())
+    note_error (storage, EFBIG);
 }
 
 static H5FD_t *
@@ -130,6 +139,7 @@ write_bytes (H5FD_t *file, H5FD_mem_t kind, hid_t transfer, haddr_t address,
 {
   XcorrHdf5Storage *storage = (XcorrHdf5Storage *) file;
 
+  check_limit (storage, address + size);
   for (size_t done = 0; storage->error == 0 && done < size;) {
     const ssize_t count = pwrite (storage->descriptor,
         (const guint8 *) bytes + done, size - done, (off_t) (address + done));
@@ -151,6 +161,7 @@ truncate_file (H5FD_t *file, hid_t transfer, hbool_t is_closing)
 {
   XcorrHdf5Storage *storage = (XcorrHdf5Storage *) file;
 
+  check_limit (storage, storage->end_of_addresses);
   if (storage->is_regular && storage->error == 0 &&
       ftruncate (storage->descriptor, (off_t) storage->end_of_addresses) != 0)
     note_error (storage, errno);
@@ -180,15 +191,15 @@ static const H5FD_class_t driver_class = {
 };
 
 XcorrHdf5Storage *
-xcorr_hdf5_storage_new (const gchar *path)
+xcorr_hdf5_storage_new (const gchar *path, gboolean keeps_contents)
 {
   XcorrHdf5Storage *storage = g_new0 (XcorrHdf5Storage, 1);
   struct stat status;
 
   storage->driver = H5FDregister (&driver_class);
   storage->patches = g_ptr_array_new_with_free_func (g_free);
-  storage->descriptor =
-      open (path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  storage->descriptor = open (path,
+      O_RDWR | O_CREAT | O_CLOEXEC | (keeps_contents ? 0 : O_TRUNC), 0666);
   if (storage->descriptor >= 0 && fstat (storage->descriptor, &status) == 0)
     storage->is_regular = S_ISREG (status.st_mode);
   else
@@ -219,4 +230,35 @@ gint
 xcorr_hdf5_storage_get_error (const XcorrHdf5Storage *storage)
 {
   return storage->error;
+}
+
+hid_t
+xcorr_hdf5_dataset_new (
+    hid_t file, const gchar *name, hid_t type, hid_t space, hid_t creation)
+{
+  const hid_t links = H5Pcreate (H5P_LINK_CREATE);
+
+  H5Pset_create_intermediate_group (links, 1);
+  /* So that the same data gives the same bytes. */
+  H5Pset_obj_track_times (creation, FALSE);
+
+  const hid_t dataset =
+      H5Dcreate2 (file, name, type, space, links, creation, H5P_DEFAULT);
+  H5Pclose (links);
+  H5Pclose (creation);
+  H5Sclose (space);
+  return dataset;
+}
+
+gboolean
+xcorr_hdf5_check_written (
+    const gchar *path, gint code, const gchar *cause, GError **error)
+{
+  if (code != 0)
+    g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code),
+        "cannot write %s: %s", path, g_strerror (code));
+  else if (cause != NULL)
+    g_set_error (error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+        "cannot write %s: HDF5 failed: %s", path, cause);
+  return code == 0 && cause == NULL;
 }

@@ -38,12 +38,8 @@ end_with (XcorrHdf5Writer *writer, gint code)
 {
   g_autofree gchar *cause = xcorr_hdf5_session_end (&writer->session);
 
-  if (writer->error == NULL && code != 0)
-    writer->error = g_error_new (G_FILE_ERROR, g_file_error_from_errno (code),
-        "cannot write %s: %s", writer->path, g_strerror (code));
-  else if (writer->error == NULL && cause != NULL)
-    writer->error = g_error_new (G_FILE_ERROR, G_FILE_ERROR_FAILED,
-        "cannot write %s: HDF5 failed: %s", writer->path, cause);
+  if (writer->error == NULL)
+    xcorr_hdf5_check_written (writer->path, code, cause, &writer->error);
 }
 
 static void
@@ -100,31 +96,12 @@ new_type (XcorrHdf5Type type)
   return made;
 }
 
-/* Closes @space and @creation. */
-static hid_t
-new_dataset (const XcorrHdf5Writer *writer, const gchar *name, hid_t type,
-    hid_t space, hid_t creation)
-{
-  const hid_t links = H5Pcreate (H5P_LINK_CREATE);
-
-  H5Pset_create_intermediate_group (links, 1);
-  /* So that the same data gives the same bytes. */
-  H5Pset_obj_track_times (creation, FALSE);
-
-  const hid_t dataset = H5Dcreate2 (
-      writer->file, name, type, space, links, creation, H5P_DEFAULT);
-  H5Pclose (links);
-  H5Pclose (creation);
-  H5Sclose (space);
-  return dataset;
-}
-
 /* Closes @type. */
 static void
 put (const XcorrHdf5Writer *writer, const gchar *name, hid_t type,
     XcorrHdf5Shape shape, gconstpointer values)
 {
-  const hid_t dataset = new_dataset (writer, name, type,
+  const hid_t dataset = xcorr_hdf5_dataset_new (writer->file, name, type,
       new_space (shape, FALSE), H5Pcreate (H5P_DATASET_CREATE));
 
   H5Dwrite (dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
@@ -140,7 +117,7 @@ xcorr_hdf5_writer_new (const gchar *path)
   writer->path = g_strdup (path);
   writer->tables = g_array_new (FALSE, FALSE, sizeof (Table));
   xcorr_hdf5_session_begin (&writer->session);
-  writer->storage = xcorr_hdf5_storage_new (path);
+  writer->storage = xcorr_hdf5_storage_new (path, FALSE);
 
   const hid_t access = H5Pcreate (H5P_FILE_ACCESS);
   xcorr_hdf5_storage_attach (writer->storage, access);
@@ -233,8 +210,8 @@ xcorr_hdf5_add_table (XcorrHdf5Writer *writer, const gchar *name,
   H5Pset_chunk (creation, (int) chunk.rank, chunk_sizes.of);
   if (fill != NULL)
     H5Pset_fill_value (creation, table.type, fill);
-  table.dataset =
-      new_dataset (writer, name, table.type, new_space (shape, TRUE), creation);
+  table.dataset = xcorr_hdf5_dataset_new (
+      writer->file, name, table.type, new_space (shape, TRUE), creation);
   g_array_append_val (writer->tables, table);
   end (writer);
   return writer->tables->len - 1;

@@ -110,8 +110,8 @@ parse_type (Parser *parser, GError **error)
 static gboolean
 parse_order (Parser *parser, GError **error)
 {
-  parser->layout->is_fortran_order = take (parser, "True");
-  return parser->layout->is_fortran_order || take (parser, "False") ||
+  parser->layout->is_transposed = take (parser, "True");
+  return parser->layout->is_transposed || take (parser, "False") ||
       fail_expecting (parser, "True or False", error);
 }
 

@@ -2,14 +2,13 @@
 
 #include <string.h>
 
+#include "elements/formats/dense-writer.h"
 #include "elements/formats/npy-header.h"
 
 #define CHUNK_BYTES (128 << 10)
 
 typedef struct {
-  XcorrArrayWriter writer;
-  XcorrDiskFile *file;
-  XcFormat format;
+  XcorrDenseWriter dense;
   guint8 widened[2 * CHUNK_BYTES];
 } NpyWriter;
 
@@ -22,6 +21,9 @@ xcorr_npy_open (
 
   if (file == NULL || !xcorr_npy_header_read (file, &layout, error))
     return NULL;
+  /* Fortran order, if the header asks for it. */
+  for (guint i = 0; i < layout.shape.rank; i++)
+    layout.fastest_axes[i] = i;
   return xcorr_dense_reader_new (g_steal_pointer (&file), &layout, error);
 }
 
@@ -60,19 +62,17 @@ write_numbers (XcorrArrayWriter *writer, guint64 offset, gconstpointer data,
     gsize size, GError **error)
 {
   NpyWriter *self = (NpyWriter *) writer;
+  const XcFormat format = self->dense.options->format;
 
-  if (self->format != XC_FORMAT_CI4 &&
-      xc_format_part (self->format) != XC_FORMAT_BF16)
-    return xcorr_disk_file_write (
-        self->file, XCORR_NPY_HEADER_BYTES + offset, data, size, error);
+  if (format != XC_FORMAT_CI4 && xc_format_part (format) != XC_FORMAT_BF16)
+    return xcorr_dense_writer_write (writer, offset, data, size, error);
 
   for (gsize done = 0; done < size; done += CHUNK_BYTES) {
     const gsize chunk = MIN (size - done, CHUNK_BYTES);
 
-    widen (self->format, (const guint8 *) data + done, chunk, self->widened);
-    if (!xcorr_disk_file_write (self->file,
-            XCORR_NPY_HEADER_BYTES + 2 * (offset + done), self->widened,
-            2 * chunk, error))
+    widen (format, (const guint8 *) data + done, chunk, self->widened);
+    if (!xcorr_dense_writer_write (
+            writer, 2 * (offset + done), self->widened, 2 * chunk, error))
       return FALSE;
   }
   return TRUE;
@@ -86,34 +86,18 @@ finish (XcorrArrayWriter *writer, const XcorrShape *shape, GError **error)
   stored.format = stored_format (shape->format);
   if (xc_format_is_complex (shape->format) && stored.format != shape->format)
     stored.sizes[stored.rank++] = 2;
-  return xcorr_npy_header_write (((NpyWriter *) writer)->file, &stored, error);
-}
-
-static void
-free_writer (XcorrArrayWriter *writer)
-{
-  xcorr_disk_file_free (((NpyWriter *) writer)->file);
-  g_free (writer);
+  return xcorr_npy_header_write (
+      ((XcorrDenseWriter *) writer)->file, &stored, error);
 }
 
 XcorrArrayWriter *
-xcorr_npy_create (const gchar *path, XcFormat format, GError **error)
+xcorr_npy_create (
+    const gchar *path, const XcorrWriteOptions *options, GError **error)
 {
-  g_autoptr (XcorrDiskFile) file = xcorr_disk_file_create (path, error);
+  const XcorrDenseWriter model = { .writer = { .write = write_numbers,
+                                       .finish = finish },
+    .options = options,
+    .header_bytes = XCORR_NPY_HEADER_BYTES };
 
-  if (file == NULL)
-    return NULL;
-  if (!file->can_seek) {
-    xcorr_array_file_fail (error,
-        "%s cannot seek, and a .npy header is written last; write to a regular "
-        "file, or set file-type=raw",
-        path);
-    return NULL;
-  }
-
-  NpyWriter *self = g_new (NpyWriter, 1);
-  self->writer = (XcorrArrayWriter){ write_numbers, finish, free_writer };
-  self->file = g_steal_pointer (&file);
-  self->format = format;
-  return &self->writer;
+  return xcorr_dense_writer_new (path, &model, sizeof (NpyWriter), error);
 }

@@ -8,4 +8,4 @@ XcorrArrayReader *xcorr_npy_open (
 /* NumPy has no complex integers or halves, which get a last axis of 2, and no
  * nibbles or bf16, which are widened to i8 and f32. */
 XcorrArrayWriter *xcorr_npy_create (
-    const gchar *path, XcFormat format, GError **error);
+    const gchar *path, const XcorrWriteOptions *options, GError **error);

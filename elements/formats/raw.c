@@ -1,17 +1,15 @@
 #include "elements/formats/raw.h"
 
 #include "elements/formats/dense-reader.h"
-
-typedef struct {
-  XcorrArrayWriter writer;
-  XcorrDiskFile *file;
-} RawWriter;
+#include "elements/formats/dense-writer.h"
 
 XcorrArrayReader *
 xcorr_raw_open (
     const gchar *path, const XcorrReadOptions *options, GError **error)
 {
-  const XcorrDenseLayout layout = { .shape = options->shape };
+  const XcorrDenseLayout layout = { .shape = options->shape,
+    .offset = options->header_bytes,
+    .is_big_endian = options->is_big_endian };
 
   if (options->shape.format == XC_FORMAT_UNKNOWN) {
     xcorr_array_file_fail (error,
@@ -25,26 +23,12 @@ xcorr_raw_open (
   return file != NULL ? xcorr_dense_reader_new (file, &layout, error) : NULL;
 }
 
-static gboolean
-write_bytes (XcorrArrayWriter *writer, guint64 offset, gconstpointer data,
-    gsize size, GError **error)
-{
-  return xcorr_disk_file_write (
-      ((RawWriter *) writer)->file, offset, data, size, error);
-}
-
-static void
-free_writer (XcorrArrayWriter *writer)
-{
-  xcorr_disk_file_free (((RawWriter *) writer)->file);
-  g_free (writer);
-}
-
 XcorrArrayWriter *
-xcorr_raw_create (const gchar *path, XcFormat format, GError **error)
+xcorr_raw_create (
+    const gchar *path, const XcorrWriteOptions *options, GError **error)
 {
-  const RawWriter self = { { write_bytes, NULL, free_writer },
-    xcorr_disk_file_create (path, error) };
+  const XcorrDenseWriter model = { .options = options,
+    .is_big_endian = options->is_big_endian };
 
-  return self.file != NULL ? g_memdup2 (&self, sizeof self) : NULL;
+  return xcorr_dense_writer_new (path, &model, sizeof model, error);
 }

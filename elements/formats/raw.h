@@ -1,4 +1,4 @@
-/* Files that hold an array's bytes and nothing else. */
+/* Files that hold an array's bytes, and do not describe them. */
 #pragma once
 
 #include "elements/formats/array-file.h"
@@ -6,4 +6,4 @@
 XcorrArrayReader *xcorr_raw_open (
     const gchar *path, const XcorrReadOptions *options, GError **error);
 XcorrArrayWriter *xcorr_raw_create (
-    const gchar *path, XcFormat format, GError **error);
+    const gchar *path, const XcorrWriteOptions *options, GError **error);

@@ -1,0 +1,324 @@
+#include "elements/formats/fits-file.h"
+
+#include <fitsio.h>
+#include <math.h>
+#include <string.h>
+
+#include "elements/formats/dense-reader.h"
+#include "elements/formats/fits-encoding.h"
+#include "elements/formats/numbers.h"
+
+#define SIGNATURE "SIMPLE  ="
+#define MAX_LISTED 20
+
+/* CFITSIO may be built without thread safety, and has one stack of messages. */
+G_LOCK_DEFINE_STATIC (cfitsio);
+
+typedef struct {
+  XcorrArrayReader reader;
+  XcorrDiskFile *file;
+  fitsfile *fits;
+  gint status; /* once it is set, CFITSIO's calls do nothing */
+  gint datatype;
+  gboolean is_quantized;
+} FitsFile;
+
+static void
+enter (void)
+{
+  G_LOCK (cfitsio);
+  fits_write_errmark ();
+}
+
+static void
+leave (void)
+{
+  fits_clear_errmark ();
+  G_UNLOCK (cfitsio);
+}
+
+static gboolean
+check_status (const FitsFile *self, GError **error)
+{
+  gchar reason[FLEN_STATUS];
+
+  fits_get_errstatus (self->status, reason);
+  return self->status == 0 ||
+      xcorr_array_file_fail (error,
+          "cannot read %s as FITS: %s (CFITSIO's status %d)", self->file->name,
+          reason, self->status);
+}
+
+/* Leaves @value alone if the card is missing or has no value. */
+static gboolean
+read_card (FitsFile *self, gint datatype, const gchar *name, gpointer value)
+{
+  union {
+    gdouble number;
+    gchar text[FLEN_VALUE];
+  } found = { .text = "" };
+
+  fits_read_key (self->fits, datatype, name, &found, NULL, &self->status);
+  if (self->status == KEY_NO_EXIST || self->status == VALUE_UNDEFINED) {
+    self->status = 0;
+    return FALSE;
+  }
+  memcpy (value, &found,
+      datatype == TSTRING ? sizeof found.text : sizeof found.number);
+  return self->status == 0;
+}
+
+static gboolean
+read_tiles (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
+    GError **error)
+{
+  FitsFile *self = (FitsFile *) reader;
+  const guint rank = reader->shape.rank;
+  long first[XCORR_FILE_MAX_RANK];
+  long last[XCORR_FILE_MAX_RANK];
+  long steps[XCORR_FILE_MAX_RANK];
+  gfloat single_nan = NAN;
+  gdouble double_nan = NAN;
+  gpointer nan =
+      self->datatype == TFLOAT ? (gpointer) &single_nan : &double_nan;
+  gint has_nulls;
+
+  for (guint i = 0; i < rank; i++) {
+    first[rank - 1 - i] = (long) box->starts[i] + 1;
+    last[rank - 1 - i] = (long) (box->starts[i] + box->counts[i]);
+    steps[i] = 1;
+  }
+  enter ();
+  /* Only quantized floats need their nulls replaced. In others that would also
+   * replace infinite and subnormal numbers. */
+  fits_read_subset (self->fits, self->datatype, first, last, steps,
+      self->is_quantized ? nan : NULL, data, &has_nulls, &self->status);
+  leave ();
+  return xcorr_disk_file_check_whole (self->file, error) &&
+      check_status (self, error);
+}
+
+static void
+free_file (XcorrArrayReader *reader)
+{
+  FitsFile *self = (FitsFile *) reader;
+
+  if (self->fits != NULL) {
+    enter ();
+    fits_close_file (self->fits, &(gint){ 0 });
+    leave ();
+  }
+  g_clear_pointer (&self->file, xcorr_disk_file_free);
+  g_free (self);
+}
+
+/* CFITSIO would unpack a gzipped file, whole, into memory. */
+static gboolean
+check_signature (XcorrDiskFile *file, GError **error)
+{
+  gchar start[sizeof SIGNATURE] = "";
+
+  if (!xcorr_disk_file_read (
+          file, 0, start, MIN (file->size, sizeof start - 1), error))
+    return FALSE;
+
+  g_autofree gchar *shown = g_strescape (start, NULL);
+  if (!g_str_equal (start, SIGNATURE))
+    return xcorr_array_file_fail (error,
+        "%s starts with \"%s\", but a FITS file starts with \"" SIGNATURE
+        "\"; if it is compressed as a whole, unpack it first",
+        file->name, shown);
+  return xcorr_disk_file_check_reaches (file, XCORR_FITS_BLOCK_BYTES, error);
+}
+
+static gboolean
+holds_image (FitsFile *self)
+{
+  LONGLONG first_size = 0;
+  gint type = ANY_HDU;
+
+  fits_get_hdu_type (self->fits, &type, &self->status);
+  if (type == IMAGE_HDU)
+    fits_get_img_sizell (self->fits, 1, &first_size, &self->status);
+  return first_size > 0;
+}
+
+static gboolean
+is_called (const gchar *hdu, gint number, const gchar *name)
+{
+  guint64 wanted;
+
+  if (hdu == NULL)
+    return TRUE;
+  if (g_ascii_string_to_unsigned (hdu, 10, 0, G_MAXINT, &wanted, NULL))
+    return wanted == (guint64) number;
+  return g_ascii_strcasecmp (hdu, name) == 0;
+}
+
+/* Headers fill whole blocks, so one that cannot be read may have been cut. */
+static gboolean
+check_walk (const FitsFile *self, guint64 header_start, GError **error)
+{
+  const guint64 size = self->file->size;
+  const gboolean ran_out =
+      self->status == END_OF_FILE || self->status == READ_ERROR;
+
+  if (ran_out && header_start >= size)
+    return TRUE;
+  return (!ran_out ||
+             xcorr_disk_file_check_reaches (self->file,
+                 (size / XCORR_FITS_BLOCK_BYTES + 1) * XCORR_FITS_BLOCK_BYTES,
+                 error)) &&
+      check_status (self, error);
+}
+
+static gboolean
+find_image (FitsFile *self, const gchar *hdu, GError **error)
+{
+  g_autoptr (GString) images = g_string_new (NULL);
+  guint n_images = 0;
+  LONGLONG end = 0;
+
+  for (gint number = 0; self->status == 0; number++) {
+    gchar name[FLEN_VALUE] = "";
+
+    if (holds_image (self)) {
+      if (!read_card (self, TSTRING, "EXTNAME", name) && number == 0)
+        g_strlcpy (name, "PRIMARY", sizeof name);
+      if (is_called (hdu, number, name))
+        return check_status (self, error);
+      if (n_images++ < MAX_LISTED)
+        g_string_append_printf (images, "%s %d%s%s", n_images > 1 ? "," : "",
+            number, name[0] != '\0' ? " " : "", name);
+    }
+    fits_get_hduaddrll (self->fits, NULL, NULL, &end, &self->status);
+    fits_movrel_hdu (self->fits, 1, NULL, &self->status);
+  }
+  if (!check_walk (self, (guint64) end, error))
+    return FALSE;
+  if (n_images == 0)
+    return xcorr_disk_file_check_reaches (self->file, (guint64) end, error) &&
+        xcorr_array_file_fail (error,
+            "%s holds no image, only tables or headers", self->file->name);
+  return xcorr_array_file_fail (error,
+      "hdu=%s is no image of %s, whose images are:%s%s", hdu, self->file->name,
+      images->str, n_images > MAX_LISTED ? " and more" : "");
+}
+
+static gboolean
+describe (FitsFile *self, XcorrFitsScaling *scaling, GError **error)
+{
+  XcorrShape *shape = &self->reader.shape;
+  LONGLONG sizes[XCORR_FILE_MAX_RANK] = { 0 };
+  gchar no_data[FLEN_VALUE] = "";
+  gint rank = 0;
+
+  *scaling = (XcorrFitsScaling){ .scale = 1 };
+  fits_get_img_paramll (self->fits, XCORR_FILE_MAX_RANK, &scaling->bitpix,
+      &rank, sizes, &self->status);
+  read_card (self, TDOUBLE, "BSCALE", &scaling->scale);
+  read_card (self, TDOUBLE, "BZERO", &scaling->zero);
+  scaling->blank.is_set = scaling->bitpix > 0 &&
+      (read_card (self, TDOUBLE, "BLANK", &scaling->blank.value) ||
+          read_card (self, TDOUBLE, "ZBLANK", &scaling->blank.value));
+  read_card (self, TSTRING, XCORR_FITS_NO_DATA, no_data);
+  self->reader.no_data = xcorr_no_data_parse (no_data);
+  if (!check_status (self, error))
+    return FALSE;
+  if (rank > XCORR_FILE_MAX_RANK)
+    return xcorr_array_file_fail (error,
+        "the image of %s has %d axes, and at most %d are possible",
+        self->file->name, rank, XCORR_FILE_MAX_RANK);
+
+  for (guint i = 0; i < G_N_ELEMENTS (xcorr_fits_encodings); i++)
+    if (xcorr_fits_encodings[i].bitpix == scaling->bitpix &&
+        xcorr_fits_encodings[i].zero == 0)
+      shape->format = xcorr_fits_encodings[i].format;
+  for (gint i = 0; i < rank; i++)
+    xcorr_shape_prepend (shape, (guint64) sizes[i]);
+  return xcorr_shape_check (shape, self->file->name, error);
+}
+
+static gboolean
+prepare_tiles (FitsFile *self, GError **error)
+{
+  static const gint datatypes[XC_N_FORMATS] = { [XC_FORMAT_U8] = TBYTE,
+    [XC_FORMAT_I16] = TSHORT,
+    [XC_FORMAT_I32] = TINT,
+    [XC_FORMAT_I64] = TLONGLONG,
+    [XC_FORMAT_F32] = TFLOAT,
+    [XC_FORMAT_F64] = TDOUBLE };
+  const XcFormat format = self->reader.shape.format;
+  gchar scale_name[] = "ZSCALE";
+  gdouble step;
+  LONGLONG end = 0;
+
+  self->datatype = datatypes[format];
+  self->is_quantized = !xc_format_is_integer (format) &&
+      (read_card (self, TDOUBLE, scale_name, &step) ||
+          fits_get_colnum (self->fits, CASEINSEN, scale_name, &(gint){ 0 },
+              &(gint){ 0 }) == 0);
+  fits_set_bscale (self->fits, 1, 0, &self->status);
+  fits_get_hduaddrll (self->fits, NULL, NULL, &end, &self->status);
+  return check_status (self, error) &&
+      xcorr_disk_file_check_reaches (self->file, (guint64) end, error);
+}
+
+/* Faster than CFITSIO, and takes a file whose last block is not padded. */
+static XcorrArrayReader *
+open_dense (FitsFile *self, GError **error)
+{
+  XcorrDenseLayout layout = {
+    .shape = self->reader.shape, .is_big_endian = TRUE, .may_end_early = TRUE
+  };
+  LONGLONG start = 0;
+
+  fits_get_hduaddrll (self->fits, NULL, &start, NULL, &self->status);
+  if (!check_status (self, error))
+    return NULL;
+  layout.offset = (guint64) start;
+
+  XcorrArrayReader *reader =
+      xcorr_dense_reader_new (g_steal_pointer (&self->file), &layout, error);
+  if (reader != NULL)
+    reader->no_data = self->reader.no_data;
+  return reader;
+}
+
+static XcorrArrayReader *
+open_image (
+    FitsFile *self, const gchar *hdu, XcorrFitsScaling *scaling, GError **error)
+{
+  const gchar *path = self->file->name;
+  /* Even this call gives a meaning to leading blanks and tildes. */
+  g_autofree gchar *literal =
+      g_strconcat (g_path_is_absolute (path) ? "" : "./", path, NULL);
+
+  fits_open_diskfile (&self->fits, literal, READONLY, &self->status);
+  if (!check_walk (self, 0, error) || !find_image (self, hdu, error) ||
+      !describe (self, scaling, error))
+    return NULL;
+  if (!fits_is_compressed_image (self->fits, &self->status))
+    return open_dense (self, error);
+  return prepare_tiles (self, error) ? &self->reader : NULL;
+}
+
+XcorrArrayReader *
+xcorr_fits_file_open (const gchar *path, const gchar *hdu,
+    XcorrFitsScaling *scaling, GError **error)
+{
+  FitsFile *self = g_new0 (FitsFile, 1);
+  XcorrArrayReader *reader = NULL;
+
+  self->reader.read = read_tiles;
+  self->reader.free = free_file;
+  self->file = xcorr_disk_file_open (path, error);
+  if (self->file != NULL && check_signature (self->file, error)) {
+    enter ();
+    reader = open_image (self, hdu, scaling, error);
+    leave ();
+  }
+  if (reader != &self->reader)
+    free_file (&self->reader);
+  return reader;
+}

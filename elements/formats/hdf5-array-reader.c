@@ -1,0 +1,253 @@
+#include <string.h>
+
+#include "elements/formats/disk-file.h"
+#include "elements/formats/hdf5-array.h"
+#include "elements/formats/hdf5-filters.h"
+#include "elements/formats/hdf5-session.h"
+#include "elements/formats/hdf5-types.h"
+#include "elements/formats/numbers.h"
+
+#define MAX_LISTED 40
+/* Thin slabs come back to the same chunks, which are costly to decode. */
+#define CACHE_BYTES (64 << 20)
+#define CACHE_SLOTS 10007
+
+typedef struct {
+  XcorrArrayReader reader;
+  XcorrDiskFile *disk_file;
+  hid_t file;
+  hid_t dataset;
+  hid_t type;
+} Hdf5Reader;
+
+/* A failure of HDF5 explains any later one, so it replaces @error. */
+static gboolean
+end_session (const Hdf5Reader *self, XcorrHdf5Session *session, GError **error)
+{
+  g_autofree gchar *cause = xcorr_hdf5_session_end (session);
+
+  if (cause == NULL)
+    return TRUE;
+  g_clear_error (error);
+  return xcorr_array_file_fail (
+      error, "cannot read %s as HDF5: %s", self->disk_file->name, cause);
+}
+
+static gboolean
+read_box (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
+    GError **error)
+{
+  const Hdf5Reader *self = (Hdf5Reader *) reader;
+  hsize_t starts[XCORR_FILE_MAX_RANK];
+  hsize_t counts[XCORR_FILE_MAX_RANK];
+  XcorrHdf5Session session;
+
+  for (guint i = 0; i < reader->shape.rank; i++) {
+    starts[i] = box->starts[i];
+    counts[i] = box->counts[i];
+  }
+  /* HDF5 skips unwritten chunks of a dataset that has no fill value. */
+  memset (data, 0,
+      xcorr_box_count (box, reader->shape.rank) *
+          xc_format_size (reader->shape.format));
+  xcorr_hdf5_session_begin (&session);
+
+  const hid_t in_memory =
+      H5Screate_simple ((int) reader->shape.rank, counts, NULL);
+  const hid_t in_file = H5Dget_space (self->dataset);
+  if (reader->shape.rank == 0 ||
+      H5Sselect_hyperslab (
+          in_file, H5S_SELECT_SET, starts, NULL, counts, NULL) >= 0)
+    H5Dread (self->dataset, self->type, in_memory, in_file, H5P_DEFAULT, data);
+  H5Sclose (in_file);
+  H5Sclose (in_memory);
+  /* Past the end of a file HDF5 reads zeros. */
+  return end_session (self, &session, error) &&
+      xcorr_disk_file_check_whole (self->disk_file, error);
+}
+
+static void
+free_reader (XcorrArrayReader *reader)
+{
+  Hdf5Reader *self = (Hdf5Reader *) reader;
+  XcorrHdf5Session session;
+
+  xcorr_hdf5_session_begin (&session);
+  H5Tclose (self->type);
+  H5Dclose (self->dataset);
+  H5Fclose (self->file);
+  g_free (xcorr_hdf5_session_end (&session));
+  xcorr_disk_file_free (self->disk_file);
+  g_free (self);
+}
+
+static herr_t
+note_dataset (hid_t file, const char *name, const H5L_info_t *link, void *names)
+{
+  if (link->type == H5L_TYPE_HARD) {
+    const hid_t object = H5Oopen (file, name, H5P_DEFAULT);
+
+    if (H5Iget_type (object) == H5I_DATASET)
+      g_ptr_array_add (names, g_strdup (name));
+    H5Oclose (object);
+  }
+  return ((GPtrArray *) names)->len > MAX_LISTED;
+}
+
+/* Returns: (transfer full): the only dataset's name, unless another is @wanted.
+ */
+static gchar *
+choose_dataset (const Hdf5Reader *self, const gchar *wanted, GError **error)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GString) list = g_string_new (NULL);
+  const gchar *path = self->disk_file->name;
+
+  H5Lvisit (self->file, H5_INDEX_NAME, H5_ITER_INC, note_dataset, names);
+  if (wanted == NULL && names->len == 1)
+    return g_ptr_array_steal_index (names, 0);
+
+  for (guint i = 0; i < names->len; i++)
+    g_string_append_printf (list, "%s%s", i > 0 ? ", " : "",
+        i < MAX_LISTED ? (gchar *) names->pdata[i] : "and more");
+  if (names->len == 0)
+    xcorr_array_file_fail (error, "%s holds no dataset", path);
+  else if (wanted == NULL)
+    xcorr_array_file_fail (error,
+        "%s holds several datasets; set dataset to one of: %s", path,
+        list->str);
+  else
+    xcorr_array_file_fail (error, "dataset=%s is not in %s, which has: %s",
+        wanted, path, list->str);
+  return NULL;
+}
+
+static gboolean
+open_dataset (Hdf5Reader *self, const gchar *name)
+{
+  const hid_t access = H5Pcreate (H5P_DATASET_ACCESS);
+
+  H5Pset_chunk_cache (access, CACHE_SLOTS, CACHE_BYTES, 1);
+  H5E_BEGIN_TRY
+  self->dataset = H5Dopen2 (self->file, name, access);
+  H5E_END_TRY;
+  H5Pclose (access);
+  return self->dataset >= 0;
+}
+
+static gboolean
+find_dataset (Hdf5Reader *self, const gchar *wanted, GError **error)
+{
+  if (wanted != NULL && open_dataset (self, wanted))
+    return TRUE;
+
+  g_autofree gchar *name = choose_dataset (self, wanted, error);
+  return name != NULL &&
+      (open_dataset (self, name) ||
+          xcorr_array_file_fail (error, "cannot open the dataset %s of %s",
+              name, self->disk_file->name));
+}
+
+static gboolean
+read_format (Hdf5Reader *self, GError **error)
+{
+  const hid_t stored = H5Dget_type (self->dataset);
+  g_autofree gchar *kind = xcorr_hdf5_type_describe (stored);
+
+  self->type = xcorr_hdf5_type_for_reading (stored, &self->reader.shape.format);
+  H5Tclose (stored);
+  return self->type >= 0 ||
+      xcorr_array_file_fail (error,
+          "the dataset of %s holds %s, but an array needs integers or floats "
+          "of up to 8 bytes, "
+          "or compounds of two like ones named r and i, re and im, or real and "
+          "imag",
+          self->disk_file->name, kind);
+}
+
+static gboolean
+read_sizes (Hdf5Reader *self, GError **error)
+{
+  XcorrShape *shape = &self->reader.shape;
+  const hid_t space = H5Dget_space (self->dataset);
+  hsize_t sizes[H5S_MAX_RANK] = { 0 };
+  const gint rank = H5Sget_simple_extent_type (space) == H5S_NULL
+      ? 1
+      : H5Sget_simple_extent_dims (space, sizes, NULL);
+
+  H5Sclose (space);
+  if (rank < 0 || rank > XCORR_FILE_MAX_RANK)
+    return xcorr_array_file_fail (error,
+        "the dataset of %s has %d axes, and at most %d are possible",
+        self->disk_file->name, rank, XCORR_FILE_MAX_RANK);
+  for (; shape->rank < (guint) rank; shape->rank++)
+    shape->sizes[shape->rank] = sizes[shape->rank];
+  return xcorr_shape_check (shape, self->disk_file->name, error);
+}
+
+static gboolean
+check_filters (const Hdf5Reader *self, GError **error)
+{
+  g_autofree gchar *missing = xcorr_hdf5_filters_provide (self->dataset);
+
+  return missing == NULL ||
+      xcorr_array_file_fail (error,
+          "the dataset of %s needs the filter %s, which HDF5 lacks here; point "
+          "HDF5_PLUGIN_PATH at it, or repack the file with gzip",
+          self->disk_file->name, missing);
+}
+
+static XcorrNoData
+read_no_data (hid_t dataset)
+{
+  XcorrNoData no_data = { 0 };
+  XcFormat format;
+  gdouble parts[2];
+
+  if (H5Aexists (dataset, XCORR_HDF5_NO_DATA) <= 0)
+    return no_data;
+
+  const hid_t attribute = H5Aopen (dataset, XCORR_HDF5_NO_DATA, H5P_DEFAULT);
+  const hid_t space = H5Aget_space (attribute);
+  const hid_t stored = H5Aget_type (attribute);
+  const hid_t type = xcorr_hdf5_type_for_reading (stored, &format);
+  if (type >= 0) {
+    no_data.is_set = H5Sget_simple_extent_npoints (space) == 1 &&
+        H5Aread (attribute, type, parts) >= 0;
+    H5Tclose (type);
+  }
+  if (no_data.is_set)
+    xcorr_numbers_widen (xc_format_part (format), parts, 1, &no_data.value);
+  H5Tclose (stored);
+  H5Sclose (space);
+  H5Aclose (attribute);
+  return no_data;
+}
+
+XcorrArrayReader *
+xcorr_hdf5_array_open (
+    const gchar *path, const XcorrReadOptions *options, GError **error)
+{
+  XcorrDiskFile *disk_file = xcorr_disk_file_open (path, error);
+  XcorrHdf5Session session;
+
+  if (disk_file == NULL)
+    return NULL;
+
+  Hdf5Reader *self = g_new (Hdf5Reader, 1);
+  *self = (Hdf5Reader){ { .read = read_box, .free = free_reader }, disk_file,
+    H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID };
+  xcorr_hdf5_session_begin (&session);
+  self->file = H5Fopen (path, H5F_ACC_RDONLY, H5P_DEFAULT);
+
+  const gboolean is_open = self->file >= 0 &&
+      find_dataset (self, options->dataset, error) &&
+      read_format (self, error) && read_sizes (self, error) &&
+      check_filters (self, error);
+  if (is_open)
+    self->reader.no_data = read_no_data (self->dataset);
+  if (end_session (self, &session, error) && is_open)
+    return &self->reader;
+  free_reader (&self->reader);
+  return NULL;
+}

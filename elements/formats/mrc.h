@@ -1,0 +1,17 @@
+/* MRC2014 images, stacks and volumes, and the older files that resemble them.
+ */
+#pragma once
+
+#include "elements/formats/array-file.h"
+
+XcorrArrayReader *xcorr_mrc_open (
+    const gchar *path, const XcorrReadOptions *options, GError **error);
+XcorrArrayWriter *xcorr_mrc_create (
+    const gchar *path, const XcorrWriteOptions *options, GError **error);
+gboolean xcorr_mrc_has_format (XcFormat format);
+
+/* For .mrcs: the first of three axes counts images, even if there is one. */
+XcorrArrayReader *xcorr_mrc_open_stack (
+    const gchar *path, const XcorrReadOptions *options, GError **error);
+XcorrArrayWriter *xcorr_mrc_create_stack (
+    const gchar *path, const XcorrWriteOptions *options, GError **error);
