@@ -1,9 +1,8 @@
-#include <stdlib.h>
-
 #include "kernels/convert/no-data.h"
 #include "kernels/picture/canvas.h"
 #include "kernels/runtime/parallel.h"
 #include "kernels/runtime/part.h"
+#include "kernels/runtime/trig.h"
 
 bool
 xc_picture_plan (
@@ -63,11 +62,14 @@ add_sample (const XcPictureSettings *settings, double value, XcPixelSum *pixel)
     pixel->sum += value;
     pixel->weight += 1;
   } else if (isfinite (value)) {
-    const double angle =
-        2 * M_PI * (value - settings->low) / (settings->high - settings->low);
+    const double turns =
+        (value - settings->low) / (settings->high - settings->low);
+    float sine;
+    float cosine;
 
-    pixel->sum += sin (angle);
-    pixel->weight += cos (angle);
+    xc_sincos_turns ((float) (turns - rint (turns)), &sine, &cosine);
+    pixel->sum += sine;
+    pixel->weight += cosine;
   }
 }
 

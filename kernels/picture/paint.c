@@ -46,7 +46,7 @@ find_ranked (double *values, size_t count, size_t rank)
 {
   uint64_t random = 1;
 
-  for (size_t first = 0, end = count;;) {
+  for (size_t first = 0, end = count; end - first > 1;) {
     /* A fixed position would meet its worst case in some regular pattern. */
     random = random * 6364136223846793005U + 1442695040888963407U;
     const double pivot = values[first + (random >> 16) % (end - first)];
@@ -66,8 +66,9 @@ find_ranked (double *values, size_t count, size_t rank)
     else if (rank >= greater_start)
       first = greater_start;
     else
-      return pivot;
+      break;
   }
+  return values[rank];
 }
 
 static Range
