@@ -70,13 +70,27 @@ run_block (const gchar *page, const gchar *block)
   fail ("a block of %s failed: %s", page, error->message);
 }
 
+/* The GDAL plugin is optional. Where it is built, its own tests need it. */
+static gboolean
+lacks_elements_of (const gchar *block)
+{
+  g_autoptr (GstElementFactory) factory = gst_element_factory_find ("gdalsrc");
+
+  return factory == NULL &&
+      (strstr (block, "gdalsrc") != NULL || strstr (block, "gdalsink") != NULL);
+}
+
 GST_START_TEST (the_lines_of_a_page_run)
 {
   g_autoptr (GPtrArray) blocks = read_blocks (pages->pdata[__i__]);
 
   test_copy_example_array ();
   for (guint i = 0; i < blocks->len; i++)
-    run_block (pages->pdata[__i__], blocks->pdata[i]);
+    if (lacks_elements_of (blocks->pdata[i]))
+      g_print ("without GDAL, block %u of %s is skipped\n", i + 1,
+          (const gchar *) pages->pdata[__i__]);
+    else
+      run_block (pages->pdata[__i__], blocks->pdata[i]);
 }
 GST_END_TEST
 

@@ -75,15 +75,19 @@ has_row (GstElementFactory *factory)
   return FALSE;
 }
 
+/* Each plugin has a table of its own. */
 GST_START_TEST (every_element_has_a_row)
 {
+  g_autoptr (GstElement) first = make_element (&all_rows[0]);
   GList *features =
-      gst_registry_get_feature_list_by_plugin (gst_registry_get (), "xcorr");
+      gst_registry_get_feature_list_by_plugin (gst_registry_get (),
+          gst_plugin_feature_get_plugin_name (
+              GST_PLUGIN_FEATURE (gst_element_get_factory (first))));
 
   fail_unless (features != NULL, "the plugin was not found");
   for (GList *link = features; link != NULL; link = link->next)
     fail_unless (has_row (link->data),
-        "%s needs a row in tests/elements/test-contract.c",
+        "%s needs a row in its plugin's test-contract.c",
         GST_OBJECT_NAME (link->data));
   gst_plugin_feature_list_free (features);
 }
