@@ -1,0 +1,17 @@
+gdal_plugin = shared_module('gstxcorrgdal',
+  files(
+    'companions.c',
+    'drivers.c',
+    'entry.c',
+    'georeference.c',
+    'gstgdalsink.c',
+    'gstgdalsrc.c',
+    'lengths.c',
+    'reader.c',
+    'session.c',
+    'types.c',
+    'workshop.c',
+    'writer.c',
+  ),
+  dependencies: [xcorr, formats, gdal],
+  gnu_symbol_visibility: 'hidden')

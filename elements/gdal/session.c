@@ -1,0 +1,157 @@
+#include "elements/gdal/session.h"
+
+#include <cpl_conv.h>
+#include <cpl_string.h>
+#include <errno.h>
+
+#include "plugin/error.h"
+
+#define BYPASS_CACHE "GDAL_ONE_BIG_READ"
+
+static const gchar *const settings[][2] = {
+  { BYPASS_CACHE, "NO" },
+  /* GDAL's check lets half a file pass, and names no sizes. Ours follows. */
+  { "RAW_CHECK_FILE_SIZE", "NO" },
+  /* Or the rest of a short JPEG file is grey. */
+  { "GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE" },
+};
+
+static void CPL_STDCALL
+collect (CPLErr level, CPLErrorNum number, const char *message)
+{
+  const gint code = errno;
+  XcorrGdalSession *session = CPLGetErrorHandlerUserData ();
+
+  if (level == CE_Warning && session->warning == NULL)
+    session->warning = g_strdup (message);
+  if (level < CE_Failure)
+    return;
+  if (session->failure == NULL)
+    session->failure = g_strdup (message);
+  if (code == ENOSPC || code == EDQUOT || code == EFBIG)
+    session->system_error = code;
+}
+
+static sigset_t
+size_signal (void)
+{
+  sigset_t signals;
+
+  sigemptyset (&signals);
+  sigaddset (&signals, SIGXFSZ);
+  return signals;
+}
+
+/* A write past the limit on file size raises a signal in the writing thread,
+ * which would end the process if the session did not hold it back. */
+static gboolean
+take_size_signal (void)
+{
+  const sigset_t signals = size_signal ();
+
+  return sigtimedwait (&signals, NULL, &(struct timespec){ 0 }) == SIGXFSZ;
+}
+
+void
+xcorr_gdal_session_begin (XcorrGdalSession *session)
+{
+  static gsize has_drivers;
+  const sigset_t signals = size_signal ();
+
+  *session =
+      (XcorrGdalSession){ .old_settings = CPLGetThreadLocalConfigOptions () };
+  pthread_sigmask (SIG_BLOCK, &signals, &session->old_signals);
+  CPLPushErrorHandlerEx (CPLQuietErrorHandler, NULL);
+  if (g_once_init_enter (&has_drivers)) {
+    GDALAllRegister ();
+    g_once_init_leave (&has_drivers, 1);
+  }
+  CPLPopErrorHandler ();
+
+  CPLPushErrorHandlerEx (collect, session);
+  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
+    CPLSetThreadLocalConfigOption (settings[i][0], settings[i][1]);
+  errno = 0;
+}
+
+void
+xcorr_gdal_session_end (XcorrGdalSession *session)
+{
+  CPLSetThreadLocalConfigOptions ((const char *const *) session->old_settings);
+  CSLDestroy (session->old_settings);
+  CPLPopErrorHandler ();
+  take_size_signal ();
+  pthread_sigmask (SIG_SETMASK, &session->old_signals, NULL);
+  g_free (session->failure);
+  g_free (session->warning);
+}
+
+void
+xcorr_gdal_session_bypass_cache (XcorrGdalSession *session)
+{
+  CPLSetThreadLocalConfigOption (BYPASS_CACHE, "YES");
+}
+
+gboolean
+xcorr_gdal_session_check (XcorrGdalSession *session, gboolean is_ok,
+    const gchar *verb, const gchar *name, GError **error)
+{
+  const gint code = take_size_signal () ? EFBIG : session->system_error;
+  const gchar *reason = code != 0 ? g_strerror (code) : session->failure;
+
+  if (is_ok && reason == NULL)
+    return TRUE;
+  if (reason == NULL)
+    reason =
+        session->warning != NULL ? session->warning : "GDAL gave no reason";
+  g_set_error (error, G_FILE_ERROR,
+      g_file_error_from_errno (code != 0 ? code : EIO), "cannot %s %s: %s",
+      verb, name, reason);
+  return FALSE;
+}
+
+gchar *
+xcorr_gdal_local_path (const gchar *path, GError **error)
+{
+  if (!g_path_is_absolute (path))
+    return g_strconcat ("./", path, NULL);
+  if (!g_str_has_prefix (path, "/vsi"))
+    return g_strdup (path);
+  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      "location=%s is in one of GDAL's virtual file systems, but it must be a "
+      "local path",
+      path);
+  return NULL;
+}
+
+GDALDatasetH
+xcorr_gdal_try_open (const gchar *path, const gchar *driver)
+{
+  const gchar *const drivers[] = { driver, NULL };
+  XCORR_GDAL_SESSION (session);
+
+  /* Opening a pipe would wait for a writer. */
+  if (!g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    return NULL;
+  return GDALOpenEx (
+      path, GDAL_OF_RASTER, driver != NULL ? drivers : NULL, NULL, NULL);
+}
+
+gboolean
+xcorr_gdal_has_driver (GDALDatasetH dataset, const gchar *driver)
+{
+  GDALDriverH own = GDALGetDatasetDriver (dataset);
+
+  return own != NULL && g_str_equal (GDALGetDriverShortName (own), driver);
+}
+
+gboolean
+xcorr_gdal_empty_cache (GDALDatasetH dataset)
+{
+  gboolean is_ok = TRUE;
+
+  for (gint band = 1; band <= GDALGetRasterCount (dataset); band++)
+    is_ok &=
+        GDALFlushRasterCache (GDALGetRasterBand (dataset, band)) == CE_None;
+  return is_ok;
+}
