@@ -43,6 +43,9 @@ element_sources = files(
   'radio/recorded-stream.c',
   'radio/sky-model.c',
   'radio/uvh5-export.c',
+  'signal/corrmap-settings.c',
+  'signal/gstcorrmap.c',
+  'signal/strips.c',
 )
 
 format_libraries = [cfitsio, erfa, hdf5, lzf, tiff, toml]

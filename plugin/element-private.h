@@ -1,6 +1,6 @@
-/* The state of a GstXcorrElement, shared by its three files: element.c has
- * the pads and their events, element-schedule.c decides what is ready, and
- * element-work.c calls the subclass. */
+/* The state of a GstXcorrElement, shared by its files: element.c has the pads
+ * and their events, element-schedule.c decides what is ready, element-repeat.c
+ * keeps fixed inputs, and element-work.c calls the subclass. */
 #pragma once
 
 #include "plugin/element.h"
@@ -27,7 +27,16 @@ typedef struct {
   XcorrPiece *current;    /* what process gets */
   XcorrPiece *uncut;      /* a piece that has been used only up to @cut */
   guint64 cut;
+  GQueue kept; /* the pieces of the first array, if it may be given again */
+  guint64 n_arrays; /* that have begun; repeats do not count */
+  gboolean repeats;
 } XcorrInput;
+
+static inline gboolean
+xcorr_input_is_in_step (const XcorrInput *input)
+{
+  return input->mode != GST_XCORR_INPUT_WHOLE_FIRST;
+}
 
 typedef struct {
   GstXcorrElement *element;
@@ -67,6 +76,13 @@ gboolean xcorr_schedule_is_interrupted (const XcorrElementState *state);
 gboolean xcorr_schedule_has_room (
     const XcorrElementState *state, const XcorrInput *input);
 void xcorr_schedule_run (XcorrElementState *state);
+
+/* element-repeat.c. The worker notes each new piece of an input in step. */
+gboolean xcorr_repeat_note (XcorrInput *input, const gchar *pad_name,
+    XcorrPiece *piece, GError **error);
+/* With the lock held: queues the kept array again. */
+void xcorr_repeat_again (XcorrInput *input);
+void xcorr_repeat_forget (XcorrInput *input);
 
 /* element-work.c; by the worker, without the lock. */
 gboolean xcorr_work_configure (

@@ -24,12 +24,6 @@ spec_of (const XcorrElementState *state, guint input)
   return &GST_XCORR_ELEMENT_GET_CLASS (state->element)->inputs[input];
 }
 
-static gboolean
-is_in_step (const XcorrInput *input)
-{
-  return input->mode == GST_XCORR_INPUT_IN_STEP;
-}
-
 gboolean
 xcorr_schedule_is_interrupted (const XcorrElementState *state)
 {
@@ -61,7 +55,7 @@ gboolean
 xcorr_schedule_has_room (
     const XcorrElementState *state, const XcorrInput *input)
 {
-  if (!is_in_step (input) || count_ready (state, input) == 0)
+  if (!xcorr_input_is_in_step (input) || count_ready (state, input) == 0)
     return TRUE;
 
   /* When one tee feeds two pads, holding up one would starve the other. */
@@ -70,7 +64,7 @@ xcorr_schedule_has_room (
 
     if (other != input && !other->ended &&
         other->origin != GST_SEQNUM_INVALID && other->origin == input->origin &&
-        (!is_in_step (other) || count_ready (state, other) == 0))
+        (!xcorr_input_is_in_step (other) || count_ready (state, other) == 0))
       return TRUE;
   }
   return FALSE;
@@ -80,7 +74,8 @@ xcorr_schedule_has_room (
 static GstXcorrStream *
 next_stream (const XcorrInput *input)
 {
-  const XcorrPiece *piece = is_in_step (input) ? input->uncut : input->current;
+  const XcorrPiece *piece =
+      xcorr_input_is_in_step (input) ? input->uncut : input->current;
 
   if (piece == NULL && input->pieces.head != NULL)
     piece = input->pieces.head->data;
@@ -110,7 +105,8 @@ static gboolean
 has_input_in_step (const XcorrElementState *state)
 {
   for (guint i = 0; i < state->n_inputs; i++)
-    if (state->inputs[i].pad != NULL && is_in_step (&state->inputs[i]))
+    if (state->inputs[i].pad != NULL &&
+        xcorr_input_is_in_step (&state->inputs[i]))
       return TRUE;
   return FALSE;
 }
@@ -133,7 +129,8 @@ choose_ending (const XcorrElementState *state, guint empty, GError **error)
   for (guint i = 0; i < state->n_inputs; i++) {
     const XcorrInput *input = &state->inputs[i];
 
-    if (next_stream (input) != NULL && (is_in_step (input) || !has_steps)) {
+    if (next_stream (input) != NULL &&
+        (xcorr_input_is_in_step (input) || !has_steps)) {
       FAIL (error, "the pad '%s' has more data, but the pad '%s' has ended",
           spec_of (state, i)->name, spec_of (state, empty)->name);
       return STEP_FAIL;
@@ -162,11 +159,12 @@ choose_kind (const XcorrElementState *state, GError **error)
       continue;
     if (stream == NULL && input->ended)
       return choose_ending (state, i, error);
-    has_all = has_all && stream != NULL && (is_in_step (input) || input->ended);
-    if (is_in_step (input) && input->uncut == NULL)
+    has_all = has_all && stream != NULL &&
+        (xcorr_input_is_in_step (input) || input->ended);
+    if (xcorr_input_is_in_step (input) && input->uncut == NULL)
       is_ready = is_ready && count_ready (state, input) > 0;
-    has_new_data =
-        has_new_data || is_in_step (input) || input->pieces.length > 0;
+    has_new_data = has_new_data || xcorr_input_is_in_step (input) ||
+        input->pieces.length > 0;
   }
 
   if (!has_all)
@@ -178,6 +176,24 @@ choose_kind (const XcorrElementState *state, GError **error)
   return is_ready ? STEP_PROCESS : STEP_WAIT;
 }
 
+/* A fixed input that has run out starts again when another has more. */
+static void
+repeat_fixed_inputs (XcorrElementState *state)
+{
+  gboolean is_wanted = FALSE;
+
+  for (guint i = 0; i < state->n_inputs; i++)
+    is_wanted = is_wanted ||
+        (xcorr_input_is_in_step (&state->inputs[i]) &&
+            next_stream (&state->inputs[i]) != NULL);
+  for (guint i = 1; is_wanted && i < state->n_inputs; i++) {
+    XcorrInput *input = &state->inputs[i];
+
+    if (input->ended && input->kept.length > 0 && next_stream (input) == NULL)
+      xcorr_repeat_again (input);
+  }
+}
+
 static void
 choose_step (XcorrElementState *state, Step *step, GError **error)
 {
@@ -185,6 +201,8 @@ choose_step (XcorrElementState *state, Step *step, GError **error)
 
   for (guint i = 0; i < state->n_inputs; i++)
     has_an_end = has_an_end || state->inputs[i].ended;
+
+  repeat_fixed_inputs (state);
 
   /* After an error elsewhere an EOS is no true end, so nothing follows from
    * it. Our own EOS still goes downstream, but never ahead of the error that a
@@ -206,8 +224,8 @@ choose_step (XcorrElementState *state, Step *step, GError **error)
     if (step->kind != STEP_PROCESS || input->uncut != NULL)
       continue;
 
-    guint count =
-        is_in_step (input) ? count_ready (state, input) : input->pieces.length;
+    guint count = xcorr_input_is_in_step (input) ? count_ready (state, input)
+                                                 : input->pieces.length;
     while (count-- > 0)
       g_queue_push_tail (&step->taken[i], g_queue_pop_head (&input->pieces));
   }
@@ -259,8 +277,11 @@ join_taken (XcorrElementState *state, Step *step, GError **error)
       return FALSE;
 
     g_clear_pointer (&input->current, xcorr_piece_free);
-    *(is_in_step (input) ? &input->uncut : &input->current) = piece;
+    *(xcorr_input_is_in_step (input) ? &input->uncut : &input->current) = piece;
     input->cut = piece->start;
+    if (xcorr_input_is_in_step (input) &&
+        !xcorr_repeat_note (input, spec_of (state, i)->name, piece, error))
+      return FALSE;
   }
   return TRUE;
 }

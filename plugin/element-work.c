@@ -42,7 +42,7 @@ are_cut_alike (const XcorrElementState *state)
   for (guint i = 0; i < state->n_inputs; i++) {
     const XcorrInput *input = &state->inputs[i];
 
-    if (input->stream == NULL || input->mode != GST_XCORR_INPUT_IN_STEP)
+    if (input->stream == NULL || !xcorr_input_is_in_step (input))
       continue;
 
     const GstXcorrInfo *info = &input->stream->info;
@@ -61,7 +61,7 @@ check_arrays_end (const XcorrElementState *state, GError **error)
   for (guint i = 0; i < state->n_inputs; i++) {
     const XcorrInput *input = &state->inputs[i];
 
-    if (input->stream == NULL || input->mode != GST_XCORR_INPUT_IN_STEP ||
+    if (input->stream == NULL || !xcorr_input_is_in_step (input) ||
         gst_xcorr_info_length (&input->stream->info) > 0)
       continue;
 
@@ -142,7 +142,7 @@ xcorr_work_process (XcorrElementState *state, GError **error)
     if (mapped[i] != NULL)
       succeeded =
           xcorr_slab_release (mapped[i], &state->compute, succeeded, error);
-    if (input->mode == GST_XCORR_INPUT_IN_STEP && !drain_needs_it)
+    if (xcorr_input_is_in_step (input) && !drain_needs_it)
       g_clear_pointer (&input->current, xcorr_piece_free);
   }
   return succeeded;

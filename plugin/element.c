@@ -79,6 +79,7 @@ forget_data (XcorrInput *input)
   g_queue_clear_full (&input->pieces, (GDestroyNotify) xcorr_piece_free);
   g_clear_pointer (&input->current, xcorr_piece_free);
   g_clear_pointer (&input->uncut, xcorr_piece_free);
+  xcorr_repeat_forget (input);
   input->ended = FALSE;
 }
 

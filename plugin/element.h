@@ -32,6 +32,12 @@ typedef enum {
   /* One array, read to its end before anything is processed, then given to
    * every call as one slab. */
   GST_XCORR_INPUT_WHOLE_FIRST,
+  /* One array, which is kept and given again, in step with each array of the
+   * other inputs. */
+  GST_XCORR_INPUT_FIXED,
+  /* In step; but a stream that proves to be one array in one buffer is fixed.
+   */
+  GST_XCORR_INPUT_IN_STEP_OR_FIXED,
 } GstXcorrInputMode;
 
 typedef struct {

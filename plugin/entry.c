@@ -5,6 +5,7 @@ GST_ELEMENT_REGISTER_DECLARE (arraysink)
 GST_ELEMENT_REGISTER_DECLARE (arraysrc)
 GST_ELEMENT_REGISTER_DECLARE (arraytestsrc)
 GST_ELEMENT_REGISTER_DECLARE (correlator)
+GST_ELEMENT_REGISTER_DECLARE (corrmap)
 GST_ELEMENT_REGISTER_DECLARE (dadasrc)
 GST_ELEMENT_REGISTER_DECLARE (guppisink)
 GST_ELEMENT_REGISTER_DECLARE (guppisrc)
@@ -24,6 +25,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (arraysrc, plugin);
   registered &= GST_ELEMENT_REGISTER (arraytestsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (correlator, plugin);
+  registered &= GST_ELEMENT_REGISTER (corrmap, plugin);
   registered &= GST_ELEMENT_REGISTER (dadasrc, plugin);
   registered &= GST_ELEMENT_REGISTER (guppisink, plugin);
   registered &= GST_ELEMENT_REGISTER (guppisrc, plugin);

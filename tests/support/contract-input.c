@@ -102,6 +102,11 @@ is_sink (const TestContract *row)
 static GstElement *
 build (const TestContract *row, const gchar *before, const gchar *settings)
 {
+  if (row->second_pad != NULL)
+    return test_parse ("identity name=in ! tee name=t ! %s %s %s name=tested "
+                       "! fakesink name=out async=false "
+                       "t. ! arrayconvert scale=-3 ! tested.%s",
+        before, row->element, settings, row->second_pad);
   return test_parse ("identity name=in ! %s %s %s %s", before, row->element,
       settings, is_sink (row) ? "" : "! fakesink name=out async=false");
 }

@@ -21,6 +21,8 @@ typedef struct {
   /* Optional: a line whose stream it refuses, with an error that says this. */
   const gchar *bad_input;
   const gchar *cause;
+  /* Optional: a second pad that it needs, which gets the input scaled. */
+  const gchar *second_pad;
   /* Optional: makes the files that it reads. */
   void (*prepare) (void);
   /* Optional: a file's contents, where their layout in it may vary. */

@@ -1,0 +1,4 @@
+typedef double Real;
+#define XC_LANES xc_double_lanes
+
+#include "kernels/corrmap/lanes-generic.h"

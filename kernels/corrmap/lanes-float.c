@@ -1,0 +1,4 @@
+typedef float Real;
+#define XC_LANES xc_float_lanes
+
+#include "kernels/corrmap/lanes-generic.h"

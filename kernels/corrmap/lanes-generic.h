@@ -1,0 +1,160 @@
+/* The loops of lanes.h for the type `Real`, in the table named XC_LANES. */
+#pragma once
+
+#include "kernels/corrmap/lanes.h"
+#include "kernels/corrmap/moments.h"
+
+/* No lane depends on another. */
+#define EACH_LANE _Pragma ("GCC ivdep") for (size_t lane = 0; lane < n; lane++)
+
+XC_ALWAYS_INLINE void
+gather (int kind, const Real *lanes, size_t pitch, Real *moments)
+{
+  XC_UNROLL
+  for (int k = 0, count = XC_N_MOMENTS (kind); k < count; k++)
+    moments[k] = lanes[(size_t) k * pitch];
+}
+
+XC_ALWAYS_INLINE void
+scatter (int kind, const Real *moments, size_t pitch, Real *lanes)
+{
+  XC_UNROLL
+  for (int k = 0, count = XC_N_MOMENTS (kind); k < count; k++)
+    lanes[(size_t) k * pitch] = moments[k];
+}
+
+XC_ALWAYS_INLINE void
+load (int kind, const XcPass *pass, const Real *a, const Real *b, size_t n,
+    size_t pitch, Real *to)
+{
+  const size_t parts = XC_N_PARTS (kind);
+  const Real a_no_data = (Real) xc_no_data_value (pass->operands[0].no_data);
+  const Real b_no_data = (Real) xc_no_data_value (pass->operands[1].no_data);
+  const bool a_drops_nan = xc_drops_nan (pass->operands[0].no_data);
+  const bool b_drops_nan = xc_drops_nan (pass->operands[1].no_data);
+
+  EACH_LANE
+  {
+    Real x[] = { a[parts * lane], parts == 2 ? a[2 * lane + 1] : 0 };
+    Real y[] = { b[parts * lane], parts == 2 ? b[2 * lane + 1] : 0 };
+    Real moments[XC_MAX_MOMENTS];
+    const bool is_dropped = (kind & XC_MOMENTS_COUNTED) &&
+        ((int) xc_is_dropped (x[0], x[1], a_no_data, a_drops_nan) |
+            (int) xc_is_dropped (y[0], y[1], b_no_data, b_drops_nan));
+
+    XC_UNROLL
+    for (int part = 0; part < 2; part++) {
+      x[part] = is_dropped ? 0 : x[part];
+      y[part] = is_dropped ? 0 : y[part];
+    }
+    xc_moments_of (kind, x, y, !is_dropped, moments);
+    scatter (kind, moments, pitch, to + lane);
+  }
+}
+
+XC_ALWAYS_INLINE void
+merge (int kind, const Real *x, const Real *y, size_t n, size_t pitch, Real *to)
+{
+  EACH_LANE
+  {
+    Real first[XC_MAX_MOMENTS];
+    Real second[XC_MAX_MOMENTS];
+
+    gather (kind, x + lane, pitch, first);
+    gather (kind, y + lane, pitch, second);
+    xc_merge (kind, first, second);
+    scatter (kind, first, pitch, to + lane);
+  }
+}
+
+XC_ALWAYS_INLINE void
+deal (int kind, const Real *from, size_t n, size_t pitch, Real *to)
+{
+  for (int k = 0; k < XC_N_MOMENTS (kind); k++, from += pitch, to += pitch)
+    EACH_LANE
+    {
+      XC_UNROLL
+      for (size_t place = 0; place < XC_BAND; place++)
+        to[place * n + lane] = from[XC_BAND * lane + place];
+    }
+}
+
+/* Leaves each result where the sum of products was. */
+XC_ALWAYS_INLINE void
+normalize (int kind, Real *lanes, size_t n, size_t pitch)
+{
+  EACH_LANE
+  {
+    Real moments[XC_MAX_MOMENTS];
+    Real result[2];
+
+    gather (kind, lanes + lane, pitch, moments);
+    xc_finish (kind, true, moments, result);
+    lanes[lane] = result[0];
+    if (kind & XC_MOMENTS_COMPLEX)
+      lanes[pitch + lane] = result[1];
+  }
+}
+
+XC_ALWAYS_INLINE void
+store (int kind, const XcPass *shared_pass, Real *lanes, size_t n_bands,
+    size_t pitch, size_t first, size_t n, size_t index)
+{
+  /* A copy that the stores cannot alias. */
+  const XcPass pass = *shared_pass;
+
+  if (pass.normalizes)
+    normalize (kind, lanes, XC_BAND * n_bands, pitch);
+  for (size_t k = 0; k < n; k++) {
+    const size_t lane = first + k * (size_t) pass.stride[XC_COLUMNS];
+    Real moments[XC_MAX_MOMENTS];
+    Real result[2];
+
+    gather (kind, lanes + lane % XC_BAND * n_bands + lane / XC_BAND, pitch,
+        moments);
+    xc_finish (kind, false, moments, result);
+    xc_store_output (kind, &pass, index + k, result,
+        xc_is_too_empty (kind, (Real) pass.min_valid, moments));
+  }
+}
+
+#define DEFINE_LOOPS(kind, level, target) \
+  static target void load_##kind##level (const XcPass *pass, const void *a, \
+      const void *b, size_t n, size_t pitch, void *to) \
+  { \
+    load (kind, pass, a, b, n, pitch, to); \
+  } \
+  static target void merge_##kind##level ( \
+      const void *x, const void *y, size_t n, size_t pitch, void *to) \
+  { \
+    merge (kind, x, y, n, pitch, to); \
+  } \
+  static target void deal_##kind##level ( \
+      const void *from, size_t n_bands, size_t pitch, void *to) \
+  { \
+    deal (kind, from, n_bands, pitch, to); \
+  } \
+  static target void store_##kind##level (const XcPass *pass, void *moments, \
+      size_t n_bands, size_t pitch, size_t first, size_t n, size_t index) \
+  { \
+    store (kind, pass, moments, n_bands, pitch, first, n, index); \
+  }
+
+#define DEFINE_KIND(kind) \
+  DEFINE_LOOPS (kind, _baseline, ) \
+  DEFINE_LOOPS (kind, _avx2, XC_TARGET_AVX2) \
+  DEFINE_LOOPS (kind, _avx512, XC_TARGET_AVX512)
+
+#define LOOPS(kind, level) \
+  { \
+    load_##kind##level, merge_##kind##level, deal_##kind##level, \
+        store_##kind##level \
+  }
+#define TABLE_ROW(kind) \
+  [kind] = { LOOPS (kind, _baseline), LOOPS (kind, _avx2), \
+    LOOPS (kind, _avx512) },
+
+XC_MOMENT_KINDS (DEFINE_KIND)
+
+const XcLanes XC_LANES[XC_N_MOMENT_KINDS][XC_N_CPU_LEVELS] = { XC_MOMENT_KINDS (
+    TABLE_ROW) };

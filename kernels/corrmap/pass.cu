@@ -1,0 +1,49 @@
+/* Picks the kernels for a map. */
+#include "kernels/corrmap/pass-fused.cuh"
+#include "kernels/corrmap/pass-wide.cuh"
+
+namespace {
+
+using namespace xc::corrmap;
+
+/* Counting changes no sum, so the wide kernels always count. */
+template <class M>
+using Counted = Moments<typename M::Real, M::KIND | XC_MOMENTS_COUNTED>;
+
+/* Calls @use with a value of the pass's type of moments. */
+template <class Use>
+auto
+with_moments (const XcPass &pass, Use use)
+{
+#define USE_KIND(kind_number) \
+  if (pass.kind == (kind_number)) \
+    return pass.is_double ? use (Moments<double, kind_number>{}) \
+                          : use (Moments<float, kind_number>{});
+  XC_MOMENT_KINDS (USE_KIND)
+  __builtin_unreachable ();
+}
+
+} // namespace
+
+size_t
+xc_pass_scratch_cuda (const XcContext *context, const XcPass *pass)
+{
+  return with_moments (*pass, [&] (auto moments) {
+    using M = decltype (moments);
+    const size_t bytes = 16 * Counted<M>::VECTORS;
+
+    return fits_fused<M> (context, *pass) ? 0 : bytes + bytes / XC_BAND;
+  });
+}
+
+bool
+xc_run_pass_cuda (XcContext *context, const XcPass *pass, XcScratch *scratch)
+{
+  return with_moments (*pass, [&] (auto moments) {
+    using M = decltype (moments);
+
+    return fits_fused<M> (context, *pass)
+        ? run_fused<M> (context, *pass)
+        : run_wide<Counted<M>> (context, *pass, scratch);
+  });
+}

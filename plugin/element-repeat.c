@@ -1,0 +1,56 @@
+/* Keeps the one array of a fixed input, to give it again. */
+#include "plugin/element-private.h"
+
+static XcorrPiece *
+copy_piece (const XcorrPiece *original)
+{
+  XcorrPiece *piece = g_memdup2 (original, sizeof *piece);
+
+  gst_xcorr_stream_ref (piece->stream);
+  gst_buffer_ref (piece->buffer);
+  return piece;
+}
+
+void
+xcorr_repeat_forget (XcorrInput *input)
+{
+  g_queue_clear_full (&input->kept, (GDestroyNotify) xcorr_piece_free);
+  input->n_arrays = 0;
+  input->repeats = FALSE;
+}
+
+gboolean
+xcorr_repeat_note (
+    XcorrInput *input, const gchar *pad_name, XcorrPiece *piece, GError **error)
+{
+  const gboolean is_fixed = input->mode == GST_XCORR_INPUT_FIXED;
+  const gboolean is_whole =
+      piece->end - piece->start == gst_xcorr_info_length (&piece->stream->info);
+
+  if (input->repeats || input->mode == GST_XCORR_INPUT_IN_STEP)
+    return TRUE;
+  if (piece->start == 0)
+    input->n_arrays++;
+  if (is_fixed && input->n_arrays > 1)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+        "the pad '%s' is fixed, so it takes one array, but a second one came",
+        pad_name);
+
+  if (!is_fixed && (input->n_arrays > 1 || !is_whole)) {
+    g_queue_clear_full (&input->kept, (GDestroyNotify) xcorr_piece_free);
+    return TRUE;
+  }
+  /* Fetched first, so that it is uploaded only once. */
+  if (!xcorr_intake_fetch (&input->intake, piece, error))
+    return FALSE;
+  g_queue_push_tail (&input->kept, copy_piece (piece));
+  return TRUE;
+}
+
+void
+xcorr_repeat_again (XcorrInput *input)
+{
+  for (const GList *link = input->kept.head; link != NULL; link = link->next)
+    g_queue_push_tail (&input->pieces, copy_piece (link->data));
+  input->repeats = TRUE;
+}
