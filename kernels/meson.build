@@ -2,6 +2,7 @@ kernel_sources = files(
   'astrometry/astrometry.c',
   'convert/convert-cpu.c',
   'convert/convert.c',
+  'convert/no-data.c',
   'correlator/bytes-cpu.c',
   'correlator/chunks-cpu.c',
   'correlator/correlator.c',
@@ -15,6 +16,9 @@ kernel_sources = files(
   'pattern/pattern-cpu.c',
   'pattern/pattern.c',
   'phase/phase.c',
+  'picture/colormap.c',
+  'picture/gather.c',
+  'picture/paint.c',
   'runtime/context.c',
   'runtime/cpu.c',
   'runtime/error.c',
@@ -26,6 +30,7 @@ kernel_sources = files(
 
 cuda_sources = files(
   'convert/convert-cuda.cu',
+  'convert/numbers-cuda.cu',
   'correlator/bytes.cu',
   'correlator/chunks.cu',
   'correlator/mask.cu',

@@ -4,6 +4,7 @@ GST_ELEMENT_REGISTER_DECLARE (arrayconvert)
 GST_ELEMENT_REGISTER_DECLARE (arraysink)
 GST_ELEMENT_REGISTER_DECLARE (arraysrc)
 GST_ELEMENT_REGISTER_DECLARE (arraytestsrc)
+GST_ELEMENT_REGISTER_DECLARE (arraytovideo)
 GST_ELEMENT_REGISTER_DECLARE (correlator)
 GST_ELEMENT_REGISTER_DECLARE (corrmap)
 GST_ELEMENT_REGISTER_DECLARE (dadasrc)
@@ -11,6 +12,7 @@ GST_ELEMENT_REGISTER_DECLARE (guppisink)
 GST_ELEMENT_REGISTER_DECLARE (guppisrc)
 GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
 GST_ELEMENT_REGISTER_DECLARE (uvh5sink)
+GST_ELEMENT_REGISTER_DECLARE (videotoarray)
 
 /* No CUDA call belongs here: the registry caches the result, and CUDA does not
  * survive a fork. */
@@ -24,6 +26,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (arraysink, plugin);
   registered &= GST_ELEMENT_REGISTER (arraysrc, plugin);
   registered &= GST_ELEMENT_REGISTER (arraytestsrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (arraytovideo, plugin);
   registered &= GST_ELEMENT_REGISTER (correlator, plugin);
   registered &= GST_ELEMENT_REGISTER (corrmap, plugin);
   registered &= GST_ELEMENT_REGISTER (dadasrc, plugin);
@@ -31,6 +34,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (guppisrc, plugin);
   registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (uvh5sink, plugin);
+  registered &= GST_ELEMENT_REGISTER (videotoarray, plugin);
   return registered;
 }
 

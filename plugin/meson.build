@@ -1,5 +1,6 @@
 library_sources = files(
   'block.c',
+  'bridge.c',
   'caps.c',
   'compute.c',
   'element-repeat.c',

@@ -24,6 +24,7 @@ support_sources = files(
   'support/naive-corrmap.c',
   'support/naive-sky.c',
   'support/numbers.c',
+  'support/pictures.c',
   'support/scene.c',
   'support/suite.c',
   'support/voltage-files.c',
@@ -46,10 +47,15 @@ test_environment = {
 
 suites = [
   'docs/launch-lines',
+  'elements/array/arrayconvert-parts',
   'elements/array/arrayconvert',
   'elements/array/arraysink',
   'elements/array/arraysrc',
   'elements/array/arraytestsrc',
+  'elements/array/arraytovideo',
+  'elements/array/file-headers',
+  'elements/array/file-types',
+  'elements/array/videotoarray',
   'elements/formats/angle',
   'elements/radio/correlator-stream',
   'elements/radio/correlator-sums',
@@ -77,6 +83,7 @@ suites = [
   'plugin/memory',
   'plugin/observation',
   'plugin/planes',
+  'plugin/raster',
   'plugin/slabs',
 ]
 
