@@ -124,7 +124,7 @@ set_labels (XcorrMrcHeader *header, GStrv notes)
     gchar *label = header->labels[header->n_labels++];
 
     memset (label, ' ', XCORR_MRC_LABEL_BYTES);
-    memcpy (label, ascii, MIN (strlen (ascii), XCORR_MRC_LABEL_BYTES));
+    memcpy (label, ascii, strnlen (ascii, XCORR_MRC_LABEL_BYTES));
   }
 }
 
