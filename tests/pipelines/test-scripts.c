@@ -1,0 +1,353 @@
+/* Runs the scripts in pipelines/ as a user would, on input with a known answer.
+ */
+#include <glib/gstdio.h>
+#include <math.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/support/array-lines.h"
+#include "tests/support/arrays.h"
+#include "tests/support/suite.h"
+
+#define ROWS 24
+#define COLUMNS 60
+#define SHAPE "24x60"
+#define DISPARITY 5
+#define PATIENCE_MS 60000
+/* Everything that a shell, GStreamer's parser or printf would stumble over. */
+#define AWKWARD "é a \"b\" 'c' ! 5%d $x, (y)=\\z"
+
+typedef struct {
+  gint status;
+  gchar *output;
+  gchar *errors;
+} Outcome;
+
+static void
+outcome_clear (Outcome *outcome)
+{
+  g_free (outcome->output);
+  g_free (outcome->errors);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Outcome, outcome_clear)
+
+/* Returns: (transfer full): the words that run @command, in which the scripts
+ * are on the path, $1 is @name and $2 is AWKWARD. */
+static GStrv
+shell_words (const gchar *command, const gchar *name)
+{
+  g_autofree gchar *folder = test_source_path ("pipelines");
+  g_autofree gchar *text = g_strconcat ("PATH=$0:$PATH; ", command, NULL);
+  const gchar *words[] = { "bash", "-ec", text, folder, name, AWKWARD, NULL };
+
+  return g_strdupv ((gchar **) words);
+}
+
+static Outcome
+run_shell (const gchar *command, const gchar *name, gint expected_status)
+{
+  g_auto (GStrv) words = shell_words (command, name);
+  Outcome outcome = { 0 };
+
+  fail_unless (g_spawn_sync (NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
+      &outcome.output, &outcome.errors, &outcome.status, NULL));
+  fail_unless (WIFEXITED (outcome.status) &&
+          WEXITSTATUS (outcome.status) == expected_status,
+      "%s gave the wait status %d: %s", command, outcome.status,
+      outcome.errors);
+  return outcome;
+}
+
+static void
+run_well (const gchar *command, const gchar *name)
+{
+  g_auto (Outcome) outcome = run_shell (command, name, 0);
+
+  fail_unless_equals_string (outcome.errors, "");
+}
+
+/* Fails unless the file's numbers, as f32, are near @expected from @margin on.
+ */
+static void
+assert_values (const gchar *reader, guint rows, guint columns, guint margin,
+    gdouble expected, gdouble tolerance)
+{
+  g_autoptr (TestRun) run =
+      test_launch ("%s ! arrayconvert format=f32 ! fakesink name=out", reader);
+  g_autoptr (GBytes) bytes = test_run_plane (run, "data");
+  g_autofree gchar *shape =
+      g_strdup_printf ("f32 [d0=%u][d1=%u]", rows, columns);
+  const gfloat *values = g_bytes_get_data (bytes, NULL);
+
+  test_assert_plane_is (run, shape);
+  for (guint i = 0; i < rows * columns; i++)
+    if (i % columns >= margin && !(fabs (values[i] - expected) <= tolerance))
+      fail ("%s has %g at %u, not %g", reader, values[i], i, expected);
+}
+
+#define PNG(name) "filesrc location=" name " ! pngdec ! videotoarray"
+
+static void
+check_coherence (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  gint16 a[ROWS * COLUMNS][2];
+  gint16 b[ROWS * COLUMNS][2];
+
+  /* b is -2i a, so the coherence is i. Where a has no data, b must not count.
+   */
+  for (guint i = 0; i < ROWS * COLUMNS; i++) {
+    const gboolean is_missing = i % 7 == 0;
+
+    a[i][0] = (gint16) (is_missing ? 0 : g_rand_int_range (random, 1, 999));
+    a[i][1] = (gint16) (is_missing ? 0 : g_rand_int_range (random, -999, 999));
+    b[i][0] = (gint16) (is_missing ? 9999 : 2 * a[i][1]);
+    b[i][1] = (gint16) (-2 * a[i][0]);
+  }
+  test_write_file ("a.slc", a, sizeof a);
+  test_write_file ("b.slc", b, sizeof b);
+
+  run_well ("coherence --format ci16 --shape " SHAPE
+            " --no-data 0 --window 4x6 --stride=4x6 a.slc b.slc",
+      "");
+  assert_values (
+      "arraysrc location=coherence.npy", ROWS / 4, COLUMNS / 6, 0, 1, 1e-5);
+  assert_values (PNG ("coherence.png"), ROWS / 4, COLUMNS / 6, 0, 255, 0);
+
+  run_well (
+      "coherence --format ci16 --shape " SHAPE
+      " --no-data 0 --window 4x6 --stride 4x6 a.slc b.slc "
+      "--values complex -o c.npy --phase-picture phase.png --picture-size 5",
+      "");
+  assert_values ("arraysrc location=c.npy ! arrayconvert part=imag", ROWS / 4,
+      COLUMNS / 6, 0, 1, 1e-5);
+
+  g_autoptr (GBytes) shade =
+      test_output_of ("arraytestsrc pattern=constant value=1.5708 shape=1x1 ! "
+                      "arraytovideo colormap=cyclic ! videotoarray");
+  assert_values (PNG ("phase.png"), 3, 5, 0,
+      *(const guint8 *) g_bytes_get_data (shade, NULL), 3);
+}
+
+static void
+write_picture (const gchar *name, const guint8 *scene, guint first_column,
+    const gchar *encoder)
+{
+  guint8 image[ROWS][COLUMNS];
+
+  for (guint row = 0; row < ROWS; row++)
+    memcpy (image[row], scene + row * (COLUMNS + DISPARITY) + first_column,
+        COLUMNS);
+  test_write_file ("image", image, sizeof image);
+  test_run_free (test_launch ("arraysrc location=image format=u8 shape=" SHAPE
+                              " ! arraytovideo colormap=gray range=0:256 "
+                              "! %s ! filesink location=%s",
+      encoder, name));
+}
+
+static void
+check_stereo (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (2);
+  g_autoptr (GBytes) scene =
+      test_random_bytes (random, ROWS * (COLUMNS + DISPARITY));
+  const guint margin = DISPARITY + 4;
+
+  write_picture ("left.png", g_bytes_get_data (scene, NULL), 0, "pngenc");
+  write_picture ("right.JPG", g_bytes_get_data (scene, NULL), DISPARITY,
+      "jpegenc quality=100 idct-method=islow");
+  run_well (
+      "stereo --max-disparity 16 --score score.npy left.png right.JPG", "");
+  assert_values (
+      "arraysrc location=stereo.npy", ROWS, COLUMNS, margin, DISPARITY, 0.4);
+  assert_values ("arraysrc location=score.npy", ROWS, COLUMNS, margin, 1, 0.02);
+
+  g_autoptr (GBytes) actual = test_output_of (PNG ("stereo.png"));
+  g_autoptr (GBytes) expected = test_output_of (
+      "arraysrc location=stereo.npy ! arraytovideo range=0:16 ! videotoarray");
+  test_assert_same_bytes (actual, expected);
+}
+
+static const struct {
+  const gchar *name;
+  void (*check) (void);
+} scripts[] = {
+  { "coherence", check_coherence },
+  { "stereo", check_stereo },
+};
+
+static void
+write_noise (const gchar *name, const gchar *shape)
+{
+  test_run_free (
+      test_launch ("arraytestsrc shape=%s seed=%d ! arraysink location=%s",
+          shape, name[0], name));
+}
+
+static const gchar *
+prepare (gint index)
+{
+  write_noise ("a.npy", SHAPE);
+  write_noise ("b.npy", SHAPE);
+  return scripts[index].name;
+}
+
+static void
+write_old_outputs (void)
+{
+  test_write_file ("out.npy", "old", 3);
+  test_write_file ("out.png", "old", 3);
+}
+
+static void
+assert_old_outputs (void)
+{
+  test_assert_holds (test_read_file ("out.npy"), "old", 3);
+  test_assert_holds (test_read_file ("out.png"), "old", 3);
+  test_assert_files ("a.npy b.npy out.npy out.png");
+}
+
+GST_START_TEST (every_script_has_a_check)
+{
+  g_autofree gchar *path = test_source_path ("pipelines");
+  g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
+
+  for (const gchar *name; (name = g_dir_read_name (folder)) != NULL;) {
+    gboolean is_known = g_str_equal (name, "library.sh");
+
+    for (guint i = 0; i < G_N_ELEMENTS (scripts); i++)
+      is_known = is_known || g_str_equal (name, scripts[i].name);
+    fail_unless (is_known, "pipelines/%s needs a row in " __FILE__, name);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (the_script_finds_the_known_answer)
+{
+  scripts[__i__].check ();
+}
+GST_END_TEST
+
+GST_START_TEST (help_lists_the_options)
+{
+  g_auto (Outcome) outcome = run_shell ("$1 --help", scripts[__i__].name, 0);
+
+  test_assert_mentions (outcome.output, "--window");
+  test_assert_mentions (outcome.output, "--print");
+  test_assert_files ("");
+}
+GST_END_TEST
+
+GST_START_TEST (awkward_paths_work_in_a_run_and_in_the_printed_line)
+{
+  run_well (
+      "export LC_ALL=C; $1 a.npy b.npy -o plain.npy; mkdir \"$2\"; cd \"$2\"; "
+      "cp ../a.npy \"./-$2.npy\"; cp ../b.npy 'b ! b.npy'; "
+      "check() { for e in npy png; do cmp ../plain.$e \"$2.$e\"; rm \"$2.$e\"; "
+      "done; }; "
+      "$1 -o \"$2.npy\" -- \"-$2.npy\" 'b ! b.npy'; check \"$@\"; "
+      "line=$($1 --print -o \"$2.npy\" -- \"-$2.npy\" 'b ! b.npy'); "
+      "test ! -e \"$2.npy\"; eval \"$line\"; check \"$@\"",
+      prepare (__i__));
+}
+GST_END_TEST
+
+GST_START_TEST (a_good_run_replaces_old_outputs_through_links)
+{
+  const gchar *name = prepare (__i__);
+
+  write_old_outputs ();
+  run_well ("chmod 600 out.png; ln -s out.npy link.npy; $1 a.npy b.npy -o "
+            "link.npy --picture out.png; "
+            "test -L link.npy; test $(stat -c %a out.png) = 600",
+      name);
+  test_assert_files ("a.npy b.npy link.npy out.npy out.png");
+  run_well ("$1 a.npy b.npy; cmp $1.npy out.npy; cmp $1.png out.png", name);
+}
+GST_END_TEST
+
+GST_START_TEST (a_failed_run_leaves_old_outputs_whole)
+{
+  static const struct {
+    const gchar *arguments;
+    gint status;
+    const gchar *cause;
+  } cases[] = {
+    { "a.npy missing.npy", 1, "missing.npy" },
+    { "a.npy b.npy --picture /dev/full", 1, "the run failed" },
+    { "a.npy b.npy --picture no/out.png", 1, "cannot write no/out.png" },
+    { "a.npy b.npy --picture b.npy", 2, "also an input" },
+    { "a.npy b.npy --window 5", 2, "--window is '5'" },
+    { "a.npy b.npy --format u8", 2, "both --format and --shape" },
+    { "a.npy b.npy --colour red", 2, "--colour is not an option" },
+    { "a.npy", 2, "takes 2 files" },
+  };
+  const gchar *name = prepare (__i__);
+
+  write_old_outputs ();
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autofree gchar *command =
+        g_strconcat ("$1 -o out.npy ", cases[i].arguments, NULL);
+    g_auto (Outcome) outcome = run_shell (command, name, cases[i].status);
+
+    test_assert_mentions (outcome.errors, cases[i].cause);
+    assert_old_outputs ();
+  }
+}
+GST_END_TEST
+
+static void
+act_as_a_terminal_job (gpointer unused)
+{
+  setpgid (0, 0);
+  signal (SIGINT, SIG_DFL);
+}
+
+GST_START_TEST (long_work_shows_progress_until_ctrl_c_ends_it_with_130)
+{
+  /* A sparse file of zeros, a row at a time, is hours of work. */
+  g_auto (GStrv) words = shell_words (
+      "truncate -s 64G a.npy; exec $1 a.npy a.npy -o out.npy --format u8 "
+      "--shape 4294967296x16 --read slab-size=1",
+      prepare (__i__));
+  gchar said[256] = "";
+  gint errors;
+  gint status;
+  GPid child;
+
+  write_old_outputs ();
+  fail_unless (g_spawn_async_with_pipes (NULL, words, NULL,
+      G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, act_as_a_terminal_job,
+      NULL, &child, NULL, NULL, &errors, NULL));
+
+  GPollFD waiting = { .fd = errors, .events = G_IO_IN };
+  const gboolean has_spoken = g_poll (&waiting, 1, PATIENCE_MS) == 1 &&
+      read (errors, said, sizeof said - 1) > 0;
+  kill (-child, SIGINT);
+  waitpid (child, &status, 0);
+  close (errors);
+
+  fail_unless (has_spoken);
+  test_assert_mentions (said, "% of the input read");
+  fail_unless (WIFEXITED (status) && WEXITSTATUS (status) == 130);
+  assert_old_outputs ();
+}
+GST_END_TEST
+
+static void
+add_cases (TCase *cases)
+{
+  tcase_add_test (cases, every_script_has_a_check);
+  TEST_ADD_FOR_EACH (cases, the_script_finds_the_known_answer, scripts);
+  TEST_ADD_FOR_EACH (cases, help_lists_the_options, scripts);
+  TEST_ADD_FOR_EACH (
+      cases, awkward_paths_work_in_a_run_and_in_the_printed_line, scripts);
+  TEST_ADD_FOR_EACH (
+      cases, a_good_run_replaces_old_outputs_through_links, scripts);
+  TEST_ADD_FOR_EACH (cases, a_failed_run_leaves_old_outputs_whole, scripts);
+  TEST_ADD_FOR_EACH (
+      cases, long_work_shows_progress_until_ctrl_c_ends_it_with_130, scripts);
+}
+
+TEST_MAIN (add_cases)
