@@ -139,7 +139,8 @@ find_plugin() {
 }
 
 has_element() {
-  gst-inspect-1.0 --exists "$1" 2>/dev/null
+  # Unless told otherwise, this asks for GStreamer's own version of the element.
+  gst-inspect-1.0 --exists --atleast-version=0.0 "$1" 2>/dev/null
 }
 
 has_gdal() {

@@ -297,6 +297,26 @@ GST_START_TEST (a_failed_run_leaves_old_outputs_whole)
 }
 GST_END_TEST
 
+GST_START_TEST (gdal_takes_the_rasters_where_it_is_built)
+{
+  g_autoptr (GstElementFactory) gdal = gst_element_factory_find ("gdalsink");
+  const gchar *name = prepare (__i__);
+  g_auto (Outcome) tiff =
+      run_shell ("$1 --print a.tif b.tif -o out.tif", name, 0);
+  g_auto (Outcome) envi =
+      run_shell ("$1 a.npy b.npy -o out.img", name, gdal != NULL ? 0 : 1);
+
+  if (gdal == NULL) {
+    test_assert_mentions (tiff.output, "arraysrc location=b.tif");
+    test_assert_mentions (envi.errors, "the GDAL plugin is not built");
+    return;
+  }
+  test_assert_mentions (tiff.output, "gdalsrc location=b.tif");
+  test_assert_mentions (tiff.output, "gdalsink location=out.tif");
+  run_well ("$1 out.img out.img", name);
+}
+GST_END_TEST
+
 static void
 act_as_a_terminal_job (gpointer unused)
 {
@@ -340,6 +360,7 @@ add_cases (TCase *cases)
 {
   tcase_add_test (cases, every_script_has_a_check);
   TEST_ADD_FOR_EACH (cases, the_script_finds_the_known_answer, scripts);
+  TEST_ADD_FOR_EACH (cases, gdal_takes_the_rasters_where_it_is_built, scripts);
   TEST_ADD_FOR_EACH (cases, help_lists_the_options, scripts);
   TEST_ADD_FOR_EACH (
       cases, awkward_paths_work_in_a_run_and_in_the_printed_line, scripts);
