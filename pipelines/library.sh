@@ -292,6 +292,8 @@ show_progress() {
   local of_input='\(element\): progress, percent=\(int\)([0-9]+)'
   local of_step='\(element\): xcorr-progress, fraction=\(double\)0[.,]([0-9]{1,2})[0-9]*;'
 
+  # Without its reader, a run that is stopping would die before it has tidied up.
+  trap '' HUP INT
   SECONDS=0
   while IFS= read -r message; do
     ((SECONDS >= QUIET_SECONDS && SECONDS > last)) || continue
