@@ -67,6 +67,7 @@ suites = [
   'elements/radio/telescope-files',
   'elements/radio/uvh5sink-files',
   'elements/radio/uvh5sink-rows',
+  'elements/signal/corrmap-memory',
   'elements/signal/corrmap-search',
   'elements/signal/corrmap-stream',
   'elements/signal/corrmap-values',

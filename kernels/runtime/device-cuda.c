@@ -28,7 +28,7 @@ static const enum cudaMemcpyKind copy_kinds[] = {
   [XC_COPY_ON_DEVICE] = cudaMemcpyDeviceToDevice,
 };
 
-static _Atomic uint64_t n_allocations, n_host_waits, n_streams;
+static _Atomic uint64_t n_allocations, n_device_bytes, n_host_waits, n_streams;
 static _Atomic uint64_t n_copies[XC_COPY_ON_DEVICE + 1];
 
 static pthread_once_t probe_once = PTHREAD_ONCE_INIT;
@@ -107,6 +107,7 @@ xc_device_counters (void)
 {
   return (XcCounters){
     .allocations = n_allocations,
+    .device_bytes = n_device_bytes,
     .uploads = n_copies[XC_COPY_UPLOAD],
     .downloads = n_copies[XC_COPY_DOWNLOAD],
     .device_copies = n_copies[XC_COPY_ON_DEVICE],
@@ -135,6 +136,7 @@ xc_device_alloc (int device, size_t size, XcError *error)
   if (!xc_device_select (device, error) ||
       !check_allocation (cudaMalloc (&data, size), size, "device", error))
     return NULL;
+  n_device_bytes += size;
   return data;
 }
 

@@ -11,7 +11,8 @@ typedef struct XcEvent XcEvent;
 
 /* What the process has asked of its devices so far. */
 typedef struct {
-  uint64_t allocations; /* of device or pinned memory */
+  uint64_t allocations;  /* of device or pinned memory */
+  uint64_t device_bytes; /* allocated, whether or not freed since */
   uint64_t uploads;
   uint64_t downloads;
   uint64_t device_copies;

@@ -94,17 +94,16 @@ finish (Run *run, gboolean is_cumulative)
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   GstMapInfo inputs[N_BUFFERS];
   guint repeats[N_BUFFERS];
-  guint n_pushed = 0;
+  const guint last = bench_rig_last_pushed (run->rig, run->buffers);
 
   for (guint k = 0; k < N_BUFFERS; k++) {
     repeats[k] = bench_rig_times_pushed (run->rig, run->buffers, k);
-    n_pushed += repeats[k];
   }
   g_autoptr (GstBuffer) result = bench_rig_finish (run->rig);
 
   for (guint k = 0; k < N_BUFFERS; k++) {
     if (!is_cumulative)
-      repeats[k] = k == (n_pushed - 1) % N_BUFFERS;
+      repeats[k] = k == last;
     if (!gst_buffer_map (run->buffers->pdata[k], &inputs[k], GST_MAP_READ))
       bench_die ("the input cannot be read back");
   }

@@ -25,14 +25,22 @@ static const Row rows[] = {
       "cf32:28x192x8192x2:calculation-mode=single-precision-fp", 1.484, 0.30 },
   { "correlate-28-cf32-double", bench_correlate, "cf32:28x192x8192x2", 2.497,
       0.30 },
+  { "corrmap-5", bench_corrmap, "cf32:8192x8192:5x5:magnitude", 2.58, 0.39 },
+  { "corrmap-11", bench_corrmap, "cf32:8192x8192:11x11:magnitude", 3.54, 0.39 },
+  { "corrmap-31", bench_corrmap, "cf32:8192x8192:31x31:magnitude", 18.63,
+      0.39 },
+  { "corrmap-zncc-9", bench_corrmap, "f32:8192x8192:9x9:zncc", 7.55, 0.19 },
+  { "corrmap-zncc-31", bench_corrmap, "f32:8192x8192:31x31:zncc", 22.66, 0.19 },
+  { "corrmap-1d", bench_corrmap, "f32:64x1048576:64:magnitude", 2.62, 0.19 },
   { "stream-upload", bench_upload, "ci8:28x192x8192x2", 0, 3.64 },
   { "stream-element", bench_chain, NULL, 0, 0 },
 };
 
 /* Ids that end in a shape of the user's choice. */
 static const Row families[] = {
-  { .id = "correlate:", .run = bench_correlate },
-  { .id = "correlate-each:", .run = bench_correlate_each },
+  { "correlate:", bench_correlate, "FORMAT:ANTxCHANxTIMExPOL", 0, 0 },
+  { "correlate-each:", bench_correlate_each, "FORMAT:ANTxCHANxTIMExPOL", 0, 0 },
+  { "corrmap:", bench_corrmap, "FORMAT:ROWSxCOLUMNS:WINDOW:NORMALIZE", 0, 0 },
 };
 
 static Row
@@ -49,7 +57,7 @@ find_row (const gchar *id)
     if (g_str_has_prefix (id, families[i].id))
       return (Row){ id, families[i].run, id + strlen (families[i].id), 0, 0 };
     g_string_append_printf (
-        known, "\n  %sFORMAT:ANTxCHANxTIMExPOL", families[i].id);
+        known, "\n  %s%s", families[i].id, families[i].settings);
   }
   bench_die ("there is no benchmark '%s'. The ids are:%s", id, known->str);
 }

@@ -14,6 +14,8 @@
 struct BenchRig {
   GstElement *pipeline;
   GstPad *pad;
+  GstPad *reference_pad; /* may be NULL */
+  GPtrArray *references;
   XcContext *context;
   guint n_pushed;
 };
@@ -85,13 +87,28 @@ bench_make_buffers (const gchar *settings, GstCaps **caps)
   return buffers;
 }
 
+/* Returns: (transfer full): a pad of ours that feeds @peer. */
+static GstPad *
+start_stream (GstPad *peer, GstCaps *caps)
+{
+  GstPad *pad = gst_object_ref_sink (gst_pad_new ("src", GST_PAD_SRC));
+  GstSegment segment;
+
+  gst_pad_link_full (pad, peer, GST_PAD_LINK_CHECK_NOTHING);
+  gst_pad_set_active (pad, TRUE);
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_pad_push_event (pad, gst_event_new_stream_start ("bench"));
+  gst_pad_push_event (pad, gst_event_new_caps (caps));
+  gst_pad_push_event (pad, gst_event_new_segment (&segment));
+  return pad;
+}
+
 BenchRig *
 bench_rig_start (const gchar *elements, GstCaps *caps)
 {
   g_autofree gchar *line =
       g_strconcat (elements, " ! fakesink name=out async=false", NULL);
   BenchRig *rig = g_new0 (BenchRig, 1);
-  GstSegment segment;
 
   rig->pipeline = play (line);
   g_autoptr (GstElement) timed =
@@ -99,15 +116,19 @@ bench_rig_start (const gchar *elements, GstCaps *caps)
   g_autoptr (GstPad) first =
       gst_bin_find_unlinked_pad (GST_BIN (rig->pipeline), GST_PAD_SINK);
   rig->context = gst_xcorr_element_get_context (GST_XCORR_ELEMENT (timed));
-  rig->pad = gst_object_ref_sink (gst_pad_new ("src", GST_PAD_SRC));
-  gst_pad_link_full (rig->pad, first, GST_PAD_LINK_CHECK_NOTHING);
-  gst_pad_set_active (rig->pad, TRUE);
-
-  gst_segment_init (&segment, GST_FORMAT_TIME);
-  gst_pad_push_event (rig->pad, gst_event_new_stream_start ("bench"));
-  gst_pad_push_event (rig->pad, gst_event_new_caps (caps));
-  gst_pad_push_event (rig->pad, gst_event_new_segment (&segment));
+  rig->pad = start_stream (first, caps);
   return rig;
+}
+
+void
+bench_rig_add_reference (BenchRig *rig, GstCaps *caps, GPtrArray *buffers)
+{
+  g_autoptr (GstElement) timed =
+      gst_bin_get_by_name (GST_BIN (rig->pipeline), "timed");
+  g_autoptr (GstPad) peer = gst_element_request_pad_simple (timed, "reference");
+
+  rig->reference_pad = start_stream (peer, caps);
+  rig->references = buffers;
 }
 
 gboolean
@@ -145,6 +166,11 @@ void
 bench_rig_push (BenchRig *rig, GPtrArray *buffers, guint count)
 {
   for (; count > 0; count--, rig->n_pushed++) {
+    if (rig->reference_pad != NULL)
+      gst_pad_push (rig->reference_pad,
+          gst_buffer_ref (
+              rig->references->pdata[rig->n_pushed % rig->references->len]));
+
     const GstFlowReturn flow = gst_pad_push (rig->pad,
         gst_buffer_ref (buffers->pdata[rig->n_pushed % buffers->len]));
 
@@ -153,6 +179,12 @@ bench_rig_push (BenchRig *rig, GPtrArray *buffers, guint count)
       bench_die ("the pipeline stopped: %s", gst_flow_get_name (flow));
     }
   }
+}
+
+guint
+bench_rig_last_pushed (const BenchRig *rig, GPtrArray *buffers)
+{
+  return (rig->n_pushed - 1) % buffers->len;
 }
 
 guint
@@ -239,10 +271,13 @@ bench_rig_finish (BenchRig *rig)
       gst_bin_get_by_name (GST_BIN (rig->pipeline), "out");
   g_autoptr (GstSample) sample = NULL;
 
+  if (rig->reference_pad != NULL)
+    gst_pad_push_event (rig->reference_pad, gst_event_new_eos ());
   gst_pad_push_event (rig->pad, gst_event_new_eos ());
   g_object_get (sink, "last-sample", &sample, NULL);
   stop (rig->pipeline);
   gst_object_unref (rig->pad);
+  gst_clear_object (&rig->reference_pad);
   g_free (rig);
   if (sample == NULL)
     bench_die ("the pipeline gave no result");

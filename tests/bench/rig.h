@@ -13,12 +13,15 @@ GPtrArray *bench_make_buffers (const gchar *settings, GstCaps **caps);
 
 /* Starts `ELEMENTS ! fakesink`. Timings are of the element named `timed`. */
 BenchRig *bench_rig_start (const gchar *elements, GstCaps *caps);
+/* From now on, each push also gives one of @buffers to the pad `reference`. */
+void bench_rig_add_reference (BenchRig *rig, GstCaps *caps, GPtrArray *buffers);
 gboolean bench_rig_is_cuda (const BenchRig *rig);
 /* Replaces @buffers with copies in the memory that the rig offers upstream. */
 void bench_rig_move_to_offered_memory (BenchRig *rig, GPtrArray *buffers);
 
 /* Pushes the next @count of @buffers, in rotation. */
 void bench_rig_push (BenchRig *rig, GPtrArray *buffers, guint count);
+guint bench_rig_last_pushed (const BenchRig *rig, GPtrArray *buffers);
 /* How often buffer @index of the rotation has been pushed. */
 guint bench_rig_times_pushed (
     const BenchRig *rig, GPtrArray *buffers, guint index);

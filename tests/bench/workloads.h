@@ -9,4 +9,8 @@ gdouble bench_correlate (const gchar *settings);
 gdouble bench_correlate_each (const gchar *settings);
 gdouble bench_upload (const gchar *settings);
 
+/* FORMAT:ROWSxCOLUMNS:WINDOW:NORMALIZE, then any :PROPERTY=VALUE of corrmap
+ * that changes no result on noise. */
+gdouble bench_corrmap (const gchar *settings);
+
 gdouble bench_chain (const gchar *settings);
