@@ -179,9 +179,6 @@ make_operand (XcCorrmap *plan, XcContext *context, const XcCorrmapInput *input,
       input->patch.row_pitch, setup->no_data[which] };
     return true;
   }
-  if (!xc_scratch_reserve (
-          context, scratch, xc_patch_count (&dense) * plan->number_bytes))
-    return false;
 
   const XcPreparation preparation = { .patch = input->patch,
     .data = input->data[which],
@@ -341,21 +338,44 @@ samples_along (const XcCorrmap *plan, const TileSize *size, int axis)
       xc_range_length (xc_corrmap_reach (&plan->setup, axis));
 }
 
+static size_t
+samples_in (const XcCorrmap *plan, const XcPatch *input, const TileSize *size)
+{
+  size_t count = size->n_images;
+
+  for (int axis = 0; axis < XC_N_AXES; axis++)
+    count *= (size_t) XC_MIN (samples_along (plan, size, axis),
+        xc_range_length (input->ranges[axis]));
+  return count;
+}
+
 static double
 scratch_of (const XcCorrmap *plan, const XcContext *context,
     const XcPatch *input, const TileSize *size)
 {
-  double bytes = (double) (XC_ON_BACKEND (context, xc_pass_scratch) (
-                               context, &plan->pass) +
-      ((size_t) plan->prepares[0] + plan->prepares[1]) * plan->number_bytes);
-  double search_part = plan->setup.searches ? (double) search_bytes (plan) : 0;
+  const size_t sample_bytes =
+      XC_ON_BACKEND (context, xc_pass_scratch) (context, &plan->pass) +
+      ((size_t) plan->prepares[0] + plan->prepares[1]) * plan->number_bytes;
+  const size_t n_outputs = size->n_images *
+      (size_t) (size->sizes[XC_ROWS] * size->sizes[XC_COLUMNS]);
 
-  for (int axis = 0; axis < XC_N_AXES; axis++) {
-    bytes *= (double) XC_MIN (samples_along (plan, size, axis),
-        xc_range_length (input->ranges[axis]));
-    search_part *= (double) size->sizes[axis];
-  }
-  return (bytes + search_part) * (double) size->n_images;
+  return (double) samples_in (plan, input, size) * (double) sample_bytes +
+      (plan->setup.searches ? (double) n_outputs * (double) search_bytes (plan)
+                            : 0);
+}
+
+/* For the largest tile at once, since the first ones are cropped. */
+static bool
+reserve (XcCorrmap *plan, XcContext *context, size_t n_samples)
+{
+  for (int which = 0; which < 2; which++)
+    if (plan->prepares[which] &&
+        !xc_scratch_reserve (
+            context, &plan->prepared[which], n_samples * plan->number_bytes))
+      return false;
+  return xc_scratch_reserve (context, &plan->pass_scratch,
+      n_samples *
+          XC_ON_BACKEND (context, xc_pass_scratch) (context, &plan->pass));
 }
 
 /* Halves the tile until its scratch fits, or its borders would take over. */
@@ -427,7 +447,7 @@ xc_corrmap_run (XcCorrmap *plan, XcContext *context,
         ((double) n_tiles *
             (double) xc_range_length (plan->setup.shifts[XC_ROWS]) *
             (double) xc_range_length (plan->setup.shifts[XC_COLUMNS])) };
-  bool done = true;
+  bool done = reserve (plan, context, samples_in (plan, &input->patch, &size));
 
   context->progress = report;
   context->progress_data = &progress;

@@ -102,6 +102,8 @@ store (int kind, const XcPass *shared_pass, Real *lanes, size_t n_bands,
 {
   /* A copy that the stores cannot alias. */
   const XcPass pass = *shared_pass;
+  const bool is_plain = xc_stores_plainly (&pass);
+  const size_t parts = XC_N_PARTS (kind);
 
   if (pass.normalizes)
     normalize (kind, lanes, XC_BAND * n_bands, pitch);
@@ -113,8 +115,14 @@ store (int kind, const XcPass *shared_pass, Real *lanes, size_t n_bands,
     gather (kind, lanes + lane % XC_BAND * n_bands + lane / XC_BAND, pitch,
         moments);
     xc_finish (kind, false, moments, result);
-    xc_store_output (kind, &pass, index + k, result,
-        xc_is_too_empty (kind, (Real) pass.min_valid, moments));
+
+    const bool is_filled =
+        xc_is_too_empty (kind, (Real) pass.min_valid, moments);
+    if (!is_plain)
+      xc_store_output (kind, &pass, index + k, result, is_filled);
+    for (size_t part = 0; is_plain && part < parts; part++)
+      ((Real *) pass.values)[parts * (index + k) + part] =
+          xc_plain_output (result, (int) part, is_filled, (Real) pass.fill);
   }
 }
 

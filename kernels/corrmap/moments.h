@@ -42,6 +42,22 @@ xc_root (Real x)
   return XC_IS_DOUBLE ? (Real) sqrt ((double) x) : (Real) sqrtf ((float) x);
 }
 
+/* 1 / @count for a whole number from 1 to 2^24. On CUDA this is the division's
+ * own fast path, without the branch that would keep loads from overlapping. */
+XC_GENERIC Real
+xc_reciprocal (Real count)
+{
+#ifdef __CUDA_ARCH__
+  if (!XC_IS_DOUBLE) {
+    float guess;
+
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"((float) count));
+    return fmaf (guess, fmaf (-(float) count, guess, 1), guess);
+  }
+#endif
+  return 1 / count;
+}
+
 /* Takes an XcNoData in a form that needs no branch. */
 XC_GENERIC bool
 xc_is_dropped (Real re, Real im, Real no_data, bool drops_nan)
@@ -92,7 +108,7 @@ xc_merge_means (int parts, Real *x, const Real *y)
 {
   const Real x_count = x[parts + 2];
   const Real count = x_count + y[parts + 2];
-  const Real share = y[parts + 2] * (1 / (count > 1 ? count : 1));
+  const Real share = y[parts + 2] * xc_reciprocal (count > 1 ? count : 1);
   const Real weight = x_count * share;
   Real step[4];
   Real weighted[4];
@@ -196,6 +212,25 @@ xc_finish (int kind, bool normalizes, const Real *moments, Real *result)
     xc_normalize (kind, moments, result);
 }
 
+/* Whether outputs are stored in the working format, just as they come. */
+XC_LOOP_INLINE bool
+xc_stores_plainly (const XcPass *pass)
+{
+  return !pass->clamps && !pass->takes_magnitude &&
+      (pass->is_double || pass->output_part == XC_FORMAT_F32);
+}
+
+/* Part @part of such an output. */
+XC_GENERIC Real
+xc_plain_output (const Real *value, int part, bool is_filled, Real fill)
+{
+  const Real chosen = !is_filled  ? value[part]
+      : part == 0 || fill != fill ? fill
+                                  : 0;
+
+  return chosen != chosen ? (Real) NAN : chosen;
+}
+
 /* Stores output number @index, or the fill value in its place. */
 XC_GENERIC void
 xc_store_output (
@@ -207,10 +242,6 @@ xc_store_output (
     value[0] = xc_magnitude (value);
   if (pass->clamps)
     xc_clamp (is_complex ? 2 : 1, pass->output_part, value);
-  if (is_filled) {
-    value[0] = (Real) pass->fill;
-    value[1] = value[0] != value[0] ? value[0] : 0;
-  }
 
   XC_UNROLL
   for (int part = 0, count = XC_N_PARTS (kind); part < count; part++) {
@@ -218,10 +249,13 @@ xc_store_output (
 
     if (part == 1 && !is_complex)
       break;
+
+    const Real stored =
+        xc_plain_output (value, part, is_filled, (Real) pass->fill);
     if (XC_IS_DOUBLE)
-      xc_store_real (XC_FORMAT_F64, pass->values, at, (double) value[part]);
+      ((Real *) pass->values)[at] = stored;
     else
-      xc_store_float (pass->output_part, pass->values, at, (float) value[part]);
+      xc_store_float (pass->output_part, pass->values, at, (float) stored);
   }
 }
 

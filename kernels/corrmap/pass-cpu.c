@@ -105,37 +105,43 @@ slide_short (const Band *band)
   }
 }
 
+/* The @count windows from @first on. */
 static void
-slide_long (const Band *band)
+slide_long (const Band *band, int first, int count)
 {
   const Job *job = band->job;
-  const int last = band->window - 1;
+  const int last = first + band->window - 1;
   const int n_groups = xc_n_groups (band->window);
-  char *back = sum_of (band, XC_BAND - 1);
+  char *back = sum_of (band, first + count - 1);
 
   copy_lanes (job->work, NULL, band->n_lanes, back);
   for (int group = 1; group <= n_groups; group++)
     merge (band, back, band->group (job, group), back);
-  for (int k = last - XC_BAND * n_groups - 1; k >= 0; k--) {
-    char *to = sum_of (band, XC_MIN (k, XC_BAND - 1));
+  for (int k = last - XC_BAND * n_groups - 1; k >= first; k--) {
+    char *to = sum_of (band, XC_MIN (k, first + count - 1));
 
     merge (band, back, band->sample (job, k), to);
     back = to;
   }
 
-  for (int i = 0; i < XC_BAND; i++) {
+  for (int i = 0; i < count; i++) {
     add_or_start (band, i == 0, band->sample (job, last + i), band->front);
-    merge (band, sum_of (band, i), band->front, sum_of (band, i));
+    merge (
+        band, sum_of (band, first + i), band->front, sum_of (band, first + i));
   }
 }
 
 static void
 slide (const Band *band)
 {
-  if (band->window <= XC_BAND)
+  if (band->window > XC_BAND) {
+    slide_long (band, 0, XC_BAND);
+  } else if (band->window > XC_HALF_BAND) {
+    slide_long (band, 0, XC_HALF_BAND);
+    slide_long (band, XC_HALF_BAND, XC_HALF_BAND);
+  } else {
     slide_short (band);
-  else
-    slide_long (band);
+  }
 }
 
 static void

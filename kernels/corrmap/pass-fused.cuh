@@ -9,9 +9,8 @@
 namespace xc::corrmap {
 
 constexpr int TILE = 32 * XC_BAND;
-/* A spare place after each band keeps the lanes in different banks. */
-constexpr int TILE_PITCH = TILE + TILE / XC_BAND;
-constexpr int ROW_PLACES = XC_BAND * TILE_PITCH;
+
+constexpr int ROW_PLACES = XC_BAND * TILE;
 
 struct Tiling {
   XcPass pass;
@@ -23,10 +22,11 @@ struct Tiling {
   size_t n_tiles;
 };
 
-__device__ inline int
-place_of (int column)
+/* Each band has its own order, which keeps the lanes in different banks. */
+__device__ inline unsigned
+place_of (unsigned column)
 {
-  return column + column / XC_BAND;
+  return column ^ (column / XC_BAND % XC_BAND);
 }
 
 template <class M>
@@ -53,8 +53,8 @@ finish_row (const Tiling &tiling, typename M::Vector *row, size_t image,
   /* The lanes over the border repeat the first one's work. */
   const int band = lane * XC_BAND < tiling.tile_columns ? lane : 0;
   const auto sample_from = [row] (int first_band) {
-    return [first = row + place_of (first_band * XC_BAND)] (int index) {
-      return M::load (first + place_of (index), ROW_PLACES);
+    return [row, first = first_band * XC_BAND] (int index) {
+      return M::load (row + place_of (first + index), ROW_PLACES);
     };
   };
   typename M::Vector results[XC_BAND][XC_DIV_UP (M::PARTS + 1, M::PER_VECTOR)];
@@ -93,7 +93,7 @@ finish_row (const Tiling &tiling, typename M::Vector *row, size_t image,
 #pragma unroll
   for (int i = 0; i < XC_BAND; i++)
     for (int k = 0; k <= M::PARTS / M::PER_VECTOR; k++)
-      row[k * ROW_PLACES + place_of (lane * XC_BAND) + i] = results[i][k];
+      row[k * ROW_PLACES + place_of (lane * XC_BAND + i)] = results[i][k];
   __syncwarp ();
 
   const int stride = pass.stride[XC_COLUMNS];
@@ -103,14 +103,39 @@ finish_row (const Tiling &tiling, typename M::Vector *row, size_t image,
       int (xc_corrmap_centre (stride, columns.start) - first_column);
   const size_t index =
       xc_patch_index (&pass.output, image, rows.start, columns.start);
-  for (int k = lane; k < int (xc_range_length (columns)); k += 32) {
+  const int count = int (xc_range_length (columns));
+  const auto read = [&] (int k, Real *value) {
     const typename M::Vector *result = row + place_of (first + k * stride);
-    Real value[] = { result->values[0], M::PARTS == 2 ? result->values[1] : 0 };
 
-    xc_store_output (M::KIND, &pass, index + k, value,
-        (M::KIND & XC_MOMENTS_COUNTED) &&
-            result[M::PARTS / M::PER_VECTOR * ROW_PLACES]
-                    .values[M::PARTS % M::PER_VECTOR] != 0);
+    value[0] = result->values[0];
+    value[1] = M::PARTS == 2 ? result->values[1] : 0;
+    return (M::KIND & XC_MOMENTS_COUNTED) &&
+        result[M::PARTS / M::PER_VECTOR * ROW_PLACES]
+            .values[M::PARTS % M::PER_VECTOR] != 0;
+  };
+  Real value[2];
+
+  if (xc_stores_plainly (&pass)) {
+    auto *to = static_cast<typename M::Number *> (pass.values) + index;
+    const Real fill = Real (pass.fill);
+
+#pragma unroll
+    for (int k = 0; k < TILE; k += 32)
+      if (k + lane < count) {
+        const bool is_filled = read (k + lane, value);
+        typename M::Number number;
+
+        for (int part = 0; part < M::PARTS; part++)
+          number.parts[part] = xc_plain_output (value, part, is_filled, fill);
+        to[k + lane] = number;
+      }
+  } else {
+#pragma unroll 1
+    for (int k = lane; k < count; k += 32) {
+      const bool is_filled = read (k, value);
+
+      xc_store_output (M::KIND, &pass, index + k, value, is_filled);
+    }
   }
 }
 
@@ -163,8 +188,7 @@ __launch_bounds__ (TILE, FUSED_BLOCKS<M>)
           /* Other warps may still be reading the band before. */
           if (i == 0)
             __syncthreads ();
-          sum.store (
-              rows + i * TILE_PITCH + place_of (threadIdx.x), ROW_PLACES);
+          sum.store (rows + i * TILE + place_of (threadIdx.x), ROW_PLACES);
         },
         [&] (const M &group) {
           if (n_groups > 0)
@@ -174,8 +198,8 @@ __launch_bounds__ (TILE, FUSED_BLOCKS<M>)
     column.advance (XC_BAND);
 
     __syncthreads ();
-    finish_row<M> (tiling, rows + warp * TILE_PITCH, image,
-        first_row + row + warp, first_column);
+    finish_row<M> (tiling, rows + warp * TILE, image, first_row + row + warp,
+        first_column);
   }
 }
 
@@ -189,8 +213,8 @@ __launch_bounds__ (TILE, FUSED_BLOCKS<M>)
   extern __shared__ uint4 memory[];
   const XcPass &pass = tiling.pass;
   const int lane = threadIdx.x % 32;
-  auto *row = reinterpret_cast<typename M::Vector *> (memory) +
-      threadIdx.x / 32 * TILE_PITCH;
+  auto *row =
+      reinterpret_cast<typename M::Vector *> (memory) + threadIdx.x / 32 * TILE;
   const size_t tile = first_item () / 32;
 
   if (tile >= tiling.n_tiles)

@@ -17,6 +17,10 @@ template <typename R, int K> struct alignas (16) Moments {
     Real values[PER_VECTOR];
   };
 
+  struct alignas (PARTS * sizeof (Real)) Number {
+    Real parts[PARTS];
+  };
+
   Real values[XC_MAX_MOMENTS];
 
   __device__ void add (const Moments &other)
@@ -59,9 +63,7 @@ template <typename R, int K> struct alignas (16) Moments {
 template <class M> class Line {
   using Real = typename M::Real;
 
-  struct alignas (M::PARTS * sizeof (Real)) Number {
-    Real parts[M::PARTS];
-  };
+  using Number = typename M::Number;
 
   const XcPass &pass;
   const Number *numbers[2];
@@ -143,6 +145,50 @@ sum_group (const Samples &sample, int first)
   return sum;
 }
 
+/* Adds samples @from down to @to to @back, a few loads at a time. */
+template <class M, class Samples>
+__device__ inline void
+add_backward (M &back, const Samples &sample, int from, int to)
+{
+  constexpr int BATCH = 3;
+
+#pragma unroll 1
+  for (int k = from; k >= to; k -= BATCH) {
+    M batch[BATCH];
+
+#pragma unroll
+    for (int i = 0; i < BATCH; i++)
+      batch[i] = sample (max (k - i, to));
+#pragma unroll
+    for (int i = 0; i < BATCH; i++)
+      if (k - i >= to)
+        back.add (batch[i]);
+  }
+}
+
+/* Makes @sums the COUNT windows from @first on, given what they all share of
+ * their backs. Returns the last front. */
+template <int COUNT, class M, class Samples>
+__device__ inline M
+add_backs_to_fronts (
+    M back, const Samples &sample, int first, int window, M *sums)
+{
+#pragma unroll
+  for (int i = COUNT - 1; i >= 0; i--) {
+    back.add (sample (first + i));
+    sums[i] = back;
+  }
+
+  M front = sample (first + window - 1);
+#pragma unroll
+  for (int i = 0; i < COUNT; i++) {
+    if (i > 0)
+      front.add (sample (first + window - 1 + i));
+    sums[i].add (front);
+  }
+  return front;
+}
+
 /* Calls @put (i, sum) for each window of the band, and @keep (group) if the
  * window is long. @group (j) is the group of the band j before. */
 template <class Samples, class Groups, class Put, class Keep>
@@ -153,7 +199,27 @@ slide (int window, const Samples &sample, const Groups &group, const Put &put,
   using M = decltype (sample (0));
   M sums[XC_BAND];
 
-  if (window <= XC_BAND) {
+  if (window > XC_BAND) {
+    const int n_groups = xc_n_groups (window);
+    M back = {};
+
+#pragma unroll 1
+    for (int j = 1; j <= n_groups; j++)
+      back.add (group (j));
+    add_backward (back, sample, window - 2 - XC_BAND * n_groups, XC_BAND);
+    keep (add_backs_to_fronts<XC_BAND> (back, sample, 0, window, sums));
+  } else if (window > XC_HALF_BAND) {
+    M backs[2] = {};
+
+#pragma unroll 1
+    for (int k = window - 2; k >= XC_HALF_BAND; k--) {
+      backs[0].add (sample (k));
+      backs[1].add (sample (k + XC_HALF_BAND));
+    }
+    add_backs_to_fronts<XC_HALF_BAND> (backs[0], sample, 0, window, sums);
+    add_backs_to_fronts<XC_HALF_BAND> (
+        backs[1], sample, XC_HALF_BAND, window, sums + XC_HALF_BAND);
+  } else {
 #pragma unroll
     for (int i = 0; i < XC_BAND; i++)
       sums[i] = sample (i);
@@ -162,31 +228,6 @@ slide (int window, const Samples &sample, const Groups &group, const Put &put,
 #pragma unroll
       for (int i = 0; i < XC_BAND; i++)
         sums[i].add (sample (i + k));
-  } else {
-    const int last = window - 1;
-    const int n_groups = xc_n_groups (window);
-    M back = {};
-
-#pragma unroll 1
-    for (int j = 1; j <= n_groups; j++)
-      back.add (group (j));
-#pragma unroll 2
-    for (int k = last - XC_BAND * n_groups - 1; k >= XC_BAND; k--)
-      back.add (sample (k));
-#pragma unroll
-    for (int i = XC_BAND - 1; i >= 0; i--) {
-      back.add (sample (i));
-      sums[i] = back;
-    }
-
-    M front = sample (last);
-#pragma unroll
-    for (int i = 0; i < XC_BAND; i++) {
-      if (i > 0)
-        front.add (sample (last + i));
-      sums[i].add (front);
-    }
-    keep (front);
   }
 
 #pragma unroll

@@ -4,12 +4,14 @@
  * a time; bands start at multiples of XC_BAND. Call the samples e[0], e[1] ...
  * from the start of the band's first window, whose last sample is e[L].
  *
- * A window of up to XC_BAND samples is summed from first to last. A longer
- * window i is front[i] + back[i]. The front sums run forward from e[L] to
+ * Window i is back[i] + front[i]. The front sums run forward from e[L] to
  * e[L + i]. The last of them is the band's group, which later bands use again.
  * The back sums run backward from e[L - 1] to e[i]: first over the groups of
  * the xc_n_groups() bands before, and then sample by sample. That makes about
- * 3 + window / 64 additions for each output. */
+ * 3 + window / 64 additions for each output.
+ *
+ * A window of up to XC_BAND samples does the same in each half of the band, and
+ * one of up to XC_HALF_BAND is summed from its first sample to its last. */
 #pragma once
 
 #include "kernels/corrmap/corrmap.h"
@@ -17,6 +19,7 @@
 XC_BEGIN_DECLS
 
 #define XC_BAND 8
+#define XC_HALF_BAND (XC_BAND / 2)
 
 /* What a window keeps of its samples. CENTRED implies COUNTED. */
 enum {
