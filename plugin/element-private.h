@@ -61,6 +61,7 @@ typedef struct {
   /* Only the worker uses these. */
   gboolean needs_release;
   gboolean wants_whole_arrays;
+  gboolean drops_other_planes;
   GstXcorrStream *output; /* NULL until configured */
   GstXcorrPool *output_pool;
   XcorrPassing passing;

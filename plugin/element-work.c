@@ -91,6 +91,8 @@ xcorr_work_configure (
   g_autoptr (GstXcorrStream) output = gst_xcorr_stream_copy (streams[0]);
   gst_xcorr_info_keep_first_plane (&output->info);
   state->wants_whole_arrays = !are_cut_alike (state);
+  state->drops_other_planes = FALSE;
+  state->passing.n_planes = 0;
   state->needs_release = TRUE;
   if (!xcorr_compute_check (&state->compute,
           klass->configure (state->element,
@@ -101,8 +103,9 @@ xcorr_work_configure (
   const gboolean lead_is_whole = state->wants_whole_arrays ||
       state->inputs[0].mode == GST_XCORR_INPUT_WHOLE_FIRST;
   if ((state->wants_whole_arrays && !check_arrays_end (state, error)) ||
-      !xcorr_passing_plan (&state->passing, &streams[0]->info, lead_is_whole,
-          &output->info, error) ||
+      (!state->drops_other_planes &&
+          !xcorr_passing_plan (&state->passing, &streams[0]->info,
+              lead_is_whole, &output->info, error)) ||
       !gst_xcorr_info_check (&output->info, error) ||
       !xcorr_outlet_announce (&state->outlet, output,
           xcorr_compute_is_cuda (&state->compute), error))
@@ -219,6 +222,12 @@ void
 gst_xcorr_element_want_whole_arrays (GstXcorrElement *self)
 {
   xcorr_element_state (self)->wants_whole_arrays = TRUE;
+}
+
+void
+gst_xcorr_element_drop_other_planes (GstXcorrElement *self)
+{
+  xcorr_element_state (self)->drops_other_planes = TRUE;
 }
 
 XcContext *

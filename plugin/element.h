@@ -84,6 +84,8 @@ XcContext *gst_xcorr_element_get_context (GstXcorrElement *self);
 
 /* From configure: have the slabs of each array joined into one. */
 void gst_xcorr_element_want_whole_arrays (GstXcorrElement *self);
+/* From configure: pass on none of the input's other planes. */
+void gst_xcorr_element_drop_other_planes (GstXcorrElement *self);
 /* How long the element holds data, for the latency query. */
 void gst_xcorr_element_set_latency (
     GstXcorrElement *self, GstClockTime latency);

@@ -55,7 +55,8 @@ fail (GstXcorrFileSink *self, GError *error)
   for (guint i = 0; i < staged->len; i++) {
     const XcorrStagedFile *file = staged->pdata[i];
 
-    g_string_replace (message, file->path, file->target, 0);
+    if (file->path != NULL)
+      g_string_replace (message, file->path, file->target, 0);
   }
   g_free (error->message);
   error->message = g_string_free (message, FALSE);
@@ -74,6 +75,17 @@ gst_xcorr_file_sink_stage (
     return NULL;
   g_ptr_array_add (private_of (self)->staged, file);
   return file->path;
+}
+
+void
+gst_xcorr_file_sink_retire (GstXcorrFileSink *self, const gchar *path)
+{
+  GPtrArray *staged = private_of (self)->staged;
+
+  for (guint i = 0; i < staged->len; i++)
+    if (g_str_equal (((XcorrStagedFile *) staged->pdata[i])->target, path))
+      return;
+  g_ptr_array_add (staged, xcorr_staged_file_new_removal (path));
 }
 
 static gboolean

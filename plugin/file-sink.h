@@ -43,6 +43,10 @@ struct _GstXcorrFileSinkClass {
 const gchar *gst_xcorr_file_sink_stage (
     GstXcorrFileSink *self, const gchar *target, GError **error);
 
+/* Removes @path, a companion of a file being replaced, when the whole pipeline
+ * has succeeded. It need not exist; if it is already staged, it stays. */
+void gst_xcorr_file_sink_retire (GstXcorrFileSink *self, const gchar *path);
+
 /* For a sink that writes a series: all staged files are complete and closed.
  * They get their names now, except that those which would replace a file wait
  * for the end, so that a failed run destroys nothing. */

@@ -95,6 +95,15 @@ xcorr_staged_file_new (const gchar *target, GError **error)
   return g_steal_pointer (&file);
 }
 
+XcorrStagedFile *
+xcorr_staged_file_new_removal (const gchar *target)
+{
+  XcorrStagedFile *file = g_new0 (XcorrStagedFile, 1);
+
+  file->target = g_strdup (target);
+  return file;
+}
+
 void
 xcorr_staged_file_free (XcorrStagedFile *file)
 {
@@ -109,8 +118,9 @@ xcorr_staged_file_free (XcorrStagedFile *file)
 gboolean
 xcorr_staged_file_would_replace (const XcorrStagedFile *file)
 {
-  return file->final_path != NULL &&
-      g_file_test (file->final_path, G_FILE_TEST_EXISTS);
+  return file->path == NULL ||
+      (file->final_path != NULL &&
+          g_file_test (file->final_path, G_FILE_TEST_EXISTS));
 }
 
 gboolean
@@ -130,6 +140,9 @@ xcorr_staged_file_sync (XcorrStagedFile *file, GError **error)
 gboolean
 xcorr_staged_file_publish (XcorrStagedFile *file, GError **error)
 {
+  if (file->path == NULL && g_unlink (file->target) != 0 && errno != ENOENT &&
+      errno != ENAMETOOLONG)
+    return fail_with (errno, file->target, error);
   if (file->final_path != NULL && g_rename (file->path, file->final_path) != 0)
     return fail_with (errno, file->target, error);
   g_clear_pointer (&file->final_path, g_free);

@@ -5,8 +5,10 @@ build_packages=(gcc g++ meson ninja-build pkg-config gstreamer1.0-tools
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libcfitsio-dev liberfa-dev
   libhdf5-dev liblzf-dev libtiff-dev libtomlplusplus-dev)
 test_packages=(gstreamer1.0-plugins-base)
-# For progressreport and gdppay.
-stock_plugins=(gstreamer1.0-plugins-good gstreamer1.0-plugins-bad)
+# For the pictures and progress of the scripts in pipelines/.
+script_plugins=(gstreamer1.0-plugins-base gstreamer1.0-plugins-good)
+# For gdppay.
+stock_plugins=(gstreamer1.0-plugins-bad)
 lint_packages=(clang-tidy libomp-dev shellcheck git)
 
 is_installed() {

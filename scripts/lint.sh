@@ -31,7 +31,7 @@ check_c() {
 }
 
 check_shell() {
-  list_files run .ci/run '*.sh' | xargs -0 shellcheck --external-sources
+  list_files run .ci/run '*.sh' 'pipelines/*' | xargs -0 shellcheck --external-sources
 }
 
 check_python() {
@@ -44,9 +44,8 @@ check_python_types() {
 
 run_lint() {
   local check failed=()
-  install_packages "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
+  prepare_everything "${lint_packages[@]}"
   install_python_packages lint
-  configure -Dtests=enabled
   # This brings compile_commands.json up to date.
   ninja -C "$build" build.ninja >/dev/null
 

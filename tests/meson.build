@@ -75,6 +75,7 @@ suites = [
   'kernels/astrometry',
   'kernels/convert',
   'kernels/random',
+  'pipelines/scripts',
   'plugin/caps',
   'plugin/device-fault',
   'plugin/device',

@@ -109,8 +109,10 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
           gst_xcorr_element_get_context (element), &self->plan, &settings))
     return FALSE;
 
-  if (self->plane != NULL)
+  if (self->plane != NULL) {
     describe_plane (&self->choice, &input->info, &output->info);
+    gst_xcorr_element_drop_other_planes (element);
+  }
   /* Powers and phases are no longer voltages or visibilities. */
   if (settings.take != XC_TAKE_WHOLE)
     output->info.content[0] = '\0';

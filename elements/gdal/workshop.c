@@ -156,12 +156,19 @@ xcorr_gdal_workshop_deliver (
     const XcorrGdalWorkshop *workshop, GstXcorrFileSink *sink, GError **error)
 {
   g_auto (GStrv) names = list_names (workshop);
+  g_auto (GStrv) companions = xcorr_gdal_list_companions (workshop->location);
 
   if (names[0] == NULL)
     return fail_with (ENOENT, workshop->location, error);
   for (gchar **name = names; *name != NULL; name++)
     if (!deliver_file (workshop, *name, sink, error))
       return FALSE;
+  for (gchar **name = companions; *name != NULL; name++) {
+    g_autofree gchar *path = beside (workshop->location, *name);
+
+    if (!g_str_equal (path, workshop->location))
+      gst_xcorr_file_sink_retire (sink, path);
+  }
   return TRUE;
 }
 

@@ -99,6 +99,15 @@ is_sink (const TestContract *row)
   return element->numsrcpads == 0;
 }
 
+static gboolean
+has_backend (const TestContract *row)
+{
+  g_autoptr (GstElement) element = test_parse ("%s", row->element);
+
+  return g_object_class_find_property (
+             G_OBJECT_GET_CLASS (element), "backend") != NULL;
+}
+
 static GstElement *
 build (const TestContract *row, const gchar *before, const gchar *settings)
 {
@@ -107,8 +116,10 @@ build (const TestContract *row, const gchar *before, const gchar *settings)
                        "! fakesink name=out async=false "
                        "t. ! arrayconvert scale=-3 ! tested.%s",
         before, row->element, settings, row->second_pad);
-  return test_parse ("identity name=in ! %s %s %s %s", before, row->element,
-      settings, is_sink (row) ? "" : "! fakesink name=out async=false");
+  return test_parse ("identity name=in ! %s %s %s %s %s %s", before,
+      row->from_arrays != NULL ? row->from_arrays : "", row->element, settings,
+      row->to_arrays != NULL ? row->to_arrays : "",
+      is_sink (row) ? "" : "! fakesink name=out async=false");
 }
 
 static TestRun *
@@ -328,7 +339,7 @@ GST_START_TEST (device_memory_on_cuda_gives_what_the_cpu_gives)
   g_autoptr (TestRun) input = record (row->input);
   g_autoptr (GPtrArray) script = script_of (input, 50);
   g_autoptr (GstElement) on_cpu =
-      build (row, "", is_sink (row) ? "" : "backend=cpu");
+      build (row, "", has_backend (row) ? "backend=cpu" : "");
   g_autoptr (GstElement) on_cuda = build (row, "testcopy !", "");
   g_autoptr (GBytes) expected = result_in (on_cpu, row, script);
   g_autoptr (GBytes) actual = result_in (on_cuda, row, script);

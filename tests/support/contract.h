@@ -23,6 +23,10 @@ typedef struct {
   const gchar *cause;
   /* Optional: a second pad that it needs, which gets the input scaled. */
   const gchar *second_pad;
+  /* Optional, for an element with a video pad: the rest of the way from arrays
+   * to it, ending in `!`, or from it to arrays, starting with `!`. */
+  const gchar *from_arrays;
+  const gchar *to_arrays;
   /* Optional: makes the files that it reads. */
   void (*prepare) (void);
   /* Optional: a file's contents, where their layout in it may vary. */

@@ -214,6 +214,7 @@ GST_START_TEST (a_named_plane_becomes_a_plain_array)
 
     test_assert_plane (run, "data", array->planes[i + 1]);
     test_assert_plane_is (run, cases[i][1]);
+    fail_unless_equals_int (run->stream->info.n_planes, 1);
     fail_unless_equals_string (run->stream->info.content, "");
   }
 }

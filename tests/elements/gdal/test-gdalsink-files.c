@@ -174,6 +174,28 @@ GST_START_TEST (the_source_of_a_replaced_vrt_stays)
 }
 GST_END_TEST
 
+static const gchar *const old_settings[] = { "driver=GTiff options=TFW=YES",
+  "driver=GTiff options=PROFILE=BASELINE", "driver=ENVI",
+  "driver=ENVI options=SUFFIX=ADD", "driver=ISCE", "driver=VRT" };
+
+GST_START_TEST (a_good_run_leaves_no_companion_of_the_old_raster)
+{
+  static const gchar *const drivers[] = { "GTiff", "ISCE", "VRT" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (drivers); i++) {
+    test_run_free (
+        test_launch (PLAIN " ! gdalsink location=a.dat driver=%s", drivers[i]));
+    g_autoptr (GBytes) fresh = read_folder ();
+
+    write_on_a_map ("a.dat", old_settings[__i__]);
+    test_write_file ("a.dat.ovr", "overviews", -1);
+    test_run_free (
+        test_launch (PLAIN " ! gdalsink location=a.dat driver=%s", drivers[i]));
+    assert_folder (fresh);
+  }
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -187,6 +209,8 @@ add_cases (TCase *cases)
   tcase_add_test (cases, a_link_and_a_mode_stay);
   TEST_ADD_FOR_EACH (cases, the_header_of_a_neighbour_stays, neighbours);
   tcase_add_test (cases, the_source_of_a_replaced_vrt_stays);
+  TEST_ADD_FOR_EACH (
+      cases, a_good_run_leaves_no_companion_of_the_old_raster, old_settings);
 }
 
 TEST_MAIN (add_cases)
