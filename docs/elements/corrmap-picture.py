@@ -1,4 +1,4 @@
-"""Makes corrmap.png from a simulated radar pair: ./run env .venv/bin/python THIS_FILE."""
+"""Makes corrmap.png from a simulated radar pair. It needs NumPy and Pillow."""
 
 import subprocess
 import tempfile
