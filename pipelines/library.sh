@@ -10,7 +10,10 @@ readonly QUIET_SECONDS=2
 
 line=()
 inputs=()
-source_settings=()
+first_settings=()
+second_settings=()
+# For corrmap.
+settings=()
 raw_format=
 raw_shape=
 output=
@@ -18,6 +21,8 @@ picture=
 picture_size=2048
 is_printing=false
 
+# What may help, should the run fail.
+hints=()
 outputs=()
 # For each output that is staged: where it goes, and where it waits.
 targets=()
@@ -49,6 +54,10 @@ common_usage() {
   --shape ROWSxCOLUMNS  the size of raw files
   --read NAME=VALUE     a property for both files' readers, such as dataset=/slc;
                         may be repeated
+  --read-first NAME=VALUE, --read-second NAME=VALUE
+                        the same for one file's reader
+  --no-data VALUE       the input value to leave out, such as 0 or nan
+  --min-valid N         the fewest valid pixels that a window may have
   --print               print the launch line, and do not run it
   -h, --help            print this text
 
@@ -77,9 +86,15 @@ take_common_option() {
       ;;
     --format) raw_format=$2 ;;
     --shape) raw_shape=$2 ;;
-    --read)
+    --read | --read-first | --read-second)
       check_value "$1" "$2" '[a-z-]+=.+' dataset=/slc
-      source_settings+=("$(setting "${2%%=*}" "${2#*=}")")
+      [[ $1 == --read-second ]] || first_settings+=("$(setting "${2%%=*}" "${2#*=}")")
+      [[ $1 == --read-first ]] || second_settings+=("$(setting "${2%%=*}" "${2#*=}")")
+      ;;
+    --no-data) settings+=("$(setting no-data "$2")") ;;
+    --min-valid)
+      check_value "$1" "$2" '[1-9][0-9]{0,6}' 9
+      settings+=("min-valid=$2")
       ;;
     *) take_option "$1" "$2" || die_of_usage "$1 is not an option" ;;
   esac
@@ -116,6 +131,8 @@ read_arguments() {
   output=${output:-$program.npy}
   [[ -n $(extension_of "$output") ]] ||
     die_of_usage "the output $output needs an extension that tells its type, such as .npy"
+  [[ $(extension_of "$output") != png ]] ||
+    die_of_usage "-o names the map, such as $program.npy; --picture names the PNG"
   picture=${picture:-${output%.*}.png}
 
   find_plugin
@@ -198,20 +215,24 @@ add_reader() {
     [[ -e $1 ]] || $is_printing || die "there is no file $1"
     has_gdal || die "$1 is of no type that arraysrc reads, and the GDAL plugin is not" \
       "built; for a raw file, give --format and --shape"
+    hints+=("If $1 is a raw file, give --format and --shape.")
     line+=(gdalsrc "$location")
-  elif is_tiff "$1" && keeps_map "$output"; then
+  elif is_tiff "$1" && has_gdal; then
+    # It puts the bands first and keeps the map, and arraysrc does neither.
     line+=(gdalsrc "$location")
   else
     line+=(arraysrc "$location")
   fi
-  line+=("${source_settings[@]}")
 }
 
 # add_input FILE PAD: reads the file into the pad, with integers made floats.
 add_input() {
   add_reader "$1"
-  if [[ $2 == *.sink ]] && ! $is_printing; then
-    line+=(! progressreport silent=true update-freq=1 format=percent)
+  if [[ $2 == *.sink ]]; then
+    line+=("${first_settings[@]}")
+    $is_printing || line+=(! progressreport silent=true update-freq=1 format=percent)
+  else
+    line+=("${second_settings[@]}")
   fi
   line+=(! arrayconvert format=floating ! "$2")
 }
@@ -256,6 +277,7 @@ add_map() {
   if keeps_map "$1"; then
     has_gdal || die "$1 is of no type that arraysink writes, and the GDAL plugin is" \
       "not built; end the name with .npy, .h5, .fits, .mrc or .tif"
+    hints+=("A map's name may end in .npy, .h5, .fits, .mrc, .tif, .img or .vrt.")
     # Its sidecars depend on what lies beside the target, so it stages by itself.
     claim_output "$1"
     line+=(! gdalsink "$(setting location "$1")")
@@ -296,6 +318,7 @@ show_progress() {
   trap '' HUP INT
   SECONDS=0
   while IFS= read -r message; do
+    [[ $message != WARNING:* ]] || say "warning: ${message#WARNING: from element *: }"
     ((SECONDS >= QUIET_SECONDS && SECONDS > last)) || continue
     if [[ $message =~ $of_input ]]; then
       say "${BASH_REMATCH[1]}% of the input read"
@@ -345,7 +368,7 @@ launch() {
   child=$!
   wait "$child" || status=$?
   child=
-  ((status == 0)) || die "the run failed"
+  ((status == 0)) || die "the run failed${hints[*]/#/$'\n'}"
   for i in "${!staged[@]}"; do
     [[ -s ${staged[i]} ]] || die "the run gave nothing for ${targets[i]}"
   done

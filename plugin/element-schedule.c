@@ -120,6 +120,13 @@ have_all_ended (const XcorrElementState *state)
   return TRUE;
 }
 
+static gboolean
+was_too_large_to_keep (const XcorrInput *input)
+{
+  return input->mode == GST_XCORR_INPUT_IN_STEP_OR_FIXED &&
+      input->n_arrays == 1;
+}
+
 /* An input has run out. That is the end, if no other has anything left. */
 static StepKind
 choose_ending (const XcorrElementState *state, guint empty, GError **error)
@@ -131,8 +138,11 @@ choose_ending (const XcorrElementState *state, guint empty, GError **error)
 
     if (next_stream (input) != NULL &&
         (xcorr_input_is_in_step (input) || !has_steps)) {
-      FAIL (error, "the pad '%s' has more data, but the pad '%s' has ended",
-          spec_of (state, i)->name, spec_of (state, empty)->name);
+      FAIL (error, "the pad '%s' has more data, but the pad '%s' has ended%s",
+          spec_of (state, i)->name, spec_of (state, empty)->name,
+          was_too_large_to_keep (&state->inputs[empty])
+              ? "; to use its one array again, set fixed-reference=true"
+              : "");
       return STEP_FAIL;
     }
   }

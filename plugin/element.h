@@ -36,7 +36,7 @@ typedef enum {
    * other inputs. */
   GST_XCORR_INPUT_FIXED,
   /* In step; but a stream that proves to be one array in one buffer is fixed.
-   */
+   * For a larger one, the element has the property `fixed-reference`. */
   GST_XCORR_INPUT_IN_STEP_OR_FIXED,
 } GstXcorrInputMode;
 

@@ -39,6 +39,7 @@ static void
 count_error (GstBus *bus, GstMessage *message, gpointer top)
 {
   g_atomic_int_inc ((gint *) g_object_get_data (top, ERROR_COUNT_KEY));
+  xcorr_make_launcher_quit (top);
 }
 
 /* Returns: (transfer full): the count of errors in the element's pipeline. */

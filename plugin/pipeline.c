@@ -1,5 +1,7 @@
 #include "plugin/pipeline.h"
 
+#define LAUNCHER_PATIENCE_MS 200
+
 GstElement *
 xcorr_top_of (GstElement *element)
 {
@@ -34,4 +36,29 @@ xcorr_count_sinks (GstElement *element)
   g_autoptr (GstElement) top = xcorr_top_of (element);
 
   return count_within (top);
+}
+
+static gboolean
+fail_again (gpointer reference)
+{
+  g_autoptr (GstElement) pipeline = g_weak_ref_get (reference);
+
+  g_weak_ref_clear (reference);
+  if (pipeline != NULL)
+    GST_ELEMENT_ERROR (
+        pipeline, CORE, FAILED, ("stopping after the error above"), (NULL));
+  return G_SOURCE_REMOVE;
+}
+
+void
+xcorr_make_launcher_quit (GstElement *pipeline)
+{
+  static GWeakRef reference;
+  static gint is_arranged;
+
+  if (g_strcmp0 (g_get_prgname (), "gst-launch-1.0") != 0 ||
+      !g_atomic_int_compare_and_exchange (&is_arranged, FALSE, TRUE))
+    return;
+  g_weak_ref_init (&reference, pipeline);
+  g_timeout_add (LAUNCHER_PATIENCE_MS, fail_again, &reference);
 }

@@ -215,6 +215,17 @@ resample_map (GstXcorrStream *stream, Sampling rows, Sampling columns)
   gst_xcorr_stream_set_map (stream, map);
 }
 
+gboolean
+gst_xcorr_stream_merge_map (GstXcorrStream *stream, const GstXcorrStream *other)
+{
+  const GstStructure *own = get_subject (stream, MAP);
+  const GstStructure *theirs = get_subject (other, MAP);
+
+  if (own == NULL && theirs != NULL)
+    gst_structure_set (stream->metadata, MAP, GST_TYPE_STRUCTURE, theirs, NULL);
+  return own == NULL || theirs == NULL || gst_structure_is_equal (own, theirs);
+}
+
 void
 gst_xcorr_stream_crop_map (
     GstXcorrStream *stream, guint64 first_row, guint64 first_column)

@@ -45,6 +45,11 @@ GstXcorrMap *gst_xcorr_stream_get_map (
 /* An empty map, or NULL, takes the stream off its map. */
 void gst_xcorr_stream_set_map (GstXcorrStream *stream, const GstXcorrMap *map);
 
+/* Gives @stream the map of @other if it is on none. Returns FALSE if both are
+ * on a map, and those differ. */
+gboolean gst_xcorr_stream_merge_map (
+    GstXcorrStream *stream, const GstXcorrStream *other);
+
 /* The image now starts at this pixel of the old one. */
 void gst_xcorr_stream_crop_map (
     GstXcorrStream *stream, guint64 first_row, guint64 first_column);

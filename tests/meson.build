@@ -82,6 +82,7 @@ suites = [
   'plugin/element',
   'plugin/file-sink',
   'plugin/inputs',
+  'plugin/launcher',
   'plugin/memory',
   'plugin/observation',
   'plugin/planes',

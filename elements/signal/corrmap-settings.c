@@ -33,8 +33,11 @@ check_input (gint input, const GstXcorrInfo *info, const GstXcorrInfo *lead,
   if (!have_same_shape (info, lead))
     return FAIL (FORMAT,
         "the pad 'sink' has %s and the pad '%s' has %s, but "
-        "their shapes must be the same; arraysrc's region can crop a file",
-        lead_shape, pad_names[input], shape);
+        "their shapes must be the same; %s",
+        lead_shape, pad_names[input], shape,
+        lead->planes[0].rank == info->planes[0].rank + 1
+            ? "split=true on arraysrc sends a stack as one array after another"
+            : "arraysrc's region can crop a file");
   if (input == XC_CORRMAP_MASK && is_complex)
     return FAIL (FORMAT,
         "the mask is %s, but it must be real; put arrayconvert "
@@ -177,21 +180,18 @@ read_no_data (XcorrCorrmapJob *job, const XcorrCorrmapSettings *settings,
       !read_number ("fill", settings->fill, &fill, error))
     return FALSE;
 
-  for (gint input = XC_CORRMAP_PHASE; input >= 0; input--) {
-    XcNoData *no_data = &setup->no_data[input];
+  for (gint input = 0; input < XC_CORRMAP_N_INPUTS; input++)
+    if (inputs[input] != NULL)
+      setup->no_data[input].is_set = gst_xcorr_stream_get_no_data (
+          inputs[input], &setup->no_data[input].value);
 
-    if (inputs[input] == NULL || input == XC_CORRMAP_MASK)
-      continue;
-    if (input != XC_CORRMAP_PHASE && settings->no_data != NULL) {
-      *no_data = given;
-    } else {
-      no_data->is_set =
-          gst_xcorr_stream_get_no_data (inputs[input], &no_data->value);
-      /* The stream's own value goes on, the first input's before the second's.
-       */
-      if (no_data->is_set && input != XC_CORRMAP_PHASE)
-        setup->fill = no_data->value;
-    }
+  /* A stream's own value goes on, the first input's rather than the second's.
+   */
+  for (gint input = XC_CORRMAP_B; input >= XC_CORRMAP_A; input--) {
+    if (setup->no_data[input].is_set && !is_off)
+      setup->fill = setup->no_data[input].value;
+    if (settings->no_data != NULL)
+      setup->no_data[input] = given;
   }
 
   /* Any number could be a shift. */
@@ -199,6 +199,8 @@ read_no_data (XcorrCorrmapJob *job, const XcorrCorrmapSettings *settings,
     setup->fill = NAN;
   if (fill.is_set)
     setup->fill = fill.value;
+  setup->fill =
+      xc_corrmap_round_to (xc_corrmap_output_format (setup), setup->fill);
   job->fill_is_no_data = fill.is_set || setup->searches ||
       setup->no_data[XC_CORRMAP_A].is_set ||
       setup->no_data[XC_CORRMAP_B].is_set;

@@ -14,6 +14,8 @@
 #include "plugin/properties.h"
 #include "plugin/raster.h"
 
+#define MAX_COLOURS 4
+
 GST_XCORR_DEFINE_ENUM (normalize_get_type, "GstCorrmapNormalize",
     { XC_CORRMAP_NONE, "The plain sum of products", "none" },
     { XC_CORRMAP_MAGNITUDE, "Divided by the windows' energies", "magnitude" },
@@ -109,6 +111,22 @@ describe (const GstCorrmap *self, GstXcorrStream *output)
     gst_xcorr_stream_set_note (output, "search", self->settings.search);
 }
 
+static void
+warn_of_colours (GstCorrmap *self, const GstXcorrInfo *info)
+{
+  const guint rank = info->planes[0].rank;
+  const guint64 n_columns = info->axes[rank - 1].size;
+
+  if (rank >= 3 && n_columns > 0 && n_columns <= MAX_COLOURS &&
+      (guint64) self->job.setup.window[XC_COLUMNS] > n_columns)
+    GST_ELEMENT_WARNING (self, STREAM, FORMAT,
+        ("the window runs along a last axis of size %u; if that holds colours "
+         "or "
+         "bands, pick one with region=:,:,0 on arraysrc",
+            (guint) n_columns),
+        (NULL));
+}
+
 static gboolean
 configure (GstXcorrElement *element, const GstXcorrStream *const *inputs,
     GstXcorrStream *output, GError **error)
@@ -128,6 +146,12 @@ configure (GstXcorrElement *element, const GstXcorrStream *const *inputs,
               ? add_search_planes (self, info, error)
               : gst_xcorr_info_name_first_plane (info, "data", error)))
     return FALSE;
+  warn_of_colours (self, &inputs[0]->info);
+  if (!gst_xcorr_stream_merge_map (output, inputs[XC_CORRMAP_B]))
+    GST_ELEMENT_WARNING (self, STREAM, FORMAT,
+        ("sink and reference have different map coordinates; they are compared "
+         "pixel by pixel, and the result has those of sink"),
+        (NULL));
   describe (self, output);
 
   xcorr_strips_init (&self->strips, &inputs[0]->info, setup);

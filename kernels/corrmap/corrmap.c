@@ -87,16 +87,22 @@ moment_kind (const XcCorrmapSetup *setup)
   return complex_flag | (drops ? XC_MOMENTS_COUNTED : 0);
 }
 
-/* A file of floats holds -9999.9 only as nearly as a float can. */
-static void
-round_no_data (XcNoData *no_data, XcFormat format)
+double
+xc_corrmap_round_to (XcFormat format, double value)
 {
-  double stored = 0;
+  /* Large enough, and aligned, for any part. */
+  union {
+    uint16_t half;
+    uint32_t single;
+    uint64_t wide;
+  } stored = { 0 };
+  const XcFormat part = xc_format_part (format);
 
-  if (!no_data->is_set)
-    return;
-  xc_store_real (xc_format_part (format), &stored, 0, no_data->value);
-  no_data->value = xc_load_real (xc_format_part (format), &stored, 0);
+  xc_store_real (part, &stored, 0, value);
+  if (part == XC_FORMAT_F64)
+    return xc_double_from_bits (stored.wide);
+  return part == XC_FORMAT_F32 ? xc_float_from_bits (stored.single)
+                               : xc_load_real (part, &stored.half, 0);
 }
 
 XcCorrmap *
@@ -109,8 +115,12 @@ xc_corrmap_plan (XcContext *context, const XcCorrmapSetup *setup)
     return NULL;
   }
   plan->setup = *setup;
+  /* A file of floats holds -9999.9 only as nearly as a float can. */
   for (int input = 0; input < XC_CORRMAP_N_INPUTS; input++)
-    round_no_data (&plan->setup.no_data[input], setup->formats[input]);
+    if (setup->no_data[input].is_set &&
+        !xc_format_is_integer (setup->formats[input]))
+      plan->setup.no_data[input].value = xc_corrmap_round_to (
+          setup->formats[input], setup->no_data[input].value);
 
   XcPass *pass = &plan->pass;
   *pass = (XcPass){ .kind = moment_kind (setup),
@@ -188,7 +198,7 @@ make_operand (XcCorrmap *plan, XcContext *context, const XcCorrmapInput *input,
     .mask = which == XC_CORRMAP_A ? input->data[XC_CORRMAP_MASK] : NULL,
     .phase = which == XC_CORRMAP_A ? input->data[XC_CORRMAP_PHASE] : NULL,
     .mask_format = setup->formats[XC_CORRMAP_MASK],
-    .mask_bytes = xc_format_size (setup->formats[XC_CORRMAP_MASK]),
+    .mask_no_data = setup->no_data[XC_CORRMAP_MASK],
     .phase_format = setup->formats[XC_CORRMAP_PHASE],
     .phase_no_data = setup->no_data[XC_CORRMAP_PHASE],
     .to = scratch->data,

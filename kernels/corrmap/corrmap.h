@@ -85,6 +85,9 @@ typedef struct {
 /* The format of every plane of the output. */
 XcFormat xc_corrmap_output_format (const XcCorrmapSetup *setup);
 
+/* The nearest value to @value that a float @format holds. */
+double xc_corrmap_round_to (XcFormat format, double value);
+
 /* The sample on which output @index is centred. */
 XC_INLINE int64_t
 xc_corrmap_centre (int64_t stride, int64_t index)

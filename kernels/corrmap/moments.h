@@ -156,6 +156,8 @@ xc_normalize (int kind, const Real *moments, Real *result)
   const int parts = XC_N_PARTS (kind);
   Real norm = xc_root (moments[parts]) * xc_root (moments[parts + 1]);
 
+  /* An energy that overflowed gives a NaN rather than a plausible 0. */
+  norm = xc_fused (norm, (Real) 0, norm);
   /* A lone sample has met no other, so a NaN is still only in its anchor. */
   if (kind & XC_MOMENTS_CENTRED) {
     XC_UNROLL

@@ -15,22 +15,38 @@ xc_is_no_data (XcNoData no_data, double re, double im)
                              : re == no_data.value && im == 0);
 }
 
+XC_LOOP_INLINE double
+xc_mask_value (XcFormat format, const void *mask, size_t index)
+{
+  switch (format) {
+    case XC_FORMAT_U8:
+      return ((const uint8_t *) mask)[index];
+    case XC_FORMAT_I8:
+      return ((const int8_t *) mask)[index];
+    case XC_FORMAT_U16:
+      return ((const uint16_t *) mask)[index];
+    case XC_FORMAT_I16:
+      return ((const int16_t *) mask)[index];
+    case XC_FORMAT_U32:
+      return ((const uint32_t *) mask)[index];
+    case XC_FORMAT_I32:
+      return ((const int32_t *) mask)[index];
+    case XC_FORMAT_U64:
+      return (double) ((const uint64_t *) mask)[index];
+    case XC_FORMAT_I64:
+      return (double) ((const int64_t *) mask)[index];
+    default:
+      return xc_load_real (format, mask, index);
+  }
+}
+
 XC_LOOP_INLINE bool
 xc_is_masked (const XcPreparation *work, size_t index)
 {
-  const XcFormat format = work->mask_format;
-  const uint8_t *bytes =
-      (const uint8_t *) work->mask + index * work->mask_bytes;
-  uint8_t any_bit = 0;
+  const double value = xc_mask_value (work->mask_format, work->mask, index);
 
-  if (format >= XC_FORMAT_F16 && format <= XC_FORMAT_F64) {
-    const double value = xc_load_real (format, work->mask, index);
-
-    return value == 0 || isnan (value);
-  }
-  for (size_t k = 0; k < work->mask_bytes; k++)
-    any_bit |= bytes[k];
-  return any_bit == 0;
+  return value == 0 || isnan (value) ||
+      xc_is_no_data (work->mask_no_data, value, 0);
 }
 
 /* Multiplies @value by exp(-i @radians). */

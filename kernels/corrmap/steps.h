@@ -82,7 +82,7 @@ typedef struct {
   const void *mask; /* these two may be NULL */
   const void *phase;
   XcFormat mask_format;
-  size_t mask_bytes;
+  XcNoData mask_no_data;
   XcFormat phase_format;
   XcNoData phase_no_data;
   void *to;

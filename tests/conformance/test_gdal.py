@@ -122,11 +122,12 @@ def test_a_swath_keeps_its_control_points(launch, tmp_path, pair, extension):
 
 
 def correlate(launch, settings):
-    launch(
+    done = launch(
         f"corrmap name=m {settings} ! gdalsink location=out.tif"
         " gdalsrc location=a.tif slab-size=9 ! arrayconvert format=cf32 ! m.sink"
         " gdalsrc location=b.tif ! arrayconvert format=cf32 ! m.reference"
     )
+    return done.stdout + done.stderr
 
 
 def test_corrmap_passes_the_transform_and_no_data_on(launch, tmp_path, pair):
@@ -165,3 +166,17 @@ def test_corrmap_passes_the_control_points_on(launch, tmp_path, pair):
     with rasterio.open(tmp_path / "out.tif") as out:
         assert out.nodata is None
         assert_points(out, row_step=3, column_step=11)
+
+
+def test_corrmap_takes_the_map_of_the_reference_alone(launch, tmp_path, pair):
+    write(tmp_path / "a.tif", pair[0])
+    write(tmp_path / "b.tif", pair[1], crs=UTM, transform=NORTH_UP)
+    assert "WARNING" not in correlate(launch, "")
+    with rasterio.open(tmp_path / "out.tif") as out:
+        assert (out.crs, out.transform) == (UTM, NORTH_UP)
+
+
+def test_corrmap_warns_of_maps_that_differ(launch, tmp_path, pair):
+    write(tmp_path / "a.tif", pair[0], crs=UTM, transform=NORTH_UP)
+    write(tmp_path / "b.tif", pair[1], crs=UTM, transform=PLACES["sheared"][1])
+    assert "different map coordinates" in correlate(launch, "")

@@ -64,7 +64,10 @@ run_well (const gchar *command, const gchar *name)
 {
   g_auto (Outcome) outcome = run_shell (command, name, 0);
 
-  fail_unless_equals_string (outcome.errors, "");
+  /* A busy machine makes any run long enough to report its progress. */
+  fail_unless (g_regex_match_simple ("^([a-z]+: [0-9]+% of .*\n)*$",
+                   outcome.errors, G_REGEX_DOLLAR_ENDONLY, 0),
+      "%s complained: %s", command, outcome.errors);
 }
 
 /* Fails unless the file's numbers, as f32, are near @expected from @margin on.
@@ -155,10 +158,13 @@ check_stereo (void)
   const guint margin = DISPARITY + 4;
 
   write_picture ("left.png", g_bytes_get_data (scene, NULL), 0, "pngenc");
-  write_picture ("right.JPG", g_bytes_get_data (scene, NULL), DISPARITY,
-      "jpegenc quality=100 idct-method=islow");
-  run_well (
-      "stereo --max-disparity 16 --score score.npy left.png right.JPG", "");
+  g_autoptr (GstElementFactory) jpeg = gst_element_factory_find ("jpegenc");
+  const gchar *right = jpeg != NULL ? "right.JPG" : "right.PNG";
+  if (jpeg == NULL)
+    g_print ("GStreamer's JPEG plugin is missing, so only PNG is tried\n");
+  write_picture (right, g_bytes_get_data (scene, NULL), DISPARITY,
+      jpeg != NULL ? "jpegenc quality=100 idct-method=islow" : "pngenc");
+  run_well ("stereo --max-disparity 16 --score score.npy left.png $1", right);
   assert_values (
       "arraysrc location=stereo.npy", ROWS, COLUMNS, margin, DISPARITY, 0.4);
   assert_values ("arraysrc location=score.npy", ROWS, COLUMNS, margin, 1, 0.02);
@@ -281,6 +287,9 @@ GST_START_TEST (a_failed_run_leaves_old_outputs_whole)
     { "a.npy b.npy --window 5", 2, "--window is '5'" },
     { "a.npy b.npy --format u8", 2, "both --format and --shape" },
     { "a.npy b.npy --colour red", 2, "--colour is not an option" },
+    { "a.npy b.npy -o map.png", 2, "--picture names the PNG" },
+    { "a.npy b.npy --read-second region=0:3", 1, "the pad 'reference' has" },
+    { "a.npy b.npy --min-valid 9999", 1, "min-valid is 9999" },
     { "a.npy", 2, "takes 2 files" },
   };
   const gchar *name = prepare (__i__);
@@ -301,8 +310,8 @@ GST_START_TEST (gdal_takes_the_rasters_where_it_is_built)
 {
   g_autoptr (GstElementFactory) gdal = gst_element_factory_find ("gdalsink");
   const gchar *name = prepare (__i__);
-  g_auto (Outcome) tiff =
-      run_shell ("$1 --print a.tif b.tif -o out.tif", name, 0);
+  g_auto (Outcome) tiff = run_shell (
+      "$1 --print a.tif b.tif -o out.tif; $1 --print c.tif d.tif", name, 0);
   g_auto (Outcome) envi =
       run_shell ("$1 a.npy b.npy -o out.img", name, gdal != NULL ? 0 : 1);
 
@@ -312,6 +321,7 @@ GST_START_TEST (gdal_takes_the_rasters_where_it_is_built)
     return;
   }
   test_assert_mentions (tiff.output, "gdalsrc location=b.tif");
+  test_assert_mentions (tiff.output, "gdalsrc location=d.tif");
   test_assert_mentions (tiff.output, "gdalsink location=out.tif");
   run_well ("$1 out.img out.img", name);
 }

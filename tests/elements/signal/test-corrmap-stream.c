@@ -105,19 +105,18 @@ GST_START_TEST (a_gap_and_the_end_of_an_unbounded_signal_are_edges)
 }
 GST_END_TEST
 
+static const gfloat gappy[] = { 1, 2, -9999.9F, -9999.9F, -9999.9F, 3 };
+
+/* Plays @gappy, with its no-data value in the tag, into `identity name=in`. */
 static TestRun *
-run_with_no_data (const gchar *settings)
+run_with_no_data (const gchar *line)
 {
-  const gfloat samples[] = { 1, 2, -9999.9F, -9999.9F, -9999.9F, 3 };
   g_autoptr (GstXcorrStream) stream = gst_xcorr_stream_new ();
   g_autoptr (GstCaps) caps =
       gst_caps_from_string (TEST_CAPS ("format=f32,axes=n,n=6"));
   g_autoptr (GPtrArray) script =
       g_ptr_array_new_with_free_func ((GDestroyNotify) gst_mini_object_unref);
-  g_autoptr (GstElement) pipeline =
-      test_parse (MAP ("window=3 normalize=none %s", "identity name=in",
-                      CONSTANT ("1", "shape=6")),
-          settings);
+  g_autoptr (GstElement) pipeline = test_parse ("%s", line);
   GstSegment segment;
 
   gst_segment_init (&segment, GST_FORMAT_TIME);
@@ -126,26 +125,79 @@ run_with_no_data (const gchar *settings)
   g_ptr_array_add (script, gst_event_new_caps (caps));
   g_ptr_array_add (script, gst_event_new_segment (&segment));
   g_ptr_array_add (script, gst_xcorr_stream_tag_event (stream, NULL));
-  g_ptr_array_add (script, gst_buffer_new_memdup (samples, sizeof samples));
+  g_ptr_array_add (script, gst_buffer_new_memdup (gappy, sizeof gappy));
   test_set_script (pipeline, script);
   return test_run_pipeline (pipeline, NULL);
 }
 
+#define ONES CONSTANT ("1", "shape=6")
+#define SUM_OF_THREE(settings) \
+  MAP ("window=3 normalize=none " settings, "identity name=in", ONES)
+
+static gdouble
+no_data_of (const TestRun *run)
+{
+  gdouble value = 0;
+
+  fail_unless (gst_xcorr_stream_get_no_data (run->stream, &value));
+  return value;
+}
+
 GST_START_TEST (the_streams_no_data_value_is_obeyed_and_passed_on)
 {
-  g_autoptr (TestRun) run = run_with_no_data ("");
-  g_autoptr (TestRun) filled = run_with_no_data ("fill=-1 min-valid=2");
-  g_autoptr (TestRun) ignored = run_with_no_data ("no-data=none stride=6");
+  g_autoptr (TestRun) run = run_with_no_data (SUM_OF_THREE (""));
+  g_autoptr (TestRun) repeated =
+      run_with_no_data (SUM_OF_THREE ("no-data=-9999.9"));
+  g_autoptr (TestRun) filled =
+      run_with_no_data (SUM_OF_THREE ("fill=-1 min-valid=2"));
+  g_autoptr (TestRun) ignored =
+      run_with_no_data (SUM_OF_THREE ("no-data=none stride=6"));
   gdouble value = 0;
 
   ASSERT_VALUES (run, 3, 3, 2, -9999.9F, 3, 3);
-  fail_unless (
-      gst_xcorr_stream_get_no_data (run->stream, &value) && value == -9999.9);
+  fail_unless (no_data_of (run) == -9999.9F);
+  ASSERT_VALUES (repeated, 3, 3, 2, -9999.9F, 3, 3);
   ASSERT_VALUES (filled, 3, 3, -1, -1, -1, -1);
-  fail_unless (
-      gst_xcorr_stream_get_no_data (filled->stream, &value) && value == -1);
+  fail_unless (no_data_of (filled) == -1);
   ASSERT_VALUES (ignored, 3 * -9999.9F);
   fail_if (gst_xcorr_stream_get_no_data (ignored->stream, &value));
+}
+GST_END_TEST
+
+GST_START_TEST (a_masks_own_no_data_is_masked)
+{
+  g_autoptr (TestRun) run = run_with_no_data (
+      MAP ("window=3 normalize=none", ONES, ONES) "identity name=in ! m.mask");
+
+  ASSERT_VALUES (run, 2, 2, 1, 0, 1, 1);
+}
+GST_END_TEST
+
+#define HALVES "arraytestsrc format=f16 shape=6x6"
+
+GST_START_TEST (the_declared_no_data_value_is_the_one_that_is_stored)
+{
+  g_autoptr (TestRun) run = test_launch (MAP ("fill=-9999", HALVES, HALVES));
+
+  fail_unless (no_data_of (run) == -10000);
+}
+GST_END_TEST
+
+GST_START_TEST (an_energy_that_overflows_gives_no_number)
+{
+  g_autoptr (TestRun) run = test_launch (MAP (
+      "window=1", CONSTANT ("1e20", "shape=1"), CONSTANT ("1", "shape=1")));
+
+  ASSERT_VALUES (run, NAN);
+}
+GST_END_TEST
+
+GST_START_TEST (colours_on_the_last_axis_draw_a_warning)
+{
+  g_autoptr (TestRun) run =
+      test_launch (MAP ("", NOISE ("shape=9x9x3"), NOISE ("shape=9x9x3")));
+
+  test_assert_mentions (run->warnings->str, "colours or bands");
 }
 GST_END_TEST
 
@@ -165,6 +217,9 @@ static const struct {
       "arrayconvert format=cf32" },
   { MAP ("", SQUARE, SQUARE) "arraytestsrc format=cf32 shape=6x6 ! m.phase",
       "part=arg" },
+  { MAP ("", SQUARE " arrays=2", SQUARE " slab-size=2"),
+      "fixed-reference=true" },
+  { MAP ("", NOISE ("shape=2x6x6"), SQUARE), "split=true" },
   { MAP ("window=0x3", SQUARE, SQUARE), "window is 0x3" },
   { MAP ("window=5000x5000", SQUARE, SQUARE), "1 to 16777216 samples" },
   { MAP ("window=3x3x3", SQUARE, SQUARE), "window" },
@@ -200,6 +255,10 @@ add_cases (TCase *cases)
   tcase_add_test (cases, two_streams_go_in_step);
   tcase_add_test (cases, a_gap_and_the_end_of_an_unbounded_signal_are_edges);
   tcase_add_test (cases, the_streams_no_data_value_is_obeyed_and_passed_on);
+  tcase_add_test (cases, a_masks_own_no_data_is_masked);
+  tcase_add_test (cases, the_declared_no_data_value_is_the_one_that_is_stored);
+  tcase_add_test (cases, an_energy_that_overflows_gives_no_number);
+  tcase_add_test (cases, colours_on_the_last_axis_draw_a_warning);
   TEST_ADD_FOR_EACH (cases, a_mistake_is_named_in_the_error, mistakes);
 }
 
