@@ -36,7 +36,9 @@ add_project_arguments(common_flags,
   '-DVERSION="@0@"'.format(meson.project_version()),
   '-Wno-unused-parameter', '-Wshadow', '-Wformat=2', '-Wvla',
   # The back ends agree to the bit only if every fused multiply-add is explicit.
-  '-ffp-contract=off', '-fno-math-errno',
+  '-ffp-contract=off',
+  # Neither changes a value; they let loops with roots and choices be vectorised.
+  '-fno-math-errno', '-fno-trapping-math',
   language: ['c', 'cpp'])
 add_project_arguments('-Wmissing-prototypes', language: 'c')
 

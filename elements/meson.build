@@ -17,7 +17,7 @@ format_sources = files(
   'formats/hdf5-array-reader.c',
   'formats/hdf5-array-writer.c',
   'formats/hdf5-filters.c',
-  'formats/hdf5-session.c',
+  'formats/hdf5-scope.c',
   'formats/hdf5-storage.c',
   'formats/hdf5-types.c',
   'formats/hdf5-writer.c',

@@ -3,7 +3,7 @@
 #include "elements/formats/disk-file.h"
 #include "elements/formats/hdf5-array.h"
 #include "elements/formats/hdf5-filters.h"
-#include "elements/formats/hdf5-session.h"
+#include "elements/formats/hdf5-scope.h"
 #include "elements/formats/hdf5-types.h"
 #include "elements/formats/numbers.h"
 
@@ -22,9 +22,9 @@ typedef struct {
 
 /* A failure of HDF5 explains any later one, so it replaces @error. */
 static gboolean
-end_session (const Hdf5Reader *self, XcorrHdf5Session *session, GError **error)
+end_scope (const Hdf5Reader *self, XcorrHdf5Scope *scope, GError **error)
 {
-  g_autofree gchar *cause = xcorr_hdf5_session_end (session);
+  g_autofree gchar *cause = xcorr_hdf5_scope_end (scope);
 
   if (cause == NULL)
     return TRUE;
@@ -40,7 +40,7 @@ read_box (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
   const Hdf5Reader *self = (Hdf5Reader *) reader;
   hsize_t starts[XCORR_FILE_MAX_RANK];
   hsize_t counts[XCORR_FILE_MAX_RANK];
-  XcorrHdf5Session session;
+  XcorrHdf5Scope scope;
 
   for (guint i = 0; i < reader->shape.rank; i++) {
     starts[i] = box->starts[i];
@@ -50,7 +50,7 @@ read_box (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
   memset (data, 0,
       xcorr_box_count (box, reader->shape.rank) *
           xc_format_size (reader->shape.format));
-  xcorr_hdf5_session_begin (&session);
+  xcorr_hdf5_scope_begin (&scope);
 
   const hid_t in_memory =
       H5Screate_simple ((int) reader->shape.rank, counts, NULL);
@@ -62,7 +62,7 @@ read_box (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
   H5Sclose (in_file);
   H5Sclose (in_memory);
   /* Past the end of a file HDF5 reads zeros. */
-  return end_session (self, &session, error) &&
+  return end_scope (self, &scope, error) &&
       xcorr_disk_file_check_whole (self->disk_file, error);
 }
 
@@ -70,13 +70,13 @@ static void
 free_reader (XcorrArrayReader *reader)
 {
   Hdf5Reader *self = (Hdf5Reader *) reader;
-  XcorrHdf5Session session;
+  XcorrHdf5Scope scope;
 
-  xcorr_hdf5_session_begin (&session);
+  xcorr_hdf5_scope_begin (&scope);
   H5Tclose (self->type);
   H5Dclose (self->dataset);
   H5Fclose (self->file);
-  g_free (xcorr_hdf5_session_end (&session));
+  g_free (xcorr_hdf5_scope_end (&scope));
   xcorr_disk_file_free (self->disk_file);
   g_free (self);
 }
@@ -229,7 +229,7 @@ xcorr_hdf5_array_open (
     const gchar *path, const XcorrReadOptions *options, GError **error)
 {
   XcorrDiskFile *disk_file = xcorr_disk_file_open (path, error);
-  XcorrHdf5Session session;
+  XcorrHdf5Scope scope;
 
   if (disk_file == NULL)
     return NULL;
@@ -237,7 +237,7 @@ xcorr_hdf5_array_open (
   Hdf5Reader *self = g_new (Hdf5Reader, 1);
   *self = (Hdf5Reader){ { .read = read_box, .free = free_reader }, disk_file,
     H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID };
-  xcorr_hdf5_session_begin (&session);
+  xcorr_hdf5_scope_begin (&scope);
   self->file = H5Fopen (path, H5F_ACC_RDONLY, H5P_DEFAULT);
 
   const gboolean is_open = self->file >= 0 &&
@@ -246,7 +246,7 @@ xcorr_hdf5_array_open (
       check_filters (self, error);
   if (is_open)
     self->reader.no_data = read_no_data (self->dataset);
-  if (end_session (self, &session, error) && is_open)
+  if (end_scope (self, &scope, error) && is_open)
     return &self->reader;
   free_reader (&self->reader);
   return NULL;

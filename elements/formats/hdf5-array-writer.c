@@ -5,7 +5,7 @@
 
 #include "elements/formats/dense-writer.h"
 #include "elements/formats/hdf5-array.h"
-#include "elements/formats/hdf5-session.h"
+#include "elements/formats/hdf5-scope.h"
 #include "elements/formats/hdf5-storage.h"
 #include "elements/formats/hdf5-types.h"
 
@@ -91,9 +91,9 @@ finish (XcorrArrayWriter *writer, const XcorrShape *shape, GError **error)
 {
   const XcorrDenseWriter *self = (XcorrDenseWriter *) writer;
   const gchar *path = self->file->name;
-  XcorrHdf5Session session;
+  XcorrHdf5Scope scope;
 
-  xcorr_hdf5_session_begin (&session);
+  xcorr_hdf5_scope_begin (&scope);
 
   XcorrHdf5Storage *storage = xcorr_hdf5_storage_new (path, TRUE);
   const hid_t access = H5Pcreate (H5P_FILE_ACCESS);
@@ -106,7 +106,7 @@ finish (XcorrArrayWriter *writer, const XcorrShape *shape, GError **error)
   H5Pclose (access);
 
   const gint code = xcorr_hdf5_storage_free (storage);
-  g_autofree gchar *cause = xcorr_hdf5_session_end (&session);
+  g_autofree gchar *cause = xcorr_hdf5_scope_end (&scope);
   if (cause == NULL && offset != self->header_bytes)
     cause = g_strdup ("it did not put the dataset after its metadata");
   return xcorr_hdf5_check_written (path, code, cause, error);

@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 
 typedef struct XcorrHdf5Storage XcorrHdf5Storage;
 
-/* These three need a session. HDF5 sees an empty file at @path, but with
+/* These three need a scope. HDF5 sees an empty file at @path, but with
  * @keeps_contents what it does not overwrite stays. */
 XcorrHdf5Storage *xcorr_hdf5_storage_new (
     const gchar *path, gboolean keeps_contents);
@@ -23,11 +23,11 @@ gint xcorr_hdf5_storage_free (XcorrHdf5Storage *storage);
 /* The first errno, or 0. */
 gint xcorr_hdf5_storage_get_error (const XcorrHdf5Storage *storage);
 
-/* Within a session, makes a dataset and its groups. Closes @space and
+/* Within a scope, makes a dataset and its groups. Closes @space and
  * @creation. */
 hid_t xcorr_hdf5_dataset_new (
     hid_t file, const gchar *name, hid_t type, hid_t space, hid_t creation);
-/* Turns a storage's @code, or else a session's @cause, into an error. */
+/* Turns a storage's @code, or else a scope's @cause, into an error. */
 gboolean xcorr_hdf5_check_written (
     const gchar *path, gint code, const gchar *cause, GError **error);
 

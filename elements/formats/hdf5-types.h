@@ -1,4 +1,4 @@
-/* Number formats as HDF5 types. These calls need a session. */
+/* Number formats as HDF5 types. These calls need a scope. */
 #pragma once
 
 #include <glib.h>

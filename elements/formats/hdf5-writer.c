@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "elements/formats/hdf5-session.h"
+#include "elements/formats/hdf5-scope.h"
 #include "elements/formats/hdf5-storage.h"
 
 typedef struct {
@@ -20,7 +20,7 @@ struct XcorrHdf5Writer {
   XcorrHdf5Storage *storage; /* NULL once closed */
   hid_t file;
   GArray *tables;
-  XcorrHdf5Session session;
+  XcorrHdf5Scope scope;
   GError *error;
 };
 
@@ -29,14 +29,14 @@ begin (XcorrHdf5Writer *writer)
 {
   if (writer->error != NULL || writer->storage == NULL)
     return FALSE;
-  xcorr_hdf5_session_begin (&writer->session);
+  xcorr_hdf5_scope_begin (&writer->scope);
   return TRUE;
 }
 
 static void
 end_with (XcorrHdf5Writer *writer, gint code)
 {
-  g_autofree gchar *cause = xcorr_hdf5_session_end (&writer->session);
+  g_autofree gchar *cause = xcorr_hdf5_scope_end (&writer->scope);
 
   if (writer->error == NULL)
     xcorr_hdf5_check_written (writer->path, code, cause, &writer->error);
@@ -116,7 +116,7 @@ xcorr_hdf5_writer_new (const gchar *path)
 
   writer->path = g_strdup (path);
   writer->tables = g_array_new (FALSE, FALSE, sizeof (Table));
-  xcorr_hdf5_session_begin (&writer->session);
+  xcorr_hdf5_scope_begin (&writer->scope);
   writer->storage = xcorr_hdf5_storage_new (path, FALSE);
 
   const hid_t access = H5Pcreate (H5P_FILE_ACCESS);
@@ -139,7 +139,7 @@ gboolean
 xcorr_hdf5_writer_finish (XcorrHdf5Writer *writer, GError **error)
 {
   if (writer->storage != NULL) {
-    xcorr_hdf5_session_begin (&writer->session);
+    xcorr_hdf5_scope_begin (&writer->scope);
     for (guint i = 0; i < writer->tables->len; i++) {
       H5Dclose (g_array_index (writer->tables, Table, i).dataset);
       H5Tclose (g_array_index (writer->tables, Table, i).type);

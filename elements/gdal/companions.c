@@ -3,7 +3,7 @@
 #include <cpl_string.h>
 #include <string.h>
 
-#include "elements/gdal/session.h"
+#include "elements/gdal/scope.h"
 
 /* GDAL applies these to any file with the name that they extend. */
 static const gchar *const own_suffixes[] = { ".aux.xml", ".ovr", ".ovr.aux.xml",
@@ -79,7 +79,7 @@ has_namesake (const gchar *location)
 gboolean
 xcorr_gdal_needs_own_header (const gchar *location)
 {
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
 
   return !has_extension (location, plain_extensions) ||
       exists (location, ".hdr") || has_namesake (location);
@@ -131,7 +131,7 @@ add_world_file (GStrvBuilder *names, const gchar *location)
 GStrv
 xcorr_gdal_list_companions (const gchar *location)
 {
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
   g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
   g_autofree gchar *own = g_path_get_basename (location);
   g_autofree gchar *path = xcorr_gdal_local_path (location, NULL);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "elements/gdal/companions.h"
-#include "elements/gdal/session.h"
+#include "elements/gdal/scope.h"
 #include "elements/gdal/types.h"
 #include "plugin/error.h"
 
@@ -85,7 +85,7 @@ GStrv
 xcorr_gdal_driver_parse_options (const XcorrGdalDriver *driver,
     const gchar *text, const gchar *location, GError **error)
 {
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
   GDALDriverH handle = GDALGetDriverByName (driver->name);
   GPtrArray *list = g_ptr_array_new ();
 
@@ -108,7 +108,7 @@ xcorr_gdal_driver_parse_options (const XcorrGdalDriver *driver,
   else if (!GDALValidateCreationOptions (handle, options))
     gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
         "options=%s: %s; `gdalinfo --format %s` lists the options",
-        GST_STR_NULL (text), GST_STR_NULL (session.warning), driver->name);
+        GST_STR_NULL (text), GST_STR_NULL (scope.warning), driver->name);
   else
     return g_steal_pointer (&options);
   return NULL;

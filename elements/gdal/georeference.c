@@ -5,7 +5,7 @@
 #include <math.h>
 #include <ogr_srs_api.h>
 
-#include "elements/gdal/session.h"
+#include "elements/gdal/scope.h"
 #include "plugin/error.h"
 
 static gchar *

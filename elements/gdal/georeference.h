@@ -1,5 +1,5 @@
 /* Moves the map, the no-data value and the notes between a stream's tag and a
- * dataset. Each function runs within a session, which has GDAL's errors. */
+ * dataset. Each function runs within a scope, which has GDAL's errors. */
 #pragma once
 
 #include <gdal.h>

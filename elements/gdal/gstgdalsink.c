@@ -8,7 +8,7 @@
  */
 #include "elements/gdal/gstgdalsink.h"
 
-#include "elements/gdal/session.h"
+#include "elements/gdal/scope.h"
 #include "elements/gdal/workshop.h"
 #include "elements/gdal/writer.h"
 #include "plugin/properties.h"

@@ -12,7 +12,7 @@
 
 #include "elements/gdal/georeference.h"
 #include "elements/gdal/reader.h"
-#include "elements/gdal/session.h"
+#include "elements/gdal/scope.h"
 #include "elements/gdal/types.h"
 #include "plugin/properties.h"
 
@@ -167,7 +167,7 @@ open_file (GstXcorrFileSource *source, const gchar *location,
     GstXcorrStream *output, GError **error)
 {
   GstGdalSrc *self = GST_GDAL_SRC (source);
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
 
   self->reader = xcorr_gdal_reader_new (location, error);
   if (self->reader == NULL || !choose_bands (self, error) ||
@@ -175,7 +175,7 @@ open_file (GstXcorrFileSource *source, const gchar *location,
     return FALSE;
   gst_xcorr_source_set_default_slab_size (
       GST_XCORR_SOURCE (self), choose_slab_size (self, &output->info));
-  return xcorr_gdal_session_check (&session, TRUE, "read", location, error);
+  return xcorr_gdal_scope_check (&scope, TRUE, "read", location, error);
 }
 
 static gboolean

@@ -4,7 +4,7 @@
 #include <cpl_string.h>
 #include <sys/stat.h>
 
-#include "elements/gdal/session.h"
+#include "elements/gdal/scope.h"
 #include "plugin/error.h"
 
 /* A header may claim any number. Beyond this, reading finds the fault. */

@@ -12,7 +12,7 @@ typedef struct {
   gboolean has_raw_vrt_band;
 } XcorrGdalLengths;
 
-/* Within a session. */
+/* Within a scope. */
 void xcorr_gdal_lengths_init (XcorrGdalLengths *lengths, GDALDatasetH dataset);
 void xcorr_gdal_lengths_clear (XcorrGdalLengths *lengths);
 gboolean xcorr_gdal_lengths_check (

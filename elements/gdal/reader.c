@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "elements/gdal/session.h"
+#include "elements/gdal/scope.h"
 #include "plugin/error.h"
 
 /* Some rasters are folders. */
@@ -43,7 +43,7 @@ open_by_own_header (const gchar *path)
 static gboolean
 open_dataset (XcorrGdalReader *reader, const gchar *path, GError **error)
 {
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
 
   reader->dataset = open_by_own_header (path);
   if (reader->dataset == NULL)
@@ -52,7 +52,7 @@ open_dataset (XcorrGdalReader *reader, const gchar *path, GError **error)
         "--formats` lists, with its header beside it if it is raw. arraysrc "
         "reads raw files that have none",
         reader->name,
-        session.failure != NULL ? session.failure : "its type is unknown");
+        scope.failure != NULL ? scope.failure : "its type is unknown");
   if (GDALGetRasterCount (reader->dataset) == 0)
     return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
         "%s has no bands of its own; find a subdataset with gdalinfo, and read "
@@ -61,7 +61,7 @@ open_dataset (XcorrGdalReader *reader, const gchar *path, GError **error)
 
   xcorr_gdal_lengths_init (&reader->lengths, reader->dataset);
   return xcorr_gdal_lengths_check (&reader->lengths, error) &&
-      xcorr_gdal_session_check (&session, TRUE, "read", reader->name, error);
+      xcorr_gdal_scope_check (&scope, TRUE, "read", reader->name, error);
 }
 
 XcorrGdalReader *
@@ -80,7 +80,7 @@ xcorr_gdal_reader_new (const gchar *location, GError **error)
 void
 xcorr_gdal_reader_free (XcorrGdalReader *reader)
 {
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
 
   if (reader->dataset != NULL)
     GDALClose (reader->dataset);
@@ -116,7 +116,7 @@ xcorr_gdal_transfer (GDALDatasetH dataset, GDALRWFlag direction,
 
 /* For the raw bands of a VRT file, whose cache we have no way to empty. */
 static gboolean
-read_uncached (XcorrGdalSession *session, GDALDatasetH dataset,
+read_uncached (XcorrGdalScope *scope, GDALDatasetH dataset,
     const XcorrGdalWindow *window, guint8 *pixels)
 {
   const gsize row_bytes = (gsize) window->n_columns *
@@ -125,7 +125,7 @@ read_uncached (XcorrGdalSession *session, GDALDatasetH dataset,
   XcorrGdalWindow line = *window;
 
   line.n_bands = line.n_rows = 1;
-  xcorr_gdal_session_bypass_cache (session);
+  xcorr_gdal_scope_bypass_cache (scope);
   for (gint band = 0; band < window->n_bands; band++)
     for (gint row = 0; row < window->n_rows; row++, pixels += row_bytes) {
       line.band = window->band + band;
@@ -140,11 +140,11 @@ gboolean
 xcorr_gdal_reader_read (XcorrGdalReader *reader, const XcorrGdalWindow *window,
     gpointer pixels, GError **error)
 {
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
   const gint block = xcorr_gdal_block_rows (reader->dataset, window->band);
   const gboolean is_ok =
       reader->lengths.has_raw_vrt_band && reader->lengths.is_complete
-      ? read_uncached (&session, reader->dataset, window, pixels)
+      ? read_uncached (&scope, reader->dataset, window, pixels)
       : xcorr_gdal_transfer (reader->dataset, GF_Read, window, pixels);
 
   /* Blocks that lie above the next window are never needed again. */
@@ -152,5 +152,5 @@ xcorr_gdal_reader_read (XcorrGdalReader *reader, const XcorrGdalWindow *window,
     xcorr_gdal_empty_cache (reader->dataset);
   /* A file may also shrink while it is read. */
   return xcorr_gdal_lengths_check (&reader->lengths, error) &&
-      xcorr_gdal_session_check (&session, is_ok, "read", reader->name, error);
+      xcorr_gdal_scope_check (&scope, is_ok, "read", reader->name, error);
 }

@@ -26,6 +26,6 @@ gboolean xcorr_gdal_reader_read (XcorrGdalReader *reader,
 
 /* The rows that GDAL reads or writes as one. */
 gint xcorr_gdal_block_rows (GDALDatasetH dataset, gint band);
-/* Within a session: moves dense pixels of the first band's type. */
+/* Within a scope: moves dense pixels of the first band's type. */
 gboolean xcorr_gdal_transfer (GDALDatasetH dataset, GDALRWFlag direction,
     const XcorrGdalWindow *window, gpointer pixels);

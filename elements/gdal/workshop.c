@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "elements/gdal/companions.h"
-#include "elements/gdal/session.h"
+#include "elements/gdal/scope.h"
 
 /* Leaves room for our suffix within a file name's 255 bytes. */
 #define MAX_STEM_BYTES 200
@@ -101,8 +101,8 @@ xcorr_gdal_workshop_check_room (
 {
   static const gchar zeros[PROBE_BYTES];
   g_autofree gchar *path = g_strconcat (workshop->path, "~", NULL);
-  /* A limit on file size is no full disk, and the session holds its signal. */
-  XCORR_GDAL_SESSION (session);
+  /* A limit on file size is no full disk, and the scope holds its signal. */
+  XCORR_GDAL_SCOPE (scope);
   const gint code = write_file (path, zeros, sizeof zeros);
 
   g_unlink (path);
@@ -135,7 +135,7 @@ deliver_file (const XcorrGdalWorkshop *workshop, const gchar *name,
   g_autofree gchar *path = beside (workshop->path, name);
   g_autofree gchar *target = beside (workshop->location, name);
   const gchar *staged = gst_xcorr_file_sink_stage (sink, target, error);
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
   GStatBuf status;
 
   if (staged == NULL || !mend_header (workshop, path, target, error))
@@ -148,7 +148,7 @@ deliver_file (const XcorrGdalWorkshop *workshop, const gchar *name,
   const gboolean is_moved = CPLMoveFile (staged, path) == 0;
   /* Some file systems have no modes, which is no reason to stop. */
   (void) g_chmod (staged, status.st_mode & 0777);
-  return xcorr_gdal_session_check (&session, is_moved, "write", target, error);
+  return xcorr_gdal_scope_check (&scope, is_moved, "write", target, error);
 }
 
 gboolean

@@ -3,7 +3,7 @@
 #include "elements/formats/disk-file.h"
 #include "elements/gdal/companions.h"
 #include "elements/gdal/georeference.h"
-#include "elements/gdal/session.h"
+#include "elements/gdal/scope.h"
 #include "elements/gdal/types.h"
 #include "kernels/convert/convert.h"
 #include "plugin/error.h"
@@ -61,7 +61,7 @@ static gboolean
 create (XcorrGdalWriter *writer, const XcorrGdalDriver *driver, GStrv options,
     GError **error)
 {
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
   const XcorrGdalWindow *whole = &writer->whole;
   const gboolean is_vrt = g_str_equal (driver->name, "VRT");
 
@@ -71,13 +71,13 @@ create (XcorrGdalWriter *writer, const XcorrGdalDriver *driver, GStrv options,
           xcorr_gdal_type_of (writer->stored_format), options);
   for (gint i = 0; is_vrt && writer->dataset != NULL && i < whole->n_bands; i++)
     add_raw_band (writer, i);
-  return xcorr_gdal_session_check (&session,
+  return xcorr_gdal_scope_check (&scope,
              writer->dataset != NULL &&
                  GDALGetRasterCount (writer->dataset) == whole->n_bands,
              "write", writer->path, error) &&
       (!is_vrt || open_raw (writer, error)) &&
       xcorr_gdal_write_tag (writer->dataset, writer->stream, error) &&
-      xcorr_gdal_session_check (&session, TRUE, "write", writer->path, error);
+      xcorr_gdal_scope_check (&scope, TRUE, "write", writer->path, error);
 }
 
 static gboolean
@@ -120,7 +120,7 @@ xcorr_gdal_writer_new (const gchar *path, const XcorrGdalDriver *driver,
 void
 xcorr_gdal_writer_free (XcorrGdalWriter *writer)
 {
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
 
   if (writer->dataset != NULL)
     GDALClose (writer->dataset);
@@ -181,7 +181,7 @@ static gboolean
 write_strip (
     XcorrGdalWriter *writer, const XcorrGdalWindow *strip, GError **error)
 {
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
   const gint end = strip->row + strip->n_rows;
   const gboolean is_complete =
       end % writer->strip_rows == 0 || end == writer->whole.n_rows;
@@ -189,8 +189,7 @@ write_strip (
   const gboolean is_ok = xcorr_gdal_transfer (writer->dataset, GF_Write, strip,
                              writer->strip.data) &&
       (!is_complete || xcorr_gdal_empty_cache (writer->dataset));
-  return xcorr_gdal_session_check (
-      &session, is_ok, "write", writer->path, error);
+  return xcorr_gdal_scope_check (&scope, is_ok, "write", writer->path, error);
 }
 
 gboolean
@@ -236,10 +235,9 @@ verify (const XcorrGdalWriter *writer, GError **error)
 gboolean
 xcorr_gdal_writer_finish (XcorrGdalWriter *writer, GError **error)
 {
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
 
   GDALClose (g_steal_pointer (&writer->dataset));
-  return xcorr_gdal_session_check (
-             &session, TRUE, "write", writer->path, error) &&
+  return xcorr_gdal_scope_check (&scope, TRUE, "write", writer->path, error) &&
       verify (writer, error);
 }

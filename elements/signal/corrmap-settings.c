@@ -217,7 +217,7 @@ xcorr_corrmap_job_init (XcorrCorrmapJob *job,
                                 .clamps = settings->clamp } };
 
   for (gint input = 0; input < XC_CORRMAP_N_INPUTS; input++) {
-    if (inputs[input] == NULL)
+    if (input > XC_CORRMAP_B && inputs[input] == NULL)
       continue;
     if (!check_input (input, &inputs[input]->info, &inputs[0]->info, error))
       return FALSE;

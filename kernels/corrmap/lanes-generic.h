@@ -5,7 +5,12 @@
 #include "kernels/corrmap/moments.h"
 
 /* No lane depends on another. */
-#define EACH_LANE _Pragma ("GCC ivdep") for (size_t lane = 0; lane < n; lane++)
+#ifdef __clang__
+#define INDEPENDENT _Pragma ("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma ("GCC ivdep")
+#endif
+#define EACH_LANE INDEPENDENT for (size_t lane = 0; lane < n; lane++)
 
 XC_ALWAYS_INLINE void
 gather (int kind, const Real *lanes, size_t pitch, Real *moments)
@@ -126,27 +131,30 @@ store (int kind, const XcPass *shared_pass, Real *lanes, size_t n_bands,
   }
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the target is an attribute. */
 #define DEFINE_LOOPS(kind, level, target) \
-  static target void load_##kind##level (const XcPass *pass, const void *a, \
+  target static void load_##kind##level (const XcPass *pass, const void *a, \
       const void *b, size_t n, size_t pitch, void *to) \
   { \
     load (kind, pass, a, b, n, pitch, to); \
   } \
-  static target void merge_##kind##level ( \
+  target static void merge_##kind##level ( \
       const void *x, const void *y, size_t n, size_t pitch, void *to) \
   { \
     merge (kind, x, y, n, pitch, to); \
   } \
-  static target void deal_##kind##level ( \
+  target static void deal_##kind##level ( \
       const void *from, size_t n_bands, size_t pitch, void *to) \
   { \
     deal (kind, from, n_bands, pitch, to); \
   } \
-  static target void store_##kind##level (const XcPass *pass, void *moments, \
+  target static void store_##kind##level (const XcPass *pass, void *moments, \
       size_t n_bands, size_t pitch, size_t first, size_t n, size_t index) \
   { \
     store (kind, pass, moments, n_bands, pitch, first, n, index); \
   }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DEFINE_KIND(kind) \
   DEFINE_LOOPS (kind, _baseline, ) \

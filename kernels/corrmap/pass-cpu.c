@@ -58,17 +58,22 @@ buffer_of (const Job *job, size_t buffer)
   return job->scratch + buffer * job->work->buffer_bytes;
 }
 
-/* Without @from, it empties the lanes. */
 static void
 copy_lanes (const Work *work, const char *from, size_t n_lanes, char *to)
 {
   const size_t step = work->pitch * work->real_bytes;
 
+  for (size_t at = 0; at < work->buffer_bytes; at += step)
+    memcpy (to + at, from + at, n_lanes * work->real_bytes);
+}
+
+static void
+empty_lanes (const Work *work, size_t n_lanes, char *lanes)
+{
+  const size_t step = work->pitch * work->real_bytes;
+
   for (size_t at = 0; n_lanes > 0 && at < work->buffer_bytes; at += step)
-    if (from != NULL)
-      memcpy (to + at, from + at, n_lanes * work->real_bytes);
-    else
-      memset (to + at, 0, n_lanes * work->real_bytes);
+    memset (lanes + at, 0, n_lanes * work->real_bytes);
 }
 
 static char *
@@ -114,7 +119,7 @@ slide_long (const Band *band, int first, int count)
   const int n_groups = xc_n_groups (band->window);
   char *back = sum_of (band, first + count - 1);
 
-  copy_lanes (job->work, NULL, band->n_lanes, back);
+  empty_lanes (job->work, band->n_lanes, back);
   for (int group = 1; group <= n_groups; group++)
     merge (band, back, band->group (job, group), back);
   for (int k = last - XC_BAND * n_groups - 1; k >= first; k--) {
@@ -165,7 +170,7 @@ load_row (const Job *job, int index)
 
   if (row < pass->samples[XC_ROWS].start || row >= pass->samples[XC_ROWS].end ||
       xc_range_length (present) == 0) {
-    copy_lanes (work, NULL, (size_t) xc_range_length (wanted), to);
+    empty_lanes (work, (size_t) xc_range_length (wanted), to);
     return to;
   }
 
@@ -179,10 +184,10 @@ load_row (const Job *job, int index)
         xc_patch_index (&patch, job->image, row, present.start) *
             XC_N_PARTS (pass->kind) * work->real_bytes;
   }
-  copy_lanes (work, NULL, (size_t) (present.start - first), to);
+  empty_lanes (work, (size_t) (present.start - first), to);
   work->lanes->load (pass, from[0], from[1], (size_t) xc_range_length (present),
       work->pitch, to + (size_t) (present.start - first) * work->real_bytes);
-  copy_lanes (work, NULL, (size_t) (wanted.end - present.end),
+  empty_lanes (work, (size_t) (wanted.end - present.end),
       to + (size_t) (present.end - first) * work->real_bytes);
   return to;
 }
@@ -190,7 +195,8 @@ load_row (const Job *job, int index)
 static void *
 ring_slot (const Job *job, int bands_back)
 {
-  const int64_t n_groups = xc_n_groups (job->work->pass->window[XC_ROWS]);
+  const int64_t n_groups =
+      XC_MAX (xc_n_groups (job->work->pass->window[XC_ROWS]), 1);
 
   return buffer_of (job,
       RING +

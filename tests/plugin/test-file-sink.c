@@ -229,6 +229,7 @@ GST_START_TEST (the_files_of_all_branches_are_there_at_the_pipelines_end)
           GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
   g_autofree gchar *files = test_list_files ();
   gst_element_set_state (pipeline, GST_STATE_NULL);
+  fail_unless_equals_int (GST_MESSAGE_TYPE (end), GST_MESSAGE_EOS);
   fail_unless_equals_string (files, "a.npy b.npy");
 }
 GST_END_TEST

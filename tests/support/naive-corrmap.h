@@ -5,6 +5,11 @@
 #include <complex.h>
 #include <glib.h>
 
+/* glibc defines it only for GCC. */
+#ifndef CMPLX
+#define CMPLX(re, im) __builtin_complex ((double) (re), (double) (im))
+#endif
+
 typedef struct {
   gint n_rows;
   gint n_columns;

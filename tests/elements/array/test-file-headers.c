@@ -5,7 +5,7 @@
 #include <tiffio.h>
 #include <unistd.h>
 
-#include "elements/formats/hdf5-session.h"
+#include "elements/formats/hdf5-scope.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/suite.h"
 
@@ -320,9 +320,9 @@ GST_START_TEST (lzf_chunks_are_decoded)
   guint8 packed[SIZE];
   const guint n_packed = lzf_compress (expected, SIZE, packed, sizeof packed);
   const hsize_t size = SIZE;
-  XcorrHdf5Session session;
+  XcorrHdf5Scope scope;
 
-  xcorr_hdf5_session_begin (&session);
+  xcorr_hdf5_scope_begin (&scope);
   const hid_t file =
       H5Fcreate ("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
   const hid_t space = H5Screate_simple (1, &size, NULL);
@@ -336,7 +336,7 @@ GST_START_TEST (lzf_chunks_are_decoded)
   H5Pclose (creation);
   H5Sclose (space);
   H5Fclose (file);
-  g_autofree gchar *cause = xcorr_hdf5_session_end (&session);
+  g_autofree gchar *cause = xcorr_hdf5_scope_end (&scope);
   fail_if (cause != NULL, "%s", cause);
 
   assert_reads ("a.h5 slab-size=999", "u8 [d0=5000]", expected, SIZE);

@@ -1,4 +1,4 @@
-#include "elements/gdal/session.h"
+#include "elements/gdal/scope.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
@@ -20,16 +20,16 @@ static void CPL_STDCALL
 collect (CPLErr level, CPLErrorNum number, const char *message)
 {
   const gint code = errno;
-  XcorrGdalSession *session = CPLGetErrorHandlerUserData ();
+  XcorrGdalScope *scope = CPLGetErrorHandlerUserData ();
 
-  if (level == CE_Warning && session->warning == NULL)
-    session->warning = g_strdup (message);
+  if (level == CE_Warning && scope->warning == NULL)
+    scope->warning = g_strdup (message);
   if (level < CE_Failure)
     return;
-  if (session->failure == NULL)
-    session->failure = g_strdup (message);
+  if (scope->failure == NULL)
+    scope->failure = g_strdup (message);
   if (code == ENOSPC || code == EDQUOT || code == EFBIG)
-    session->system_error = code;
+    scope->system_error = code;
 }
 
 static sigset_t
@@ -43,7 +43,7 @@ size_signal (void)
 }
 
 /* A write past the limit on file size raises a signal in the writing thread,
- * which would end the process if the session did not hold it back. */
+ * which would end the process if the scope did not hold it back. */
 static gboolean
 take_size_signal (void)
 {
@@ -53,14 +53,14 @@ take_size_signal (void)
 }
 
 void
-xcorr_gdal_session_begin (XcorrGdalSession *session)
+xcorr_gdal_scope_begin (XcorrGdalScope *scope)
 {
   static gsize has_drivers;
   const sigset_t signals = size_signal ();
 
-  *session =
-      (XcorrGdalSession){ .old_settings = CPLGetThreadLocalConfigOptions () };
-  pthread_sigmask (SIG_BLOCK, &signals, &session->old_signals);
+  *scope =
+      (XcorrGdalScope){ .old_settings = CPLGetThreadLocalConfigOptions () };
+  pthread_sigmask (SIG_BLOCK, &signals, &scope->old_signals);
   CPLPushErrorHandlerEx (CPLQuietErrorHandler, NULL);
   if (g_once_init_enter (&has_drivers)) {
     GDALAllRegister ();
@@ -68,42 +68,41 @@ xcorr_gdal_session_begin (XcorrGdalSession *session)
   }
   CPLPopErrorHandler ();
 
-  CPLPushErrorHandlerEx (collect, session);
+  CPLPushErrorHandlerEx (collect, scope);
   for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
     CPLSetThreadLocalConfigOption (settings[i][0], settings[i][1]);
   errno = 0;
 }
 
 void
-xcorr_gdal_session_end (XcorrGdalSession *session)
+xcorr_gdal_scope_end (XcorrGdalScope *scope)
 {
-  CPLSetThreadLocalConfigOptions ((const char *const *) session->old_settings);
-  CSLDestroy (session->old_settings);
+  CPLSetThreadLocalConfigOptions ((const char *const *) scope->old_settings);
+  CSLDestroy (scope->old_settings);
   CPLPopErrorHandler ();
   take_size_signal ();
-  pthread_sigmask (SIG_SETMASK, &session->old_signals, NULL);
-  g_free (session->failure);
-  g_free (session->warning);
+  pthread_sigmask (SIG_SETMASK, &scope->old_signals, NULL);
+  g_free (scope->failure);
+  g_free (scope->warning);
 }
 
 void
-xcorr_gdal_session_bypass_cache (XcorrGdalSession *session)
+xcorr_gdal_scope_bypass_cache (XcorrGdalScope *scope)
 {
   CPLSetThreadLocalConfigOption (BYPASS_CACHE, "YES");
 }
 
 gboolean
-xcorr_gdal_session_check (XcorrGdalSession *session, gboolean is_ok,
+xcorr_gdal_scope_check (XcorrGdalScope *scope, gboolean is_ok,
     const gchar *verb, const gchar *name, GError **error)
 {
-  const gint code = take_size_signal () ? EFBIG : session->system_error;
-  const gchar *reason = code != 0 ? g_strerror (code) : session->failure;
+  const gint code = take_size_signal () ? EFBIG : scope->system_error;
+  const gchar *reason = code != 0 ? g_strerror (code) : scope->failure;
 
   if (is_ok && reason == NULL)
     return TRUE;
   if (reason == NULL)
-    reason =
-        session->warning != NULL ? session->warning : "GDAL gave no reason";
+    reason = scope->warning != NULL ? scope->warning : "GDAL gave no reason";
   g_set_error (error, G_FILE_ERROR,
       g_file_error_from_errno (code != 0 ? code : EIO), "cannot %s %s: %s",
       verb, name, reason);
@@ -128,7 +127,7 @@ GDALDatasetH
 xcorr_gdal_try_open (const gchar *path, const gchar *driver)
 {
   const gchar *const drivers[] = { driver, NULL };
-  XCORR_GDAL_SESSION (session);
+  XCORR_GDAL_SCOPE (scope);
 
   /* Opening a pipe would wait for a writer. */
   if (!g_file_test (path, G_FILE_TEST_IS_REGULAR))

@@ -1,6 +1,6 @@
-/* Every call into GDAL happens within a session, which collects its errors and
+/* Every call into GDAL happens within a scope, which collects its errors and
  * holds our settings. Both belong to the calling thread, so an application that
- * uses GDAL too notices nothing. Sessions may nest. */
+ * uses GDAL too notices nothing. Scopes may nest. */
 #pragma once
 
 #include <gdal.h>
@@ -15,25 +15,25 @@ typedef struct {
   gint system_error;
   gchar **old_settings;
   sigset_t old_signals;
-} XcorrGdalSession;
+} XcorrGdalScope;
 
-void xcorr_gdal_session_begin (XcorrGdalSession *session);
-void xcorr_gdal_session_end (XcorrGdalSession *session);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (XcorrGdalSession, xcorr_gdal_session_end)
+void xcorr_gdal_scope_begin (XcorrGdalScope *scope);
+void xcorr_gdal_scope_end (XcorrGdalScope *scope);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (XcorrGdalScope, xcorr_gdal_scope_end)
 
-/* Declares a session that lasts to the end of the block. */
-#define XCORR_GDAL_SESSION(name) \
-  g_auto (XcorrGdalSession) (name); \
-  xcorr_gdal_session_begin (&(name))
+/* Declares a scope that lasts to the end of the block. */
+#define XCORR_GDAL_SCOPE(name) \
+  g_auto (XcorrGdalScope) (name); \
+  xcorr_gdal_scope_begin (&(name))
 
 /* Lets raw files pass GDAL's cache by. That way pads a short file with zeros,
  * and in GDAL 3.6 misreads several rows of bands that are interleaved by line.
  */
-void xcorr_gdal_session_bypass_cache (XcorrGdalSession *session);
+void xcorr_gdal_scope_bypass_cache (XcorrGdalScope *scope);
 
 /* Fails with "cannot VERB NAME: why" unless @is_ok and GDAL has reported no
  * error, since many of its functions have no result. */
-gboolean xcorr_gdal_session_check (XcorrGdalSession *session, gboolean is_ok,
+gboolean xcorr_gdal_scope_check (XcorrGdalScope *scope, gboolean is_ok,
     const gchar *verb, const gchar *name, GError **error);
 
 /* Returns: (transfer full): @path in a form that GDAL takes for a file's name,
