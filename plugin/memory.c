@@ -211,12 +211,6 @@ gst_xcorr_pool_new (GstXcorrMemoryKind kind, gint device)
   return pool;
 }
 
-GstXcorrMemoryKind
-gst_xcorr_pool_get_kind (GstXcorrPool *pool)
-{
-  return pool->kind;
-}
-
 gboolean
 gst_xcorr_memory_is (GstMemory *memory, GstXcorrMemoryKind kind, gint device)
 {

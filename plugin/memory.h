@@ -27,7 +27,6 @@ G_DECLARE_FINAL_TYPE (
     GstXcorrPool, gst_xcorr_pool, GST_XCORR, POOL, GstAllocator)
 
 GstXcorrPool *gst_xcorr_pool_new (GstXcorrMemoryKind kind, gint device);
-GstXcorrMemoryKind gst_xcorr_pool_get_kind (GstXcorrPool *pool);
 GstMemory *gst_xcorr_pool_alloc (
     GstXcorrPool *pool, gsize size, GError **error);
 

@@ -18,6 +18,10 @@ G_BEGIN_DECLS
 void gst_xcorr_class_add_property (
     gpointer klass, gsize offset, GParamSpec *spec);
 
+/* The same for a gchar * member; @default_text may be NULL. */
+void gst_xcorr_class_add_text (gpointer klass, gsize offset, const gchar *name,
+    const gchar *nick, const gchar *blurb, const gchar *default_text);
+
 /* Defines `static GType function (void)` for an enum. The other arguments are
  * its GEnumValues: { value, "description", "nick" }. */
 #define GST_XCORR_DEFINE_ENUM(function, name, ...) \

@@ -160,18 +160,20 @@ gst_array_convert_class_init (GstArrayConvertClass *klass)
       "the magnitude",
       "The gst-xcorr authors");
 
-  xcorr_class_add_text (klass, offsetof (GstArrayConvert, format), "format",
+  gst_xcorr_class_add_text (klass, offsetof (GstArrayConvert, format), "format",
       "Format",
       "The output's number format, such as cf32, or " FORMAT_FLOATING
-      " to turn only integers into floats; unset suits the input and the part");
+      " to turn only integers into floats; unset suits the input and the part",
+      NULL);
   gst_xcorr_class_add_property (klass, offsetof (GstArrayConvert, part),
       g_param_spec_enum ("part", "Part",
           "What to take of each number, before it is scaled", part_get_type (),
           XC_TAKE_WHOLE, GST_XCORR_PROPERTY_FLAGS));
-  xcorr_class_add_text (klass, offsetof (GstArrayConvert, plane), "plane",
+  gst_xcorr_class_add_text (klass, offsetof (GstArrayConvert, plane), "plane",
       "Plane",
       "The plane to convert and send on alone; unset converts the first and "
-      "passes the others");
+      "passes the others",
+      NULL);
   gst_xcorr_class_add_property (klass, offsetof (GstArrayConvert, scale),
       g_param_spec_double ("scale", "Scale",
           "Multiplies every number before it is rounded", -G_MAXDOUBLE,

@@ -12,6 +12,7 @@
 
 #include "elements/array/settings.h"
 #include "elements/formats/joiner.h"
+#include "plugin/properties.h"
 #include "plugin/raster.h"
 
 typedef struct {
@@ -271,10 +272,11 @@ gst_array_sink_class_init (GstArraySinkClass *klass)
 
   xcorr_class_add_file_type (klass, offsetof (GstArraySink, file_type));
   xcorr_class_add_byte_order (klass, offsetof (GstArraySink, is_big_endian));
-  xcorr_class_add_text (klass, offsetof (GstArraySink, dataset), "dataset",
-      "Dataset", "The path of the dataset in an HDF5 file; unset gives data");
-  xcorr_class_add_text (klass, offsetof (GstArraySink, plane), "plane", "Plane",
-      "The name of the plane to write; unset gives the first");
+  gst_xcorr_class_add_text (klass, offsetof (GstArraySink, dataset), "dataset",
+      "Dataset", "The path of the dataset in an HDF5 file; unset gives data",
+      NULL);
+  gst_xcorr_class_add_text (klass, offsetof (GstArraySink, plane), "plane",
+      "Plane", "The name of the plane to write; unset gives the first", NULL);
 }
 
 static void

@@ -194,20 +194,23 @@ static void
 install_file_properties (GstArraySrcClass *klass)
 {
   xcorr_class_add_file_type (klass, offsetof (GstArraySrc, file_type));
-  xcorr_class_add_text (klass, offsetof (GstArraySrc, format), "format",
-      "Format", "With shape, makes any file raw: its format, such as cf32");
-  xcorr_class_add_text (klass, offsetof (GstArraySrc, shape), "shape", "Shape",
-      "The sizes of a raw file, slowest axis first, such as 84x338");
+  gst_xcorr_class_add_text (klass, offsetof (GstArraySrc, format), "format",
+      "Format", "With shape, makes any file raw: its format, such as cf32",
+      NULL);
+  gst_xcorr_class_add_text (klass, offsetof (GstArraySrc, shape), "shape",
+      "Shape", "The sizes of a raw file, slowest axis first, such as 84x338",
+      NULL);
   xcorr_class_add_byte_order (klass, offsetof (GstArraySrc, is_big_endian));
   gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, header_bytes),
       g_param_spec_uint64 ("header-bytes", "Header bytes",
           "The bytes to skip at the start of a raw file", 0, G_MAXINT64, 0,
           GST_XCORR_PROPERTY_FLAGS));
-  xcorr_class_add_text (klass, offsetof (GstArraySrc, dataset), "dataset",
-      "Dataset",
-      "The path of an HDF5 dataset; unset gives the file's only one");
-  xcorr_class_add_text (klass, offsetof (GstArraySrc, hdu), "hdu", "HDU",
-      "The number, from 0, or the name of a FITS image; unset gives the first");
+  gst_xcorr_class_add_text (klass, offsetof (GstArraySrc, dataset), "dataset",
+      "Dataset", "The path of an HDF5 dataset; unset gives the file's only one",
+      NULL);
+  gst_xcorr_class_add_text (klass, offsetof (GstArraySrc, hdu), "hdu", "HDU",
+      "The number, from 0, or the name of a FITS image; unset gives the first",
+      NULL);
   gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, axis_order),
       g_param_spec_enum ("axis-order", "Axis order",
           "The order in which an MRC file's axes are sent",
@@ -227,9 +230,10 @@ gst_array_src_class_init (GstArraySrcClass *klass)
       "The gst-xcorr authors");
 
   install_file_properties (klass);
-  xcorr_class_add_text (klass, offsetof (GstArraySrc, region), "region",
+  gst_xcorr_class_add_text (klass, offsetof (GstArraySrc, region), "region",
       "Region",
-      "The part of the file to read, such as 100:200,0:50; unset gives all");
+      "The part of the file to read, such as 100:200,0:50; unset gives all",
+      NULL);
   gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, split),
       g_param_spec_boolean ("split", "Split",
           "Send one array for each index of the file's first axis", FALSE,

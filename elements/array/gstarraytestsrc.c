@@ -152,10 +152,8 @@ gst_array_test_src_class_init (GstArrayTestSrcClass *klass)
           "The sizes, slowest axis first, such as 28x192x0x2; 0 is an "
           "unbounded slab axis",
           DEFAULT_SHAPE, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayTestSrc, format),
-      g_param_spec_string ("format", "Format",
-          "The number format, such as f32 or ci8", DEFAULT_FORMAT,
-          GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_text (klass, offsetof (GstArrayTestSrc, format), "format",
+      "Format", "The number format, such as f32 or ci8", DEFAULT_FORMAT);
   xcorr_labels_install_properties (klass, offsetof (GstArrayTestSrc, labels));
   gst_xcorr_class_add_property (klass, offsetof (GstArrayTestSrc, length),
       g_param_spec_uint64 ("length", "Length",

@@ -363,16 +363,17 @@ process (GstXcorrBridge *bridge, const GstXcorrSlab *slab, GError **error)
 static void
 install_properties (GstArrayToVideoClass *klass)
 {
-  xcorr_class_add_text (klass, offsetof (GstArrayToVideo, plane), "plane",
-      "Plane", "The plane to show; unset is the first");
+  gst_xcorr_class_add_text (klass, offsetof (GstArrayToVideo, plane), "plane",
+      "Plane", "The plane to show; unset is the first", NULL);
   gst_xcorr_class_add_property (klass, offsetof (GstArrayToVideo, colormap),
       g_param_spec_enum ("colormap", "Colour map",
           "The colours from low to high", colormap_get_type (),
           XC_COLORMAP_SEQUENTIAL, GST_XCORR_PROPERTY_FLAGS));
-  xcorr_class_add_text (klass, offsetof (GstArrayToVideo, range), "range",
+  gst_xcorr_class_add_text (klass, offsetof (GstArrayToVideo, range), "range",
       "Range",
       "LOW:HIGH, the values at the ends of the colour map; an end that is left "
-      "out is found in each frame");
+      "out is found in each frame",
+      NULL);
   gst_xcorr_class_add_property (klass, offsetof (GstArrayToVideo, clip_percent),
       g_param_spec_double ("clip-percent", "Clip percent",
           "The percentage of pixels beyond each automatic end of the range", 0,

@@ -4,14 +4,6 @@
 #include "plugin/properties.h"
 #include "plugin/voltage.h"
 
-void
-xcorr_class_add_text (gpointer klass, gsize offset, const gchar *name,
-    const gchar *nick, const gchar *blurb)
-{
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_string (name, nick, blurb, NULL, GST_XCORR_PROPERTY_FLAGS));
-}
-
 gboolean
 xcorr_format_parse (const gchar *name, XcFormat *format, GError **error)
 {
@@ -30,9 +22,10 @@ xcorr_format_parse (const gchar *name, XcFormat *format, GError **error)
 void
 xcorr_class_add_file_type (gpointer klass, gsize offset)
 {
-  xcorr_class_add_text (klass, offset, "file-type", "File type",
+  gst_xcorr_class_add_text (klass, offset, "file-type", "File type",
       "npy, raw, hdf5, fits, mrc, mrcs, tiff or pgm; unset goes by the "
-      "extension");
+      "extension",
+      NULL);
 }
 
 GST_XCORR_DEFINE_ENUM (byte_order_get_type, "GstXcorrByteOrder",
@@ -61,17 +54,19 @@ xcorr_check_property_suits (const XcorrArrayFileType *type, const gchar *owner,
 void
 xcorr_labels_install_properties (gpointer klass, gsize offset)
 {
-  xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, axes), "axes",
-      "Axes",
+  gst_xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, axes),
+      "axes", "Axes",
       "The names of the axes, such as ant:chan:time:pol; unset gives "
-      "d0:d1:..., or those four for content=voltage");
-  xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, content),
+      "d0:d1:..., or those four for content=voltage",
+      NULL);
+  gst_xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, content),
       "content", "Content",
-      "What the array holds, such as voltage; unset for a plain array");
-  xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, slab_axis),
+      "What the array holds, such as voltage; unset for a plain array", NULL);
+  gst_xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, slab_axis),
       "slab-axis", "Slab axis",
       "The name of the axis that buffers divide; unset gives the unbounded "
-      "one, time for voltages, chan for visibilities, or else the first");
+      "one, time for voltages, chan for visibilities, or else the first",
+      NULL);
 }
 
 static gboolean

@@ -4,10 +4,6 @@
 #include "elements/formats/array-file.h"
 #include "plugin/info.h"
 
-/* Installs a text property whose default is NULL. */
-void xcorr_class_add_text (gpointer klass, gsize offset, const gchar *name,
-    const gchar *nick, const gchar *blurb);
-
 /* Reads the `format` property. */
 gboolean xcorr_format_parse (
     const gchar *name, XcFormat *format, GError **error);

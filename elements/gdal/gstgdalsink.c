@@ -241,10 +241,9 @@ gst_gdal_sink_class_init (GstGdalSinkClass *klass)
       g_param_spec_string ("driver", "Driver",
           "GTiff, ENVI, ISCE or VRT; unset goes by the extension", NULL,
           GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstGdalSink, options),
-      g_param_spec_string ("options", "Options",
-          "GDAL's creation options, such as COMPRESS=DEFLATE,TILED=YES", NULL,
-          GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_text (klass, offsetof (GstGdalSink, options), "options",
+      "Options", "GDAL's creation options, such as COMPRESS=DEFLATE,TILED=YES",
+      NULL);
   gst_xcorr_class_add_property (klass, offsetof (GstGdalSink, plane),
       g_param_spec_string ("plane", "Plane",
           "The name of the plane to write; unset gives the first", NULL,

@@ -235,16 +235,13 @@ gst_uvh5_sink_class_init (GstUvh5SinkClass *klass)
   sink_class->finish = finish;
   sink_class->close = close_sink;
 
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstUvh5Sink, options.telescope),
-      g_param_spec_string ("telescope", "Telescope",
-          "A telescope file, which replaces the stream's array", NULL,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstUvh5Sink, options.observation),
-      g_param_spec_string ("observation", "Observation",
-          "An observation file, whose input_map names the antennas and feeds",
-          NULL, GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_text (klass, offsetof (GstUvh5Sink, options.telescope),
+      "telescope", "Telescope",
+      "A telescope file, which replaces the stream's array", NULL);
+  gst_xcorr_class_add_text (klass, offsetof (GstUvh5Sink, options.observation),
+      "observation", "Observation",
+      "An observation file, whose input_map names the antennas and feeds",
+      NULL);
   gst_xcorr_class_add_property (klass,
       offsetof (GstUvh5Sink, options.phase_centre),
       g_param_spec_string ("phase-centre", "Phase centre",

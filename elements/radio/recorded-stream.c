@@ -38,16 +38,13 @@ xcorr_playback_install_properties (gpointer klass, gsize offset)
       g_param_spec_boolean ("tracking", "Tracking",
           "Whether the voltages are phased to the header's RA and DEC", TRUE,
           GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offset + offsetof (XcorrPlayback, telescope),
-      g_param_spec_string ("telescope", "Telescope",
-          "A TOML file that gives the site and the antennas", NULL,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offset + offsetof (XcorrPlayback, observation),
-      g_param_spec_string ("observation", "Observation",
-          "A TOML file that gives the antenna and feed on each input", NULL,
-          GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_text (klass, offset + offsetof (XcorrPlayback, telescope),
+      "telescope", "Telescope",
+      "A TOML file that gives the site and the antennas", NULL);
+  gst_xcorr_class_add_text (klass,
+      offset + offsetof (XcorrPlayback, observation), "observation",
+      "Observation",
+      "A TOML file that gives the antenna and feed on each input", NULL);
 }
 
 static void

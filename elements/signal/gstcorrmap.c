@@ -259,35 +259,31 @@ change_state (GstElement *element, GstStateChange transition)
 }
 
 static void
-add_text (GstCorrmapClass *klass, gsize offset, const gchar *name,
-    const gchar *blurb, const gchar *default_text)
-{
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_string (
-          name, name, blurb, default_text, GST_XCORR_PROPERTY_FLAGS));
-}
-
-static void
 add_properties (GstCorrmapClass *klass)
 {
-  add_text (klass, offsetof (GstCorrmap, settings.window), "window",
-      "ROWSxCOLUMNS, or one length along the last axis", "5x5");
-  add_text (klass, offsetof (GstCorrmap, settings.stride), "stride",
+  gst_xcorr_class_add_text (klass, offsetof (GstCorrmap, settings.window),
+      "window", "Window", "ROWSxCOLUMNS, or one length along the last axis",
+      "5x5");
+  gst_xcorr_class_add_text (klass, offsetof (GstCorrmap, settings.stride),
+      "stride", "Stride",
       "Keep one output in so many: ROWSxCOLUMNS, or one number for each axis "
       "of "
       "the window",
       "1");
-  add_text (klass, offsetof (GstCorrmap, settings.search), "search",
+  gst_xcorr_class_add_text (klass, offsetof (GstCorrmap, settings.search),
+      "search", "Search",
       "Find the best shift of the reference: LO:HI in columns, or LO:HIxLO:HI "
       "in "
       "rows and columns",
       NULL);
-  add_text (klass, offsetof (GstCorrmap, settings.no_data), "no-data",
+  gst_xcorr_class_add_text (klass, offsetof (GstCorrmap, settings.no_data),
+      "no-data", "No data",
       "The number, or nan, that marks missing samples; unset takes each "
       "stream's "
       "own, and none ignores that",
       NULL);
-  add_text (klass, offsetof (GstCorrmap, settings.fill), "fill",
+  gst_xcorr_class_add_text (klass, offsetof (GstCorrmap, settings.fill), "fill",
+      "Fill",
       "The number, or nan, for windows with too few samples; unset is the "
       "stream's no-data value or else 0, and nan in a search",
       NULL);
