@@ -67,7 +67,7 @@ element_sources = files(
   'signal/strips.c',
 )
 
-format_libraries = [cfitsio, erfa, hdf5, lzf, tiff, toml]
+format_libraries = [cairo, cfitsio, erfa, hdf5, lzf, muparser, openmp, tiff, toml, yaml, zlib]
 formats = declare_dependency(
   link_with: static_library('formats', format_sources,
     dependencies: [xcorr, format_libraries],

@@ -24,6 +24,7 @@ static const FieldRule rules[] = {
   { GST_XCORR_FIRST_SAMPLE, G_TYPE_INT64, 0, 0x1p62, TRUE,
       "a count from 0 to 2^62" },
   { GST_XCORR_SIGN, G_TYPE_INT64, -1, 1, FALSE, "1 or -1" },
+  { GST_XCORR_BOX_SIZE, G_TYPE_DOUBLE, 0, 1e100, FALSE, "a length above 0" },
   { .name = GST_XCORR_FEEDS, .type = G_TYPE_STRING },
   { .name = GST_XCORR_PRODUCTS, .type = G_TYPE_STRING },
 };

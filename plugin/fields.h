@@ -25,6 +25,8 @@ G_BEGIN_DECLS
 /* integer, 1 or -1: a source in direction s gives the visibility
  * exp(sign 2 pi i f/c uvw.s), where uvw points from antenna 1 to antenna 2. */
 #define GST_XCORR_SIGN "sign"
+/* number: the side of the periodic cube that a catalogue fills. */
+#define GST_XCORR_BOX_SIZE "box-size"
 
 /* The type of a listed field, or G_TYPE_INVALID. */
 GType gst_xcorr_field_type (const gchar *name);

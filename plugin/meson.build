@@ -2,6 +2,7 @@ library_sources = files(
   'block.c',
   'bridge.c',
   'caps.c',
+  'catalog.c',
   'compute.c',
   'element-repeat.c',
   'element-schedule.c',
@@ -39,7 +40,7 @@ plugin_entry = files('entry.c')
 # The one copy of the GTypes, the kernels and the CUDA runtime.
 xcorr_library = shared_library('gstxcorr-1.0', library_sources, kernel_sources,
   include_directories: root_include,
-  dependencies: [gst, gst_base, erfa, openmp, libm, cudart],
+  dependencies: [gst, gst_base, erfa, fftw, openmp, libm, cudart],
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
   soversion: 0)

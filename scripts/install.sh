@@ -2,8 +2,9 @@
 # What ./run installs, and how. Its variables are ./run's.
 
 build_packages=(gcc g++ meson ninja-build pkg-config gstreamer1.0-tools
-  libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libcfitsio-dev liberfa-dev
-  libhdf5-dev liblzf-dev libtiff-dev libtomlplusplus-dev)
+  libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libcairo2-dev libcfitsio-dev
+  liberfa-dev libfftw3-dev libhdf5-dev liblzf-dev libmuparser-dev libtiff-dev
+  libtomlplusplus-dev libyaml-dev zlib1g-dev fonts-dejavu-core)
 test_packages=(gstreamer1.0-plugins-base)
 # For the pictures and progress of the scripts in pipelines/.
 script_plugins=(gstreamer1.0-plugins-base gstreamer1.0-plugins-good)

@@ -1,0 +1,18 @@
+/* The lines of a text file, for every reader of text. They come as UTF-8,
+ * whether the file has a byte-order mark, UTF-16, CRLF or gzip. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct XcorrTextFile XcorrTextFile;
+
+XcorrTextFile *xcorr_text_file_open (const gchar *path, GError **error);
+void xcorr_text_file_free (XcorrTextFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (XcorrTextFile, xcorr_text_file_free)
+
+/* Sets @line to the next line without its ending, or to NULL at the end. The
+ * caller may change the text, which lasts until the next call. */
+gboolean xcorr_text_file_read_line (
+    XcorrTextFile *file, gchar **line, GError **error);
+/* Of the last line read, from 1. */
+guint64 xcorr_text_file_line_number (const XcorrTextFile *file);

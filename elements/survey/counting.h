@@ -1,0 +1,93 @@
+/* What paircount and twopoint share: the properties that say how pairs are
+ * binned, catalogues as points, counts, and the description of a result. */
+#pragma once
+
+#include "kernels/paircount/paircount.h"
+#include "plugin/slab.h"
+#include "plugin/table.h"
+
+/* The members of the shared properties; an element's instance holds one. */
+typedef struct {
+  gint mode; /* XcPairMode */
+  gchar *bins[XC_PAIR_MAX_BINNINGS];
+  gchar *box;
+  gint line_of_sight;
+  gdouble aperture_deg;
+  gdouble omega_m;
+  gdouble omega_lambda;
+  gdouble w;
+  gint method;
+  guint pixels;
+  guint grid;
+  guint regions;
+} XcorrCountSettings;
+
+/* Installs them on the XcorrCountSettings at @offset of the instance. */
+void xcorr_count_settings_install (gpointer klass, gsize offset);
+
+typedef struct XcorrCounting XcorrCounting;
+
+/* From configure: checks the settings against the catalogues, and plans.
+ * @streams has NULL for an input that is not there, and @names says what errors
+ * call each. The catalogue numbered @region_source shapes the regions that the
+ * property `regions` asks for. @context must outlast the result. */
+XcorrCounting *xcorr_counting_new (XcContext *context,
+    const XcorrCountSettings *settings, const GstXcorrStream *const *streams,
+    const gchar *const *names, guint n_inputs, guint region_source,
+    GError **error);
+void xcorr_counting_free (XcorrCounting *counting);
+
+/* The settings as they were understood. */
+const XcPairSpec *xcorr_counting_get_spec (const XcorrCounting *counting);
+gsize xcorr_counting_n_bins (const XcorrCounting *counting);
+/* Such as "s" or "mu": the axis, and the NAME in NAME_lo and NAME_hi. */
+const gchar *xcorr_counting_binning_name (
+    const XcorrCounting *counting, guint binning);
+
+/* From process: checks the values of the whole catalogues in @slabs, turns them
+ * into points and gives them regions. The slabs must outlast the counts. */
+gboolean xcorr_counting_load (
+    XcorrCounting *counting, const GstXcorrSlab *const *slabs, GError **error);
+
+/* The rows first, first + step, ... of an input; { input, 0, 1 } is all. */
+typedef struct {
+  guint input;
+  gsize first;
+  gsize step;
+} XcorrSample;
+
+/* Arrays of [1 + n_regions]: all points, then those of each region. */
+typedef struct {
+  guint64 *n_points;
+  gdouble *weights;
+  gdouble *squared_weights;
+} XcorrSampleSums;
+
+/* Of the loaded catalogues; 0 without regions. */
+gsize xcorr_counting_n_regions (const XcorrCounting *counting);
+/* Fills the caller's arrays. The sums are the same on both back ends. */
+gboolean xcorr_counting_sum (XcorrCounting *counting, XcorrSample sample,
+    const XcorrSampleSums *sums, GError **error);
+/* Tells one loaded catalogue from another: it covers the positions, weights
+ * and regions as they are counted, and their order. */
+gboolean xcorr_counting_checksum (
+    XcorrCounting *counting, guint input, guint64 *checksum, GError **error);
+
+/* The next counts are the part from @from to @to of the element's progress. */
+void xcorr_counting_set_progress (
+    XcorrCounting *counting, gdouble from, gdouble to);
+/* As xc_pair_counter_run(), by the chosen method; @second may be NULL. The
+ * approximate methods give counts that are normalised as the exact ones are. */
+gboolean xcorr_counting_count (XcorrCounting *counting,
+    const XcorrSample *first, const XcorrSample *second,
+    const XcPairCounts *counts, GError **error);
+
+/* Starts @output afresh as a table whose first plane, @name, has an axis for
+ * each binning, and adds the planes of edges, their labels and the notes that
+ * record the settings. Returns: (transfer full): the names of the edges'
+ * columns, separated by spaces, or NULL. */
+gchar *xcorr_counting_describe (const XcorrCounting *counting,
+    GstXcorrStream *output, const gchar *name, XcFormat format, GError **error);
+/* Writes those planes of edges. */
+gboolean xcorr_counting_fill_edges (
+    const XcorrCounting *counting, GstXcorrSlab *slab);
