@@ -31,6 +31,8 @@ library_sources = files(
   'source.c',
   'staged-file.c',
   'stream.c',
+  'subject.c',
+  'table.c',
   'visibility.c',
   'voltage.c',
 )

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "plugin/error.h"
+#include "plugin/subject.h"
 
 #define NO_DATA "no-data"
 #define NOTES "notes"
@@ -60,16 +61,6 @@ get_numbers (const GstStructure *structure, const gchar *field)
     text = end;
   }
   return g_steal_pointer (&numbers);
-}
-
-static const GstStructure *
-get_subject (const GstXcorrStream *stream, const gchar *subject)
-{
-  const GValue *value = gst_structure_get_value (stream->metadata, subject);
-
-  return value != NULL && GST_VALUE_HOLDS_STRUCTURE (value)
-      ? gst_value_get_structure (value)
-      : NULL;
 }
 
 static void
@@ -150,7 +141,7 @@ read_points (const GstStructure *fields, GstXcorrMap *map)
 GstXcorrMap *
 gst_xcorr_stream_get_map (const GstXcorrStream *stream, GError **error)
 {
-  const GstStructure *fields = get_subject (stream, MAP);
+  const GstStructure *fields = gst_xcorr_subject_get (stream, MAP);
   g_autoptr (GstXcorrMap) map = gst_xcorr_map_new ();
 
   if (!gst_structure_has_field (stream->metadata, MAP))
@@ -218,8 +209,8 @@ resample_map (GstXcorrStream *stream, Sampling rows, Sampling columns)
 gboolean
 gst_xcorr_stream_merge_map (GstXcorrStream *stream, const GstXcorrStream *other)
 {
-  const GstStructure *own = get_subject (stream, MAP);
-  const GstStructure *theirs = get_subject (other, MAP);
+  const GstStructure *own = gst_xcorr_subject_get (stream, MAP);
+  const GstStructure *theirs = gst_xcorr_subject_get (other, MAP);
 
   if (own == NULL && theirs != NULL)
     gst_structure_set (stream->metadata, MAP, GST_TYPE_STRUCTURE, theirs, NULL);
@@ -244,47 +235,23 @@ gst_xcorr_stream_coarsen_map (
       (Sampling){ 0, (gdouble) column_step });
 }
 
-static gboolean
-is_note_name (const gchar *name)
-{
-  return g_ascii_isalpha (name[0]) &&
-      name[strspn (name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_")] == '\0';
-}
-
 void
 gst_xcorr_stream_set_note (
     GstXcorrStream *stream, const gchar *name, const gchar *text)
 {
-  const GstStructure *old = get_subject (stream, NOTES);
-  g_autoptr (GstStructure) notes =
-      old != NULL ? gst_structure_copy (old) : gst_structure_new_empty (NOTES);
+  g_return_if_fail (text != NULL);
 
-  g_return_if_fail (is_note_name (name) && text != NULL);
-
-  set_text (notes, name, text);
-  set_subject (stream, NOTES, notes);
+  gst_xcorr_subject_set_text (stream, NOTES, name, text);
 }
 
 const gchar *
 gst_xcorr_stream_get_note (const GstXcorrStream *stream, const gchar *name)
 {
-  const GstStructure *notes = get_subject (stream, NOTES);
-
-  return notes != NULL ? gst_structure_get_string (notes, name) : NULL;
+  return gst_xcorr_subject_get_text (stream, NOTES, name);
 }
 
 GStrv
 gst_xcorr_stream_list_notes (const GstXcorrStream *stream)
 {
-  const GstStructure *notes = get_subject (stream, NOTES);
-  const gint count = notes != NULL ? gst_structure_n_fields (notes) : 0;
-  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
-
-  for (gint i = 0; i < count; i++) {
-    const gchar *name = gst_structure_nth_field_name (notes, (guint) i);
-
-    if (is_note_name (name) && gst_structure_get_string (notes, name) != NULL)
-      g_strv_builder_add (names, name);
-  }
-  return g_strv_builder_end (names);
+  return gst_xcorr_subject_list (stream, NOTES);
 }

@@ -2,9 +2,10 @@
  * and its tag groups them into named tables.
  *
  * A table's columns are planes. It has a row for each combination of their
- * axes, in the stream's order of axes with the first slowest, and a column that
- * lacks an axis repeats along it. The columns `NAME_lo` and `NAME_hi` are the
- * edges of bins, and `NAME_err` is the standard error of the column `NAME`.
+ * axes, and a column that lacks an axis repeats along it. Rows come in the
+ * order of the first column of the highest rank; any axis that it lacks is
+ * faster still. The columns `NAME_lo` and `NAME_hi` are the edges of bins, and
+ * `NAME_err` is the standard error of the column `NAME`.
  *
  * The settings that made a result are the stream's notes. */
 #pragma once
