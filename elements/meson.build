@@ -65,6 +65,7 @@ element_sources = files(
   'signal/corrmap-settings.c',
   'signal/gstcorrmap.c',
   'signal/strips.c',
+  'survey/gstrandomcatalogsrc.c',
 )
 
 format_libraries = [cairo, cfitsio, erfa, hdf5, lzf, muparser, openmp, tiff, toml, yaml, zlib]

@@ -19,6 +19,7 @@ kernel_sources = files(
   'picture/colormap.c',
   'picture/gather.c',
   'picture/paint.c',
+  'randoms/randoms.c',
   'runtime/context.c',
   'runtime/cpu.c',
   'runtime/error.c',
