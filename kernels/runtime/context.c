@@ -81,23 +81,40 @@ xc_scratch_reserve (XcContext *context, XcScratch *scratch, size_t size)
   return true;
 }
 
+static bool
+copy_and_wait (XcContext *context, XcCopyDirection direction, void *to,
+    const void *from, size_t size)
+{
+  if (size == 0)
+    return true;
+  if (!is_cuda (context)) {
+    memcpy (to, from, size);
+    return true;
+  }
+
+  const XcRows rows = { to, size, from, size, size, 1 };
+  return xc_stream_copy (context->stream, direction, &rows, &context->error) &&
+      xc_context_synchronize (context);
+}
+
+bool
+xc_upload (XcContext *context, void *to, const void *from, size_t size)
+{
+  return copy_and_wait (context, XC_COPY_UPLOAD, to, from, size);
+}
+
+bool
+xc_download (XcContext *context, void *to, const void *from, size_t size)
+{
+  return copy_and_wait (context, XC_COPY_DOWNLOAD, to, from, size);
+}
+
 bool
 xc_scratch_upload (
     XcContext *context, XcScratch *scratch, const void *from, size_t size)
 {
-  if (size == 0)
-    return true;
-  if (!xc_scratch_reserve (context, scratch, size))
-    return false;
-  if (!is_cuda (context)) {
-    memcpy (scratch->data, from, size);
-    return true;
-  }
-
-  const XcRows rows = { scratch->data, size, from, size, size, 1 };
-  return xc_stream_copy (
-             context->stream, XC_COPY_UPLOAD, &rows, &context->error) &&
-      xc_context_synchronize (context);
+  return xc_scratch_reserve (context, scratch, size) &&
+      xc_upload (context, scratch->data, from, size);
 }
 
 void

@@ -57,6 +57,9 @@ void xc_scratch_free (XcContext *context, XcScratch *scratch);
 
 bool xc_fill (XcContext *context, void *data, int byte, size_t size);
 bool xc_copy_rows (XcContext *context, const XcRows *rows);
+/* Between host memory and the back end's. Both wait for the copy. */
+bool xc_upload (XcContext *context, void *to, const void *from, size_t size);
+bool xc_download (XcContext *context, void *to, const void *from, size_t size);
 
 /* Host memory aligned to 256 bytes, released with free(). */
 void *xc_host_alloc (size_t size, XcError *error);
