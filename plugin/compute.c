@@ -70,18 +70,36 @@ xcorr_compute_get_property (XcorrCompute *compute, guint id, GValue *value)
   GST_OBJECT_UNLOCK (compute->owner);
 }
 
+static void
+post_progress (XcorrCompute *compute, gint64 now, gdouble fraction)
+{
+  GstStructure *progress = gst_structure_new (
+      "xcorr-progress", "fraction", G_TYPE_DOUBLE, fraction, NULL);
+  const gdouble seconds =
+      (gdouble) (now - compute->pace_time) / G_TIME_SPAN_SECOND;
+
+  if (fraction > compute->pace_fraction)
+    gst_structure_set (progress, "seconds-left", G_TYPE_DOUBLE,
+        seconds * (1 - fraction) / (fraction - compute->pace_fraction), NULL);
+  gst_element_post_message (compute->owner,
+      gst_message_new_element (GST_OBJECT (compute->owner), progress));
+}
+
 static bool
 report_progress (void *user_data, double fraction)
 {
   XcorrCompute *compute = user_data;
   const gint64 now = g_get_monotonic_time ();
 
+  /* Neither preparation nor an earlier call says how fast this one goes. */
+  if (fraction == 0 || fraction < compute->last_fraction) {
+    compute->pace_time = now;
+    compute->pace_fraction = fraction;
+  }
+  compute->last_fraction = fraction;
   if (now - compute->last_progress_time >= PROGRESS_INTERVAL) {
     compute->last_progress_time = now;
-    gst_element_post_message (compute->owner,
-        gst_message_new_element (GST_OBJECT (compute->owner),
-            gst_structure_new (
-                "xcorr-progress", "fraction", G_TYPE_DOUBLE, fraction, NULL)));
+    post_progress (compute, now, fraction);
   }
   return !g_atomic_int_get (&compute->cancelled);
 }
@@ -171,7 +189,8 @@ xcorr_compute_set_cancelled (XcorrCompute *compute, gboolean cancelled)
 gboolean
 xcorr_compute_enter (XcorrCompute *compute, GError **error)
 {
-  compute->last_progress_time = g_get_monotonic_time ();
+  compute->last_progress_time = compute->pace_time = g_get_monotonic_time ();
+  compute->last_fraction = compute->pace_fraction = 0;
   compute->context.error.status = XC_OK;
   return xcorr_compute_check (
       compute, xc_context_enter (&compute->context), error);

@@ -31,6 +31,10 @@ typedef struct {
   gboolean poison;
   gint cancelled; /* atomic */
   gint64 last_progress_time;
+  gdouble last_fraction;
+  /* The point from which the pace of the work is measured. */
+  gint64 pace_time;
+  gdouble pace_fraction;
 } XcorrCompute;
 
 void xcorr_compute_install_properties (GObjectClass *klass);

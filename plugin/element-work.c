@@ -74,6 +74,19 @@ check_arrays_end (const XcorrElementState *state, GError **error)
   return TRUE;
 }
 
+static gboolean
+announce (
+    XcorrElementState *state, const GstXcorrStream *output, GError **error)
+{
+  if (!gst_xcorr_info_check (&output->info, error) ||
+      !xcorr_outlet_announce (&state->outlet, output,
+          xcorr_compute_is_cuda (&state->compute), error))
+    return FALSE;
+  g_clear_pointer (&state->output, gst_xcorr_stream_unref);
+  state->output = gst_xcorr_stream_copy (output);
+  return TRUE;
+}
+
 gboolean
 xcorr_work_configure (
     XcorrElementState *state, GstXcorrStream *const *streams, GError **error)
@@ -102,16 +115,26 @@ xcorr_work_configure (
 
   const gboolean lead_is_whole = state->wants_whole_arrays ||
       state->inputs[0].mode == GST_XCORR_INPUT_WHOLE_FIRST;
-  if ((state->wants_whole_arrays && !check_arrays_end (state, error)) ||
-      (!state->drops_other_planes &&
-          !xcorr_passing_plan (&state->passing, &streams[0]->info,
-              lead_is_whole, &output->info, error)) ||
-      !gst_xcorr_info_check (&output->info, error) ||
-      !xcorr_outlet_announce (&state->outlet, output,
-          xcorr_compute_is_cuda (&state->compute), error))
-    return FALSE;
-  state->output = g_steal_pointer (&output);
-  return TRUE;
+  return (!state->wants_whole_arrays || check_arrays_end (state, error)) &&
+      (state->drops_other_planes ||
+          xcorr_passing_plan (&state->passing, &streams[0]->info, lead_is_whole,
+              &output->info, error)) &&
+      announce (state, output, error);
+}
+
+gboolean
+gst_xcorr_element_describe_again (
+    GstXcorrElement *self, const GstXcorrStream *output, GError **error)
+{
+  XcorrElementState *state = xcorr_element_state (self);
+
+  g_return_val_if_fail (
+      state->output != NULL && state->passing.n_planes == 0, FALSE);
+
+  /* Downstream sees the caps on this thread, perhaps on another device. */
+  return gst_xcorr_stream_is_equal (state->output, output) ||
+      (announce (state, output, error) &&
+          xcorr_compute_enter (&state->compute, error));
 }
 
 gboolean

@@ -86,6 +86,11 @@ XcContext *gst_xcorr_element_get_context (GstXcorrElement *self);
 void gst_xcorr_element_want_whole_arrays (GstXcorrElement *self);
 /* From configure: pass on none of the input's other planes. */
 void gst_xcorr_element_drop_other_planes (GstXcorrElement *self);
+/* From process, between arrays, for what only the data can tell: later slabs
+ * are of a copy of @output, not of what configure said. The element must have
+ * dropped the input's other planes. */
+gboolean gst_xcorr_element_describe_again (
+    GstXcorrElement *self, const GstXcorrStream *output, GError **error);
 /* How long the element holds data, for the latency query. */
 void gst_xcorr_element_set_latency (
     GstXcorrElement *self, GstClockTime latency);

@@ -1,6 +1,7 @@
 /* The life of an element: back end, cancelling, draining and queries. */
 #include <gst/app/gstappsrc.h>
 
+#include "plugin/raster.h"
 #include "tests/support/arrays.h"
 #include "tests/support/elements.h"
 #include "tests/support/suite.h"
@@ -71,13 +72,40 @@ GST_START_TEST (a_long_call_reports_its_progress)
   g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (
       GST_ELEMENT_BUS (pipeline), 60 * GST_SECOND, GST_MESSAGE_ELEMENT);
   gdouble fraction = 0;
+  gdouble seconds_left = 0;
 
   gst_element_set_state (pipeline, GST_STATE_NULL);
   fail_unless (
       message != NULL && gst_message_has_name (message, "xcorr-progress"));
-  gst_structure_get_double (
-      gst_message_get_structure (message), "fraction", &fraction);
+  gst_structure_get (gst_message_get_structure (message), "fraction",
+      G_TYPE_DOUBLE, &fraction, "seconds-left", G_TYPE_DOUBLE, &seconds_left,
+      NULL);
   fail_unless (fraction == 0.25);
+  /* The first quarter took a second or more. */
+  fail_unless (seconds_left >= 3);
+}
+GST_END_TEST
+
+#define NARROW TEST_CAPS ("format=u8,axes=n,n=4")
+#define WIDE TEST_CAPS ("format=u8,axes=n:k,n=4,k=5")
+#define DESCRIBED_TWICE \
+  "arraytestsrc shape=4 arrays=3 ! testcopy output=" NARROW \
+  " later-output=" WIDE
+
+GST_START_TEST (process_may_describe_the_output_again)
+{
+  g_autoptr (TestRun) run =
+      test_launch (DESCRIBED_TWICE " ! fakesink name=out");
+
+  fail_unless_equals_int (run->buffers->len, 3);
+  for (guint i = 0; i < 3; i++)
+    fail_unless_equals_int (
+        gst_buffer_get_size (run->buffers->pdata[i]), i == 0 ? 4 : 20);
+  fail_unless_equals_int (run->stream->info.n_axes, 2);
+  fail_unless_equals_string (
+      gst_xcorr_stream_get_note (run->stream, "described"), "again");
+  test_launch_fails (
+      "axes is", DESCRIBED_TWICE " ! " TEST_CAPS ("axes=n") " ! fakesink");
 }
 GST_END_TEST
 
@@ -227,6 +255,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, stopping_ends_a_long_call);
   tcase_add_test (cases, a_flush_ends_a_long_call_and_work_goes_on);
   tcase_add_test (cases, a_long_call_reports_its_progress);
+  tcase_add_test (cases, process_may_describe_the_output_again);
   tcase_add_test (cases, latency_adds_to_that_upstream);
   tcase_add_test (cases, a_running_element_keeps_its_settings);
   tcase_add_test (cases, work_goes_on_once_the_output_is_linked_again);

@@ -1,5 +1,6 @@
 #include "plugin/filter.h"
 #include "plugin/properties.h"
+#include "plugin/raster.h"
 #include "tests/support/elements.h"
 #include "tests/support/faults.h"
 
@@ -10,6 +11,7 @@ typedef struct {
 
   gboolean whole;
   gchar *output;
+  gchar *later_output;
   guint shift;
   guint latency_ms;
   gboolean endless;
@@ -78,10 +80,25 @@ fill (GstXcorrElement *element, GstXcorrSlab *output, gpointer user_data,
 }
 
 static gboolean
+describe_again (TestCopy *self, GError **error)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (self->later_output);
+  g_autoptr (GstXcorrStream) output = gst_xcorr_stream_new ();
+
+  gst_xcorr_stream_set_note (output, "described", "again");
+  return gst_xcorr_info_from_caps (&output->info, caps, error) &&
+      gst_xcorr_element_describe_again (
+          GST_XCORR_ELEMENT (self), output, error);
+}
+
+static gboolean
 process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
 {
   TestCopy *self = (TestCopy *) filter;
 
+  if (self->later_output != NULL && self->calls.process > 0 &&
+      input->start == 0 && !describe_again (self, error))
+    return FALSE;
   self->calls.process++;
   return gst_xcorr_element_push (GST_XCORR_ELEMENT (filter),
       input->start + self->shift, input->end + self->shift, fill,
@@ -134,9 +151,10 @@ test_copy_class_init (TestCopyClass *klass)
   gst_xcorr_class_add_property (klass, offsetof (TestCopy, trap_at),
       g_param_spec_int (
           "trap-at", NULL, NULL, -1, G_MAXINT, -1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (TestCopy, output),
-      g_param_spec_string (
-          "output", NULL, NULL, NULL, GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_text (
+      klass, offsetof (TestCopy, output), "output", NULL, NULL, NULL);
+  gst_xcorr_class_add_text (klass, offsetof (TestCopy, later_output),
+      "later-output", NULL, NULL, NULL);
 }
 
 static void

@@ -3,6 +3,7 @@
  * `testcopy` is a filter that copies its first plane:
  *   whole=true       asks for whole arrays
  *   output=CAPS      gives zeros of these caps instead
+ *   later-output=CAPS   with `output`: these, from the second array on
  *   shift=N          sends each slab N indices later
  *   latency-ms=N     what it adds to the latency query
  *   endless=true     its first kernel call ends only when it is cancelled
