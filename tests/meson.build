@@ -22,6 +22,7 @@ support_sources = files(
   'support/launch.c',
   'support/naive-correlator.c',
   'support/naive-corrmap.c',
+  'support/naive-pairs.c',
   'support/naive-sky.c',
   'support/numbers.c',
   'support/pictures.c',

@@ -65,6 +65,9 @@ typedef struct {
 
 /* Of the loaded catalogues; 0 without regions. */
 gsize xcorr_counting_n_regions (const XcorrCounting *counting);
+/* What the catalogues call each region, rising; the regions that the property
+ * `regions` makes are 0, 1, ... They last until the next load. */
+const gint32 *xcorr_counting_region_labels (const XcorrCounting *counting);
 /* Fills the caller's arrays. The sums are the same on both back ends. */
 gboolean xcorr_counting_sum (XcorrCounting *counting, XcorrSample sample,
     const XcorrSampleSums *sums, GError **error);
@@ -84,10 +87,27 @@ gboolean xcorr_counting_count (XcorrCounting *counting,
 
 /* Starts @output afresh as a table whose first plane, @name, has an axis for
  * each binning, and adds the planes of edges, their labels and the notes that
- * record the settings. Returns: (transfer full): the names of the edges'
+ * record the settings: two counts of the same points are the same if all these
+ * notes are. Returns: (transfer full): the names of the edges'
  * columns, separated by spaces, or NULL. */
 gchar *xcorr_counting_describe (const XcorrCounting *counting,
     GstXcorrStream *output, const gchar *name, XcFormat format, GError **error);
 /* Writes those planes of edges. */
 gboolean xcorr_counting_fill_edges (
     const XcorrCounting *counting, GstXcorrSlab *slab);
+/* Adds the notes NAME-points, NAME-weights, NAME-squared-weights and
+ * NAME-checksum (16 hexadecimal digits) of a loaded catalogue. paircount's
+ * names are those of its pads, `sink` and `reference`. */
+gboolean xcorr_counting_note_catalog (XcorrCounting *counting, guint input,
+    const gchar *name, GstXcorrStream *output, GError **error);
+
+/* What paircount calls its results. The main table has the edges, NPAIRS and
+ * WSUM. The table REGIONS has REGION, the edges, and those two columns with
+ * the suffixes WITHIN (both ends in the region) and ACROSS (one end). */
+#define XCORR_COUNTS_TABLE "counts"
+#define XCORR_COUNTS_REGIONS "regions"
+#define XCORR_COUNTS_REGION "region"
+#define XCORR_COUNTS_NPAIRS "npairs"
+#define XCORR_COUNTS_WSUM "wsum"
+#define XCORR_COUNTS_WITHIN "_within"
+#define XCORR_COUNTS_ACROSS "_across"
