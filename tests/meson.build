@@ -58,6 +58,7 @@ suites = [
   'elements/array/file-types',
   'elements/array/videotoarray',
   'elements/formats/angle',
+  'elements/formats/text',
   'elements/radio/correlator-stream',
   'elements/radio/correlator-sums',
   'elements/radio/dadasrc',

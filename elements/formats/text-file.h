@@ -16,3 +16,9 @@ gboolean xcorr_text_file_read_line (
     XcorrTextFile *file, gchar **line, GError **error);
 /* Of the last line read, from 1. */
 guint64 xcorr_text_file_line_number (const XcorrTextFile *file);
+
+/* Gives the next whole lines, about @wanted bytes of them, each ended by \n,
+ * and a @size of 0 at the end. For speed, they are not numbered, and bytes that
+ * are not UTF-8 stay as they are. The text lasts until the next call. */
+gboolean xcorr_text_file_read_block (XcorrTextFile *file, gsize wanted,
+    const gchar **text, gsize *size, GError **error);

@@ -1,0 +1,147 @@
+#include "elements/formats/text-cells.h"
+
+#include <string.h>
+
+#define MAX_QUOTED_BYTES 40
+
+static inline gboolean
+is_blank (gchar c)
+{
+  return (guchar) c <= ' ';
+}
+
+static inline const gchar *
+skip_blanks (const gchar *at, const gchar *end, gchar separator)
+{
+  while (at < end && is_blank (*at) && (*at != separator || separator == ' '))
+    at++;
+  return at;
+}
+
+/* The quote that closes the one at @at, or NULL. Two together stand for one. */
+static const gchar *
+find_closing_quote (const gchar *at, const gchar *end)
+{
+  for (at++; at < end; at++) {
+    if (*at == '"' && (at + 1 == end || at[1] != '"'))
+      return at;
+    if (*at == '"')
+      at++;
+  }
+  return NULL;
+}
+
+static inline const gchar *
+find_blank (const gchar *at, const gchar *end)
+{
+  const guint64 ones = G_GUINT64_CONSTANT (0x0101010101010101);
+
+  /* Eight bytes at a time: the lowest flag marks the first under 0x21. */
+  for (guint64 word; end - at >= 8; at += 8) {
+    memcpy (&word, at, sizeof word);
+    const guint64 flags = (word - 0x21 * ones) & ~word & 0x80 * ones;
+
+    if (flags != 0)
+      return at + __builtin_ctzll (flags) / 8;
+  }
+  while (at < end && !is_blank (*at))
+    at++;
+  return at;
+}
+
+/* Returns where the cell that starts at @at stops: a separator or the end. */
+static inline const gchar *
+cut_cell (const gchar *at, const gchar *end, gchar separator, XcorrCell *cell)
+{
+  const gchar *quote =
+      at < end && *at == '"' ? find_closing_quote (at, end) : NULL;
+  const gchar *from = quote != NULL ? quote : at;
+  const gchar *stop = separator == ' '
+      ? find_blank (from, end)
+      : memchr (from, separator, (gsize) (end - from));
+
+  if (stop == NULL)
+    stop = end;
+  *cell = (XcorrCell){ at, stop };
+  while (cell->end > at && is_blank (cell->end[-1]))
+    cell->end--;
+  if (quote != NULL && quote + 1 == cell->end) {
+    *cell = (XcorrCell){ skip_blanks (at + 1, quote, ' '), quote };
+    while (cell->end > cell->start && is_blank (cell->end[-1]))
+      cell->end--;
+  }
+  return stop;
+}
+
+/* A # within a word or quotes is text, and so is a spreadsheet's #N/A. */
+static const gchar *
+find_comment (const gchar *start, const gchar *end, gchar separator)
+{
+  const gchar *first = skip_blanks (start, end, ' ');
+  gboolean is_quoted = FALSE;
+
+  if (memchr (first, '#', (gsize) (end - first)) == NULL)
+    return end;
+  for (const gchar *at = first; at < end; at++) {
+    is_quoted ^= *at == '"';
+    if (*at != '#' || is_quoted ||
+        (end - at >= 4 && memcmp (at, "#N/A", 4) == 0))
+      continue;
+    if (at == first ||
+        (is_blank (at[-1]) &&
+            (separator == ' ' ||
+                memchr (at - 1, separator, (gsize) (end - at + 1)) == NULL)))
+      return at;
+  }
+  return end;
+}
+
+XcorrCellCount
+xcorr_cells_split (const gchar *start, const gchar *end, gchar separator,
+    XcorrCell *cells, gsize room)
+{
+  XcorrCellCount count = { 0, 0 };
+
+  end = find_comment (start, end, separator);
+  for (const gchar *at = start;; at++) {
+    XcorrCell cell;
+
+    at = skip_blanks (at, end, separator);
+    if (at == end && separator == ' ')
+      return count;
+    at = cut_cell (at, end, separator, &cell);
+    if (count.n_cells < room)
+      cells[count.n_cells] = cell;
+    count.n_cells++;
+    if (cell.end > cell.start)
+      count.n_filled = count.n_cells;
+    if (at == end)
+      return count;
+  }
+}
+
+gboolean
+xcorr_cell_is_missing (XcorrCell cell)
+{
+  static const gchar *const words[] = { "", "na", "n/a", "#n/a", "null", "none",
+    "--" };
+  const gsize length = (gsize) (cell.end - cell.start);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (words); i++)
+    if (strlen (words[i]) == length &&
+        g_ascii_strncasecmp (words[i], cell.start, length) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+gchar *
+xcorr_cell_describe (XcorrCell cell)
+{
+  const gssize length = cell.end - cell.start;
+  g_autofree gchar *text =
+      g_utf8_make_valid (cell.start, MIN (length, MAX_QUOTED_BYTES));
+
+  return length == 0 ? g_strdup ("an empty cell")
+                     : g_strdup_printf ("\"%s%s\"", text,
+                           length > MAX_QUOTED_BYTES ? "…" : "");
+}
