@@ -12,6 +12,7 @@ GST_ELEMENT_REGISTER_DECLARE (guppisink)
 GST_ELEMENT_REGISTER_DECLARE (guppisrc)
 GST_ELEMENT_REGISTER_DECLARE (randomcatalogsrc)
 GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
+GST_ELEMENT_REGISTER_DECLARE (tablesink)
 GST_ELEMENT_REGISTER_DECLARE (uvh5sink)
 GST_ELEMENT_REGISTER_DECLARE (videotoarray)
 
@@ -35,6 +36,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (guppisrc, plugin);
   registered &= GST_ELEMENT_REGISTER (randomcatalogsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (tablesink, plugin);
   registered &= GST_ELEMENT_REGISTER (uvh5sink, plugin);
   registered &= GST_ELEMENT_REGISTER (videotoarray, plugin);
   return registered;

@@ -8,10 +8,8 @@
  */
 #include "elements/array/gstarraysink.h"
 
-#include <string.h>
-
+#include "elements/array/plane-joiner.h"
 #include "elements/array/settings.h"
-#include "elements/formats/joiner.h"
 #include "plugin/properties.h"
 #include "plugin/raster.h"
 
@@ -21,15 +19,8 @@ typedef struct {
   const gchar *path;
   XcorrWriteOptions options;
   XcorrArrayWriter *writer;
-  XcorrJoiner *joiner;
-  gboolean is_in_array;
-  guint64 origin; /* the index at which the current array began */
-  gboolean has_warned;
-
-  /* A plane without the slab axis comes whole with every slab. */
-  gboolean is_cut;
-  gpointer whole;
-  gboolean whole_is_lost;
+  XcorrPlaneJoiner joined;
+  XcorrLossWarning warning;
 } Output;
 
 struct _GstArraySink {
@@ -85,9 +76,9 @@ shape_of (const Output *output, guint64 n_arrays)
   XcorrShape shape = { .format = plane->format, .rank = plane->rank };
 
   for (guint i = 0; i < plane->rank; i++)
-    shape.sizes[i] =
-        plane->axes[i] == output->info->slab_axis && output->joiner != NULL
-        ? xcorr_joiner_get_length (output->joiner)
+    shape.sizes[i] = plane->axes[i] == output->info->slab_axis &&
+            output->joined.joiner != NULL
+        ? xcorr_joiner_get_length (output->joined.joiner)
         : output->info->axes[plane->axes[i]].size;
   if (n_arrays > 1)
     xcorr_shape_prepend (&shape, n_arrays);
@@ -135,7 +126,6 @@ open_file (GstXcorrFileSink *sink, const gchar *location,
   GstArraySink *self = GST_ARRAY_SINK (sink);
   Output *output = &self->output;
   const GstXcorrInfo *info = &stream->info;
-  XcorrCut cut;
 
   output->info = info;
   if (!choose_plane (output, self->plane, error))
@@ -149,83 +139,21 @@ open_file (GstXcorrFileSink *sink, const gchar *location,
   if (output->writer == NULL)
     return FALSE;
 
-  output->is_cut = gst_xcorr_info_split_plane (
-      info, output->plane, &cut.n_rows, &cut.inner_bytes);
-  cut.length = output->is_cut ? gst_xcorr_info_length (info) : 1;
-  output->joiner = xcorr_joiner_new (output->writer, output->path, &cut);
+  output->warning.element = GST_ELEMENT (sink);
+  xcorr_plane_joiner_start (&output->joined, info, output->plane,
+      output->writer, output->path, &output->warning);
   return TRUE;
-}
-
-/* The file has no way to mark what is missing. */
-static void
-warn_of_loss (GstArraySink *self, const GstXcorrSlab *slab)
-{
-  if (self->output.has_warned || (slab->skipped == 0 && !slab->lost))
-    return;
-  self->output.has_warned = TRUE;
-  GST_ELEMENT_WARNING (self, STREAM, FAILED,
-      ("indices %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT " of the axis "
-       "'%s' are missing; they and any later gaps are written as zeros",
-          slab->start - slab->skipped,
-          (slab->lost ? slab->end : slab->start) - 1,
-          slab->info->axes[slab->info->slab_axis].name),
-      (NULL));
-}
-
-/* Keeps the first copy that was not lost. */
-static void
-keep_whole_plane (GstArraySink *self, const GstXcorrSlab *slab)
-{
-  Output *output = &self->output;
-  gconstpointer data = slab->planes[output->plane];
-  const gsize size = slab->layout.sizes[output->plane];
-
-  if (output->whole == NULL || output->whole_is_lost) {
-    g_free (output->whole);
-    output->whole = g_memdup2 (data, size);
-    output->whole_is_lost = slab->lost;
-  } else if (!slab->lost && !output->has_warned &&
-      memcmp (output->whole, data, size) != 0) {
-    output->has_warned = TRUE;
-    GST_ELEMENT_WARNING (self, STREAM, FAILED,
-        ("plane '%s' lacks the slab axis but differs between the slabs of an "
-         "array; the first slab's is written",
-            slab->info->planes[output->plane].name),
-        (NULL));
-  }
-}
-
-static gboolean
-end_array (Output *output, GError **error)
-{
-  g_autofree gpointer whole = g_steal_pointer (&output->whole);
-
-  output->is_in_array = FALSE;
-  return (output->is_cut ||
-             xcorr_joiner_add (output->joiner, 0, 1, whole, error)) &&
-      xcorr_joiner_end_array (output->joiner, error);
 }
 
 static gboolean
 write_slab (GstXcorrFileSink *sink, const GstXcorrSlab *slab, GError **error)
 {
   GstArraySink *self = GST_ARRAY_SINK (sink);
-  Output *output = &self->output;
+  XcorrPlaneJoiner *joined = &self->output.joined;
 
-  if (output->is_in_array && slab->start == 0 &&
-      !(end_array (output, error) && check_shape (self, 2, error)))
-    return FALSE;
-  if (!output->is_in_array)
-    output->origin = slab->start;
-  output->is_in_array = TRUE;
-
-  if (!output->is_cut) {
-    keep_whole_plane (self, slab);
-    return TRUE;
-  }
-  warn_of_loss (self, slab);
-  return xcorr_joiner_add (output->joiner, slab->start - output->origin,
-      slab->end - output->origin, slab->planes[output->plane], error);
+  return xcorr_plane_joiner_add (joined, slab, error) &&
+      (slab->start > 0 || xcorr_joiner_get_n_arrays (joined->joiner) == 0 ||
+          check_shape (self, 2, error));
 }
 
 static gboolean
@@ -234,11 +162,11 @@ finish (GstXcorrFileSink *sink, GError **error)
   Output *output = &GST_ARRAY_SINK (sink)->output;
   XcorrArrayWriter *writer = output->writer;
 
-  if (!end_array (output, error))
+  if (!xcorr_plane_joiner_finish (&output->joined, error))
     return FALSE;
 
   const XcorrShape shape =
-      shape_of (output, xcorr_joiner_get_n_arrays (output->joiner));
+      shape_of (output, xcorr_joiner_get_n_arrays (output->joined.joiner));
   return writer->finish == NULL || writer->finish (writer, &shape, error);
 }
 
@@ -247,11 +175,10 @@ close_file (GstXcorrFileSink *sink)
 {
   Output *output = &GST_ARRAY_SINK (sink)->output;
 
-  g_clear_pointer (&output->joiner, xcorr_joiner_free);
+  xcorr_plane_joiner_clear (&output->joined);
   if (output->writer != NULL)
     output->writer->free (output->writer);
   g_strfreev (output->options.notes);
-  g_free (output->whole);
   *output = (Output){ 0 };
 }
 

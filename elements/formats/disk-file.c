@@ -75,6 +75,17 @@ xcorr_disk_file_create (const gchar *path, GError **error)
 }
 
 XcorrDiskFile *
+xcorr_disk_file_new_stdout (GError **error)
+{
+  XcorrDiskFile *file = wrap (fcntl (STDOUT_FILENO, F_DUPFD_CLOEXEC, 0),
+      "write", "the standard output", error);
+
+  if (file != NULL)
+    file->can_seek = FALSE;
+  return file;
+}
+
+XcorrDiskFile *
 xcorr_disk_file_new_scratch (const gchar *neighbour, GError **error)
 {
   g_autofree gchar *folder = g_file_test (neighbour, G_FILE_TEST_IS_REGULAR)
@@ -167,6 +178,19 @@ xcorr_disk_file_write (XcorrDiskFile *file, guint64 offset, gconstpointer data,
   }
   file->position = offset + size;
   return TRUE;
+}
+
+gboolean
+xcorr_disk_file_append (
+    XcorrDiskFile *file, gconstpointer data, gsize size, GError **error)
+{
+  return xcorr_disk_file_write (file, file->position, data, size, error);
+}
+
+GMappedFile *
+xcorr_disk_file_map (const XcorrDiskFile *file, GError **error)
+{
+  return g_mapped_file_new_from_fd (file->descriptor, FALSE, error);
 }
 
 void

@@ -11,7 +11,7 @@ typedef struct {
 
   /*< private >*/
   gint descriptor;
-  guint64 position; /* of a file that cannot seek */
+  guint64 position; /* where the last write ended */
   guint64 size_limit;
 } XcorrDiskFile;
 
@@ -23,6 +23,9 @@ guint64 xcorr_disk_size_limit (void);
 XcorrDiskFile *xcorr_disk_file_open (const gchar *path, GError **error);
 /* Opens an empty file, a device or a pipe for writing. */
 XcorrDiskFile *xcorr_disk_file_create (const gchar *path, GError **error);
+/* The standard output as it stands, whatever it is, as a file that cannot seek.
+ * Opening it by name would start at the beginning of a file. */
+XcorrDiskFile *xcorr_disk_file_new_stdout (GError **error);
 /* Makes a file for both that vanishes when it is freed. It lies on the disk of
  * @neighbour if that is a regular file. */
 XcorrDiskFile *xcorr_disk_file_new_scratch (
@@ -43,5 +46,10 @@ gboolean xcorr_disk_file_read (XcorrDiskFile *file, guint64 offset,
     gpointer data, gsize size, GError **error);
 gboolean xcorr_disk_file_write (XcorrDiskFile *file, guint64 offset,
     gconstpointer data, gsize size, GError **error);
+/* Writes where the last write ended. */
+gboolean xcorr_disk_file_append (
+    XcorrDiskFile *file, gconstpointer data, gsize size, GError **error);
+/* Returns: (transfer full): all of a scratch file, which may then be freed. */
+GMappedFile *xcorr_disk_file_map (const XcorrDiskFile *file, GError **error);
 /* Gives the space of the first @size bytes back, where the disk can. */
 void xcorr_disk_file_discard (XcorrDiskFile *file, guint64 size);

@@ -5,6 +5,7 @@
 
 #include "elements/formats/dense-writer.h"
 #include "elements/formats/hdf5-array.h"
+#include "elements/formats/hdf5-attributes.h"
 #include "elements/formats/hdf5-scope.h"
 #include "elements/formats/hdf5-storage.h"
 #include "elements/formats/hdf5-types.h"
@@ -36,30 +37,12 @@ metadata_bytes (const gchar *name)
 }
 
 static void
-add_attribute (
-    hid_t dataset, const gchar *name, hid_t type, gconstpointer value)
-{
-  const hid_t space = H5Screate (H5S_SCALAR);
-  const hid_t attribute =
-      H5Acreate2 (dataset, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
-
-  H5Awrite (attribute, type, value);
-  H5Aclose (attribute);
-  H5Sclose (space);
-}
-
-static void
 annotate (hid_t dataset, const XcorrWriteOptions *options)
 {
-  const hid_t text = H5Tcopy (H5T_C_S1);
-
-  H5Tset_size (text, H5T_VARIABLE);
-  H5Tset_cset (text, H5T_CSET_UTF8);
   for (GStrv note = options->notes; *note != NULL; note += 2)
-    add_attribute (dataset, note[0], text, &note[1]);
-  H5Tclose (text);
+    xcorr_hdf5_set_text (dataset, note[0], note[1]);
   if (options->no_data.is_set)
-    add_attribute (dataset, XCORR_HDF5_NO_DATA, H5T_NATIVE_DOUBLE,
+    xcorr_hdf5_set_attribute (dataset, XCORR_HDF5_NO_DATA, H5T_NATIVE_DOUBLE,
         &options->no_data.value);
 }
 
