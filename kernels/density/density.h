@@ -6,9 +6,10 @@
  * d) over all cells x and all offsets d between cells whose length is in the
  * bin, as in CUTE_box.
  *
- * The offset 0 is in a bin that starts at 0. Shot noise is not subtracted: in
- * an auto count each cloud overlaps itself at offsets of up to 2 cells on each
- * axis, which raises xi below 3.5 cells.
+ * The first cell spans 0 to one cell's side. An offset that is on an edge, but
+ * for rounding, is in the bin above. The offset 0 is in a bin that starts at 0.
+ * Shot noise is not subtracted: in an auto count each cloud overlaps itself at
+ * offsets of up to 2 cells on each axis, which raises xi below 3.5 cells.
  *
  * The pair count that gives this xi again with analytic randoms is
  *
@@ -35,8 +36,8 @@ typedef struct {
 /* Correlates @first with @second, or with itself if that is NULL, and fills the
  * arrays @xi and @n_offsets, which have an item for each bin. A bin with no
  * offset has NaN. Regions are ignored. It takes 8 bytes a cell for each
- * catalogue. It fails, in words meant for the user, for a catalogue whose
- * weights sum to 0. */
+ * catalogue, and 24 a point. It fails, in words meant for the user, for a
+ * catalogue whose weights sum to 0. */
 bool xc_density_correlate (XcContext *context, const XcDensitySpec *spec,
     const XcPoints *first, const XcPoints *second, double *xi,
     uint64_t *n_offsets);

@@ -19,8 +19,9 @@ typedef struct XcRegions XcRegions;
 /* With three periods the regions are boxes of equal volume, and @points is not
  * read and may be NULL. Otherwise they hold equal shares of the rows of
  * @points, whatever their weights, as judged from a sample of a large
- * catalogue. It fails, in words meant for the user, if there are too few
- * distinct points to put one in each region. */
+ * catalogue. Shares may be off by a tenth where that keeps the separate pieces
+ * of a footprint in separate regions. It fails, in words meant for the user, if
+ * there are too few distinct points to put one in each region. */
 XcRegions *xc_regions_new (
     XcContext *context, const XcRegionSpec *spec, const XcPoints *points);
 void xc_regions_free (XcRegions *regions);
