@@ -29,6 +29,7 @@ support_sources = files(
   'support/pictures.c',
   'support/scene.c',
   'support/suite.c',
+  'support/tables.c',
   'support/voltage-files.c',
 )
 if have_cuda
@@ -57,6 +58,7 @@ suites = [
   'elements/array/arraytovideo',
   'elements/array/file-headers',
   'elements/array/file-types',
+  'elements/array/tablesink',
   'elements/array/videotoarray',
   'elements/formats/angle',
   'elements/formats/text',

@@ -3,14 +3,9 @@
 #include <string.h>
 
 #include "elements/array/plane-joiner.h"
-#include "elements/formats/numbers.h"
-#include "plugin/table.h"
+#include "elements/array/stream-result.h"
 
 #define STANDARD_OUTPUT "/dev/stdout"
-
-G_STATIC_ASSERT (XCORR_RESULT_MAX_RANK > GST_XCORR_MAX_RANK);
-G_STATIC_ASSERT (XCORR_RESULT_MAX_AXES > GST_XCORR_MAX_AXES);
-G_STATIC_ASSERT (XCORR_RESULT_MAX_PLANES >= GST_XCORR_MAX_PLANES);
 
 typedef struct {
   XcorrArrayWriter writer;
@@ -21,7 +16,10 @@ typedef struct {
 } Spool;
 
 typedef struct {
-  const GstXcorrInfo *info;
+  GstXcorrStream *first;
+  const GstXcorrStream *latest;
+  gboolean has_changed; /* since the last slab */
+  GPtrArray *settings;  /* of each array */
   XcorrDiskFile *file;
   XcorrResult result;
   Spool spools[GST_XCORR_MAX_PLANES];
@@ -70,97 +68,6 @@ xcorr_file_kind_find (const XcorrFileKind *kinds, guint n_kinds,
   return -1;
 }
 
-/* Both edges of bins have the caption of the quantity, and an error has the
- * unit of its value. */
-static XcorrCaption
-caption_of (const GstXcorrStream *stream, const gchar *name)
-{
-  XcorrCaption caption = { gst_xcorr_stream_get_label (stream, name),
-    gst_xcorr_stream_get_unit (stream, name) };
-  const gchar *suffix = strrchr (name, '_');
-
-  if (suffix == NULL || caption.label != name)
-    return caption;
-
-  g_autofree gchar *stem = g_strndup (name, (gsize) (suffix - name));
-  const gchar *label = gst_xcorr_stream_get_label (stream, stem);
-  const gboolean is_edge =
-      g_str_equal (suffix, "_lo") || g_str_equal (suffix, "_hi");
-  if (is_edge && label != stem)
-    caption.label = label;
-  if (caption.unit == NULL && (is_edge || g_str_equal (suffix, "_err")))
-    caption.unit = gst_xcorr_stream_get_unit (stream, stem);
-  return caption;
-}
-
-static GStrv
-list_tables (const GstXcorrStream *stream)
-{
-  g_auto (GStrv) names = gst_xcorr_stream_list_tables (stream);
-  g_autoptr (GStrvBuilder) tables = g_strv_builder_new ();
-
-  for (GStrv name = names; *name != NULL; name++) {
-    g_auto (GStrv) columns = gst_xcorr_stream_get_table (stream, *name);
-    g_autofree gchar *text = g_strjoinv (" ", columns);
-
-    g_strv_builder_add_many (tables, *name, text, NULL);
-  }
-  return g_strv_builder_end (tables);
-}
-
-static gchar *
-field_to_string (const GstXcorrField *field)
-{
-  if (field->type == G_TYPE_DOUBLE)
-    return xcorr_no_data_to_string (field->number);
-  return field->type == G_TYPE_INT64
-      ? g_strdup_printf ("%" G_GINT64_FORMAT, field->integer)
-      : g_utf8_make_valid (field->text, -1);
-}
-
-/* The notes, then the scalars of the caps. */
-static GStrv
-list_settings (const GstXcorrStream *stream)
-{
-  g_auto (GStrv) names = gst_xcorr_stream_list_notes (stream);
-  g_autoptr (GStrvBuilder) settings = g_strv_builder_new ();
-
-  for (GStrv name = names; *name != NULL; name++)
-    g_strv_builder_add_many (
-        settings, *name, gst_xcorr_stream_get_note (stream, *name), NULL);
-  for (guint i = 0; i < stream->info.n_fields; i++) {
-    const GstXcorrField *field = &stream->info.fields[i];
-    g_autofree gchar *text = field_to_string (field);
-
-    if (gst_xcorr_stream_get_note (stream, field->name) == NULL)
-      g_strv_builder_add_many (settings, field->name, text, NULL);
-  }
-  return g_strv_builder_end (settings);
-}
-
-static void
-describe (const GstXcorrStream *stream, XcorrResult *result)
-{
-  const GstXcorrInfo *info = &stream->info;
-
-  *result = (XcorrResult){ .n_axes = info->n_axes,
-    .n_planes = info->n_planes,
-    .tables = list_tables (stream),
-    .settings = list_settings (stream) };
-  for (guint i = 0; i < info->n_axes; i++)
-    result->axes[i] =
-        (XcorrResultAxis){ info->axes[i].name, info->axes[i].size };
-  for (guint i = 0; i < info->n_planes; i++) {
-    const GstXcorrPlane *plane = &info->planes[i];
-
-    result->planes[i] = (XcorrResultPlane){ .name = plane->name,
-      .caption = caption_of (stream, plane->name),
-      .format = plane->format,
-      .axes.rank = plane->rank };
-    memcpy (result->planes[i].axes.at, plane->axes, sizeof plane->axes);
-  }
-}
-
 static gboolean
 write_to_spool (XcorrArrayWriter *writer, guint64 offset, gconstpointer data,
     gsize size, GError **error)
@@ -190,16 +97,18 @@ open_spools (GstXcorrFileSink *sink, const gchar *location,
   XcorrResultSink *self = XCORR_RESULT_SINK (sink);
   XcorrResultSinkPrivate *priv = private_of (sink);
 
-  priv->info = &stream->info;
+  priv->first = gst_xcorr_stream_copy (stream);
   priv->warning.element = GST_ELEMENT (sink);
-  describe (stream, &priv->result);
+  priv->latest = stream;
+  priv->settings = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
+  xcorr_result_describe (priv->first, &priv->result);
   if (!XCORR_RESULT_SINK_GET_CLASS (self)->accept (self, &priv->result, error))
     return FALSE;
   priv->file = create_file (sink, location, error);
   if (priv->file == NULL)
     return FALSE;
 
-  for (guint i = 0; i < priv->info->n_planes; i++) {
+  for (guint i = 0; i < priv->first->info.n_planes; i++) {
     Spool *spool = &priv->spools[i];
 
     spool->writer.write = write_to_spool;
@@ -207,10 +116,29 @@ open_spools (GstXcorrFileSink *sink, const gchar *location,
     spool->scratch = xcorr_disk_file_new_scratch (spool->path, error);
     if (spool->scratch == NULL)
       return FALSE;
-    xcorr_plane_joiner_start (&spool->joined, priv->info, i, &spool->writer,
-        spool->path, &priv->warning);
+    xcorr_plane_joiner_start (&spool->joined, &priv->first->info, i,
+        &spool->writer, spool->path, &priv->warning);
   }
   return TRUE;
+}
+
+/* Each array may have settings of its own, such as its catalogue's size. */
+static gboolean
+change (GstXcorrFileSink *sink, const GstXcorrStream *stream, GError **error)
+{
+  XcorrResultSinkPrivate *priv = private_of (sink);
+  g_autofree gchar *before = gst_xcorr_info_describe (&priv->first->info, 0);
+  g_autofree gchar *after = gst_xcorr_info_describe (&stream->info, 0);
+
+  priv->latest = stream;
+  priv->has_changed = TRUE;
+  return xcorr_result_can_stack (priv->first, stream) ||
+      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+          "the stream changed from %s to %s%s, but %s can stack only arrays of "
+          "one shape",
+          before, after,
+          g_str_equal (before, after) ? " with other columns" : "",
+          priv->file->name);
 }
 
 static gboolean
@@ -218,7 +146,16 @@ write_slab (GstXcorrFileSink *sink, const GstXcorrSlab *slab, GError **error)
 {
   XcorrResultSinkPrivate *priv = private_of (sink);
 
-  for (guint i = 0; i < priv->info->n_planes; i++)
+  if (slab->start == 0 || priv->settings->len == 0)
+    g_ptr_array_add (priv->settings, xcorr_result_list_settings (priv->latest));
+  else if (priv->has_changed)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+        "the stream changed its settings within an array, but %s records one "
+        "set for each",
+        priv->file->name);
+  priv->has_changed = FALSE;
+
+  for (guint i = 0; i < priv->first->info.n_planes; i++)
     if (!xcorr_plane_joiner_add (&priv->spools[i].joined, slab, error))
       return FALSE;
   return TRUE;
@@ -230,7 +167,7 @@ finish (GstXcorrFileSink *sink, GError **error)
   XcorrResultSink *self = XCORR_RESULT_SINK (sink);
   XcorrResultSinkPrivate *priv = private_of (sink);
   XcorrResult *result = &priv->result;
-  const guint slab_axis = priv->info->slab_axis;
+  const guint slab_axis = priv->first->info.slab_axis;
 
   for (guint i = 0; i < result->n_planes; i++) {
     Spool *spool = &priv->spools[i];
@@ -245,8 +182,9 @@ finish (GstXcorrFileSink *sink, GError **error)
       result->axes[slab_axis].size =
           xcorr_joiner_get_length (spool->joined.joiner);
   }
-  xcorr_result_stack (
-      result, xcorr_joiner_get_n_arrays (priv->spools[0].joined.joiner));
+  xcorr_result_stack (result, priv->settings->len);
+  g_strfreev (result->settings);
+  result->settings = xcorr_result_join_settings (priv->settings);
   return XCORR_RESULT_SINK_GET_CLASS (self)->save (
       self, result, priv->file, error);
 }
@@ -264,6 +202,8 @@ close_spools (GstXcorrFileSink *sink)
   g_clear_pointer (&priv->file, xcorr_disk_file_free);
   g_strfreev (priv->result.tables);
   g_strfreev (priv->result.settings);
+  g_ptr_array_unref (priv->settings);
+  gst_xcorr_stream_unref (priv->first);
   *priv = (XcorrResultSinkPrivate){ 0 };
 }
 
@@ -273,6 +213,7 @@ xcorr_result_sink_class_init (XcorrResultSinkClass *klass)
   GstXcorrFileSinkClass *sink_class = GST_XCORR_FILE_SINK_CLASS (klass);
 
   sink_class->open = open_spools;
+  sink_class->change = change;
   sink_class->write = write_slab;
   sink_class->finish = finish;
   sink_class->close = close_spools;

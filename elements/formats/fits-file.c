@@ -1,18 +1,15 @@
 #include "elements/formats/fits-file.h"
 
-#include <fitsio.h>
 #include <math.h>
 #include <string.h>
 
 #include "elements/formats/dense-reader.h"
 #include "elements/formats/fits-encoding.h"
+#include "elements/formats/fits-scope.h"
 #include "elements/formats/numbers.h"
 
 #define SIGNATURE "SIMPLE  ="
 #define MAX_LISTED 20
-
-/* CFITSIO may be built without thread safety, and has one stack of messages. */
-G_LOCK_DEFINE_STATIC (cfitsio);
 
 typedef struct {
   XcorrArrayReader reader;
@@ -23,30 +20,10 @@ typedef struct {
   gboolean is_quantized;
 } FitsFile;
 
-static void
-enter (void)
-{
-  G_LOCK (cfitsio);
-  fits_write_errmark ();
-}
-
-static void
-leave (void)
-{
-  fits_clear_errmark ();
-  G_UNLOCK (cfitsio);
-}
-
 static gboolean
 check_status (const FitsFile *self, GError **error)
 {
-  gchar reason[FLEN_STATUS];
-
-  fits_get_errstatus (self->status, reason);
-  return self->status == 0 ||
-      xcorr_array_file_fail (error,
-          "cannot read %s as FITS: %s (CFITSIO's status %d)", self->file->name,
-          reason, self->status);
+  return xcorr_fits_check_status (self->status, self->file->name, error);
 }
 
 /* Leaves @value alone if the card is missing or has no value. */
@@ -88,12 +65,12 @@ read_tiles (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
     last[rank - 1 - i] = (long) (box->starts[i] + box->counts[i]);
     steps[i] = 1;
   }
-  enter ();
+  xcorr_fits_scope_begin ();
   /* Only quantized floats need their nulls replaced. In others that would also
    * replace infinite and subnormal numbers. */
   fits_read_subset (self->fits, self->datatype, first, last, steps,
       self->is_quantized ? nan : NULL, data, &has_nulls, &self->status);
-  leave ();
+  xcorr_fits_scope_end ();
   return xcorr_disk_file_check_whole (self->file, error) &&
       check_status (self, error);
 }
@@ -104,9 +81,9 @@ free_file (XcorrArrayReader *reader)
   FitsFile *self = (FitsFile *) reader;
 
   if (self->fits != NULL) {
-    enter ();
+    xcorr_fits_scope_begin ();
     fits_close_file (self->fits, &(gint){ 0 });
-    leave ();
+    xcorr_fits_scope_end ();
   }
   g_clear_pointer (&self->file, xcorr_disk_file_free);
   g_free (self);
@@ -289,12 +266,7 @@ static XcorrArrayReader *
 open_image (
     FitsFile *self, const gchar *hdu, XcorrFitsScaling *scaling, GError **error)
 {
-  const gchar *path = self->file->name;
-  /* Even this call gives a meaning to leading blanks and tildes. */
-  g_autofree gchar *literal =
-      g_strconcat (g_path_is_absolute (path) ? "" : "./", path, NULL);
-
-  fits_open_diskfile (&self->fits, literal, READONLY, &self->status);
+  self->fits = xcorr_fits_open_literally (self->file->name, &self->status);
   if (!check_walk (self, 0, error) || !find_image (self, hdu, error) ||
       !describe (self, scaling, error))
     return NULL;
@@ -314,9 +286,9 @@ xcorr_fits_file_open (const gchar *path, const gchar *hdu,
   self->reader.free = free_file;
   self->file = xcorr_disk_file_open (path, error);
   if (self->file != NULL && check_signature (self->file, error)) {
-    enter ();
+    xcorr_fits_scope_begin ();
     reader = open_image (self, hdu, scaling, error);
-    leave ();
+    xcorr_fits_scope_end ();
   }
   if (reader != &self->reader)
     free_file (&self->reader);

@@ -20,19 +20,6 @@ typedef struct {
   hid_t type;
 } Hdf5Reader;
 
-/* A failure of HDF5 explains any later one, so it replaces @error. */
-static gboolean
-end_scope (const Hdf5Reader *self, XcorrHdf5Scope *scope, GError **error)
-{
-  g_autofree gchar *cause = xcorr_hdf5_scope_end (scope);
-
-  if (cause == NULL)
-    return TRUE;
-  g_clear_error (error);
-  return xcorr_array_file_fail (
-      error, "cannot read %s as HDF5: %s", self->disk_file->name, cause);
-}
-
 static gboolean
 read_box (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
     GError **error)
@@ -62,7 +49,7 @@ read_box (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
   H5Sclose (in_file);
   H5Sclose (in_memory);
   /* Past the end of a file HDF5 reads zeros. */
-  return end_scope (self, &scope, error) &&
+  return xcorr_hdf5_scope_end_reading (&scope, self->disk_file->name, error) &&
       xcorr_disk_file_check_whole (self->disk_file, error);
 }
 
@@ -246,7 +233,8 @@ xcorr_hdf5_array_open (
       check_filters (self, error);
   if (is_open)
     self->reader.no_data = read_no_data (self->dataset);
-  if (end_scope (self, &scope, error) && is_open)
+  if (xcorr_hdf5_scope_end_reading (&scope, self->disk_file->name, error) &&
+      is_open)
     return &self->reader;
   free_reader (&self->reader);
   return NULL;

@@ -1,5 +1,7 @@
 #include "elements/formats/hdf5-scope.h"
 
+#include "elements/formats/array-file.h"
+
 G_LOCK_DEFINE_STATIC (hdf5);
 
 static herr_t
@@ -41,4 +43,17 @@ xcorr_hdf5_scope_end (XcorrHdf5Scope *scope)
   H5Eset_auto2 (H5E_DEFAULT, scope->old_handler, scope->old_handler_data);
   G_UNLOCK (hdf5);
   return g_steal_pointer (&scope->cause);
+}
+
+gboolean
+xcorr_hdf5_scope_end_reading (
+    XcorrHdf5Scope *scope, const gchar *path, GError **error)
+{
+  g_autofree gchar *cause = xcorr_hdf5_scope_end (scope);
+
+  if (cause == NULL)
+    return TRUE;
+  g_clear_error (error);
+  return xcorr_array_file_fail (
+      error, "cannot read %s as HDF5: %s", path, cause);
 }

@@ -20,5 +20,9 @@ void xcorr_hdf5_scope_begin (XcorrHdf5Scope *scope);
  * a run of calls needs no checks between them: each refuses a bad identifier.
  */
 gchar *xcorr_hdf5_scope_end (XcorrHdf5Scope *scope);
+/* Ends a scope that read @path. A failure of HDF5 explains any later one, so it
+ * replaces @error. */
+gboolean xcorr_hdf5_scope_end_reading (
+    XcorrHdf5Scope *scope, const gchar *path, GError **error);
 
 G_END_DECLS
