@@ -117,7 +117,8 @@ gst_xcorr_class_add_property (gpointer klass, gsize offset, GParamSpec *spec)
   object_class->set_property = set_property;
   object_class->get_property = get_property;
   /* So that GObject itself stores the default. */
-  spec->flags |= G_PARAM_CONSTRUCT;
+  if ((spec->flags & G_PARAM_WRITABLE) != 0)
+    spec->flags |= G_PARAM_CONSTRUCT;
   g_object_class_install_property (object_class, (guint) offset, spec);
 }
 

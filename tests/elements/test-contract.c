@@ -41,6 +41,16 @@ write_dada (void)
   test_write_file ("in.dada", file, sizeof file);
 }
 
+static void
+write_catalog (void)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (guint i = 0; i < 23; i++)
+    g_string_append_printf (text, "%u.5 %u 7 %u\n", i, i * i, i % 4);
+  test_write_file ("in.txt", text->str, -1);
+}
+
 static herr_t
 append_dataset (
     hid_t file, const char *name, const H5L_info_t *link, void *contents)
@@ -84,6 +94,7 @@ static const TestContract rows[] = {
   { .element = "arraysrc location=in.npy split=true", .prepare = write_npy },
   { .element = "guppisrc location=in.0000.raw", .prepare = write_guppi },
   { .element = "dadasrc location=in.dada", .prepare = write_dada },
+  { .element = "catalogsrc location=in.txt columns=x,y,z,region weight=x+1", .prepare = write_catalog },
   { .element = "skysimsrc antennas=3 channels=2 samples=101" },
   { .element = "randomcatalogsrc box=10,20,30 count=101 seed=3" },
   { .element = "arrayconvert format=f16 scale=0.3",

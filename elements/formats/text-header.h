@@ -1,0 +1,9 @@
+/* Finds the names and units of a text table's columns above its rows. */
+#pragma once
+
+#include "elements/formats/column-file.h"
+#include "elements/formats/text-layout.h"
+
+/* Adds the columns to @file, with or without names. */
+void xcorr_text_header_read (const XcorrTextLayout *layout,
+    const XcorrColumnOptions *options, XcorrColumnFile *file);

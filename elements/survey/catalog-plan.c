@@ -1,0 +1,310 @@
+#include "elements/survey/catalog-plan.h"
+
+#include <string.h>
+
+#include "elements/survey/column-names.h"
+#include "plugin/error.h"
+
+#define POSITION_ROLES ((1U << GST_XCORR_ROLE_W) - 1)
+
+typedef struct {
+  XcorrCatalogPlan *plan;
+  gboolean knows_roles;
+} Scope;
+
+static gint
+add_slot (XcorrColumnFile *file, gint column)
+{
+  g_array_append_val (file->slots, column);
+  return (gint) file->slots->len - 1;
+}
+
+static gint
+slot_of_column (XcorrColumnFile *file, gint column, GError **error)
+{
+  if (!xcorr_column_at (file, (guint) column)->is_number) {
+    g_autofree gchar *label = xcorr_column_label (file, (guint) column);
+
+    (void) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "column %d (%s) of %s does not hold real numbers, one or a few to a "
+        "row; choose another",
+        column + 1, label, file->path);
+    return -1;
+  }
+  for (guint slot = 0; slot < file->slots->len; slot++)
+    if (xcorr_column_in_slot (file, slot) == column)
+      return (gint) slot;
+  return add_slot (file, column);
+}
+
+static gint
+look_up (const gchar *name, gpointer data, GError **error)
+{
+  const Scope *scope = data;
+  XcorrCatalogPlan *plan = scope->plan;
+  gint column = xcorr_column_find (plan->file, name);
+  gint role = scope->knows_roles && column < 0 ? xcorr_role_find (name) : -1;
+
+  if (role == GST_XCORR_ROLE_Z && plan->steps[role].text == NULL)
+    role = GST_XCORR_ROLE_REDSHIFT;
+  if (role >= 0 && plan->steps[role].expression != NULL)
+    return plan->steps[role].slot;
+  if (role >= 0)
+    column = plan->steps[role].column;
+  if (column >= 0)
+    return slot_of_column (plan->file, column, error);
+  xcorr_column_fail_to_find (plan->file, name, error);
+  return -1;
+}
+
+/* Takes @text. */
+static gboolean
+compile_step (XcorrCatalogPlan *plan, guint index, gchar *text, GError **error)
+{
+  static const gchar *const properties[] = { "weight", "where" };
+  XcorrStep *step = &plan->steps[index];
+  Scope scope = { plan, index >= GST_XCORR_N_ROLES };
+
+  g_free (step->text);
+  step->text = g_strstrip (text);
+  step->column = xcorr_column_find (plan->file, text);
+  if (step->column >= 0)
+    return TRUE;
+
+  step->expression = xcorr_expression_new (text, look_up, &scope, error);
+  step->slot = add_slot (plan->file, -1);
+  if (step->expression == NULL)
+    g_prefix_error (error, "%s=%s: ",
+        scope.knows_roles ? properties[index - GST_XCORR_N_ROLES]
+                          : gst_xcorr_role_name (index),
+        text);
+  return step->expression != NULL;
+}
+
+static void
+assign (XcorrCatalogPlan *plan, GstXcorrRole role, gint column)
+{
+  plan->steps[role].column = column;
+  plan->steps[role].text = xcorr_column_label (plan->file, (guint) column);
+}
+
+static gboolean
+assign_by_position (
+    XcorrCatalogPlan *plan, GstXcorrRole role, guint position, GError **error)
+{
+  const XcorrColumnFile *file = plan->file;
+  const gchar *name = gst_xcorr_role_name (role);
+  const gint usual =
+      file->has_names ? xcorr_column_find_for_role (file, role) : -1;
+
+  if (file->lacks_order && usual < 0)
+    return xcorr_column_fail_to_find (file, name, error);
+  if (!file->lacks_order && position >= file->columns->len)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "columns puts %s in column %u, but %s has only %u", name, position + 1,
+        file->path, file->columns->len);
+
+  assign (plan, role, file->lacks_order ? usual : (gint) position);
+  if (usual >= 0 && usual != plan->steps[role].column &&
+      xcorr_column_name_is_usual (plan->steps[role].text) &&
+      plan->warning == NULL)
+    plan->warning = g_strdup_printf (
+        "columns gives roles in order, so %s is column %u of %s, which is "
+        "called %s; to choose by name, write %s=NAME",
+        name, position + 1, file->path, plan->steps[role].text, name);
+  return TRUE;
+}
+
+static gboolean
+parse_entry (
+    XcorrCatalogPlan *plan, gchar *entry, guint position, GError **error)
+{
+  gchar *equals = strchr (entry, '=');
+
+  if (equals != NULL)
+    *equals = '\0';
+  if (g_str_equal (g_strstrip (entry), "-") && equals == NULL)
+    return TRUE;
+
+  const gint role = xcorr_role_find (entry);
+  if (role < 0)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "\"%s\" in columns is not a role; write ROLE, ROLE=NAME or - for a "
+        "column to skip, with the roles x, y, z, ra, dec, redshift, cz, "
+        "distance, w and region",
+        entry);
+  if (plan->steps[role].text != NULL)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "columns has the role %s twice; give it once", entry);
+  return equals != NULL
+      ? compile_step (plan, (guint) role, g_strdup (equals + 1), error)
+      : assign_by_position (plan, role, position, error);
+}
+
+static gboolean
+parse_columns (XcorrCatalogPlan *plan, const gchar *text, GError **error)
+{
+  for (guint position = 0; *text != '\0'; position++) {
+    gsize length = 0;
+
+    for (gint depth = 0;
+         text[length] != '\0' && (text[length] != ',' || depth > 0); length++)
+      depth += (text[length] == '(') - (text[length] == ')');
+
+    g_autofree gchar *entry = g_strndup (text, length);
+    if (!parse_entry (plan, entry, position, error))
+      return FALSE;
+    text += length + (text[length] == ',');
+  }
+  return TRUE;
+}
+
+static guint
+given_roles (const XcorrCatalogPlan *plan)
+{
+  guint roles = 0;
+
+  for (guint role = 0; role < GST_XCORR_N_ROLES; role++)
+    roles |= (guint) (plan->steps[role].text != NULL) << role;
+  return roles;
+}
+
+/* Without a position in `columns`, the file says what the user has not. */
+static gboolean
+complete_roles (XcorrCatalogPlan *plan, GError **error)
+{
+  const guint given = given_roles (plan) & POSITION_ROLES;
+  XcorrStep *steps = plan->steps;
+  gint columns[GST_XCORR_N_ROLES];
+
+  if (given ==
+      (1U << GST_XCORR_ROLE_RA | 1U << GST_XCORR_ROLE_DEC |
+          1U << GST_XCORR_ROLE_Z)) {
+    const XcorrStep none = steps[GST_XCORR_ROLE_REDSHIFT];
+
+    steps[GST_XCORR_ROLE_REDSHIFT] = steps[GST_XCORR_ROLE_Z];
+    steps[GST_XCORR_ROLE_Z] = none;
+  }
+  if (given != 0)
+    return TRUE;
+
+  if (!xcorr_columns_guess (plan->file, columns, error))
+    return FALSE;
+  /* A fourth column that is the region is not also the weight. */
+  if (columns[GST_XCORR_ROLE_W] == steps[GST_XCORR_ROLE_REGION].column)
+    columns[GST_XCORR_ROLE_W] = -1;
+  for (gint role = 0; role < GST_XCORR_N_ROLES; role++)
+    if (steps[role].text == NULL && columns[role] >= 0)
+      assign (plan, role, columns[role]);
+  return TRUE;
+}
+
+static gboolean
+convert_to_degrees (XcorrCatalogPlan *plan, GstXcorrRole role, GError **error)
+{
+  static const gchar *const factors[][2] = { { "rad", "*180/pi" },
+    { "radian", "*180/pi" }, { "radians", "*180/pi" }, { "hourangle", "*15" },
+    { "h", "*15" }, { "hour", "*15" }, { "hours", "*15" }, { "arcmin", "/60" },
+    { "arcsec", "/3600" } };
+  const XcorrStep *step = &plan->steps[role];
+  const gchar *unit = step->column >= 0
+      ? xcorr_column_at (plan->file, (guint) step->column)->unit
+      : NULL;
+
+  for (gsize i = 0; unit != NULL && i < G_N_ELEMENTS (factors); i++) {
+    if (g_ascii_strcasecmp (unit, factors[i][0]) != 0)
+      continue;
+    return compile_step (plan, role,
+        g_regex_match_simple ("^[A-Za-z_]\\w*$", step->text, 0, 0)
+            ? g_strconcat (step->text, factors[i][1], NULL)
+            : g_strdup_printf ("col%d%s", step->column + 1, factors[i][1]),
+        error);
+  }
+  return TRUE;
+}
+
+static gboolean
+compile_property (
+    XcorrCatalogPlan *plan, guint index, const gchar *text, GError **error)
+{
+  return text == NULL || text[0] == '\0' ||
+      compile_step (plan, index, g_strdup (text), error);
+}
+
+static gboolean
+give_columns_slots (XcorrCatalogPlan *plan, GError **error)
+{
+  const gboolean has_weight = plan->steps[XCORR_STEP_WEIGHT].text != NULL;
+
+  plan->roles = given_roles (plan) | (guint) has_weight << GST_XCORR_ROLE_W;
+  for (guint i = 0; i < XCORR_N_STEPS; i++) {
+    XcorrStep *step = &plan->steps[i];
+
+    if (step->column < 0 || (i == GST_XCORR_ROLE_W && has_weight))
+      continue;
+    step->slot = slot_of_column (plan->file, step->column, error);
+    if (step->slot < 0)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+XcorrCatalogPlan *
+xcorr_catalog_plan_new (
+    const gchar *path, const XcorrCatalogSettings *settings, GError **error)
+{
+  const XcorrColumnOptions options = { settings->hdu, settings->dataset,
+    xcorr_column_name_is_usual };
+  g_autoptr (XcorrCatalogPlan) plan = g_new0 (XcorrCatalogPlan, 1);
+
+  for (guint i = 0; i < XCORR_N_STEPS; i++)
+    plan->steps[i].column = plan->steps[i].slot = -1;
+  XcorrColumnFile *file = plan->file =
+      xcorr_column_file_open (path, &options, error);
+
+  const gboolean is_ready = file != NULL &&
+      (settings->columns == NULL ||
+          parse_columns (plan, settings->columns, error)) &&
+      complete_roles (plan, error) &&
+      convert_to_degrees (plan, GST_XCORR_ROLE_RA, error) &&
+      convert_to_degrees (plan, GST_XCORR_ROLE_DEC, error) &&
+      compile_property (plan, XCORR_STEP_WEIGHT, settings->weight, error) &&
+      compile_property (plan, XCORR_STEP_WHERE, settings->where, error) &&
+      give_columns_slots (plan, error) &&
+      (file->methods->start == NULL || file->methods->start (file, error));
+  return is_ready ? g_steal_pointer (&plan) : NULL;
+}
+
+void
+xcorr_catalog_plan_free (XcorrCatalogPlan *plan)
+{
+  for (guint i = 0; i < XCORR_N_STEPS; i++) {
+    g_free (plan->steps[i].text);
+    g_clear_pointer (&plan->steps[i].expression, xcorr_expression_free);
+  }
+  g_clear_pointer (&plan->file, xcorr_column_file_free);
+  g_free (plan->warning);
+  g_free (plan);
+}
+
+const XcorrStep *
+xcorr_catalog_plan_get_output (const XcorrCatalogPlan *plan, GstXcorrRole role)
+{
+  const XcorrStep *weight = &plan->steps[XCORR_STEP_WEIGHT];
+
+  return role == GST_XCORR_ROLE_W && weight->text != NULL ? weight
+                                                          : &plan->steps[role];
+}
+
+gchar *
+xcorr_catalog_plan_describe (const XcorrCatalogPlan *plan)
+{
+  GString *text = g_string_new (NULL);
+
+  for (gint role = 0; role < GST_XCORR_N_ROLES; role++)
+    if ((plan->roles >> role & 1) != 0)
+      g_string_append_printf (text, "%s%s=%s", text->len > 0 ? "," : "",
+          gst_xcorr_role_name (role),
+          xcorr_catalog_plan_get_output (plan, role)->text);
+  return g_string_free (text, FALSE);
+}

@@ -1,0 +1,306 @@
+#include "elements/survey/catalog-reader.h"
+
+#include <omp.h>
+
+#include "elements/formats/file-list.h"
+#include "elements/survey/catalog-piece.h"
+#include "plugin/error.h"
+
+#define BATCHES_PER_THREAD 8
+
+struct XcorrCatalogReader {
+  XcorrCatalogSummary summary;
+  const XcorrCatalogSettings *settings;
+  GPtrArray *paths;
+  guint next_path;
+  guint64 allowance;
+  gboolean holds_all;
+
+  /* The open file, or NULL, and how far it has been read. */
+  XcorrCatalogPlan *plan;
+  guint64 n_rows_passed;
+  guint64 n_lines_passed;
+
+  GQueue pieces;
+  gsize n_sent; /* rows of the first piece */
+};
+
+static void
+sum_up_first_file (XcorrCatalogReader *self, XcorrCatalogPlan *plan)
+{
+  XcorrCatalogSummary *summary = &self->summary;
+  const XcorrColumnFile *file = plan->file;
+
+  summary->roles = plan->roles;
+  summary->box_size = file->box_size;
+  summary->columns = xcorr_catalog_plan_describe (plan);
+  xcorr_file_list_add_parts (self->paths, file->n_parts);
+  summary->warning = self->paths->len < file->n_parts
+      ? g_strdup_printf ("%s belongs to a snapshot of %u files, but the "
+                         "location names %u; name the first part to read all",
+            file->path, file->n_parts, self->paths->len)
+      : g_steal_pointer (&plan->warning);
+}
+
+static gboolean
+check_like_first_file (const XcorrCatalogReader *self,
+    const XcorrCatalogPlan *plan, GError **error)
+{
+  const gchar *first = self->paths->pdata[0];
+  g_autofree gchar *columns = xcorr_catalog_plan_describe (plan);
+
+  if (plan->roles != self->summary.roles)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+        "%s has %s, but %s has %s; set columns to roles that all files have",
+        plan->file->path, columns, first, self->summary.columns);
+  return plan->file->box_size == self->summary.box_size ||
+      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+          "%s has a box of side %g, but %s one of %g; read one snapshot",
+          plan->file->path, plan->file->box_size, first,
+          self->summary.box_size);
+}
+
+static gboolean
+open_next_file (XcorrCatalogReader *self, GError **error)
+{
+  g_clear_pointer (&self->plan, xcorr_catalog_plan_free);
+  self->n_rows_passed = self->n_lines_passed = 0;
+  self->plan = xcorr_catalog_plan_new (
+      self->paths->pdata[self->next_path++], self->settings, error);
+  if (self->plan == NULL)
+    return FALSE;
+  if (self->summary.columns == NULL)
+    sum_up_first_file (self, self->plan);
+  return check_like_first_file (self, self->plan, error);
+}
+
+static gboolean
+has_more (const XcorrCatalogReader *self)
+{
+  return self->allowance > 0 &&
+      (self->next_path < self->paths->len || !self->plan->file->has_ended);
+}
+
+/* Gives the piece that @batch is to become, or NULL if the round is over. */
+static XcorrCatalogPiece *
+take_batch (
+    XcorrCatalogReader *self, XcorrBatch *batch, GPtrArray *round, guint limit)
+{
+  XcorrColumnFile *file = self->plan->file;
+
+  if (file->has_ended || round->len == limit)
+    return NULL;
+
+  XcorrCatalogPiece *piece = g_new0 (XcorrCatalogPiece, 1);
+  g_ptr_array_add (round, piece);
+  if (!file->methods->take (file, batch, &self->allowance, &piece->error))
+    file->has_ended = TRUE;
+  return file->has_ended ? NULL : piece;
+}
+
+/* In the file's order, so that the first fault is the one reported. */
+static gboolean
+accept_piece (
+    XcorrCatalogReader *self, XcorrCatalogPiece *piece, GError **error)
+{
+  const XcorrColumnFile *file = self->plan->file;
+
+  self->n_rows_passed += piece->n_rows_read;
+  self->n_lines_passed += piece->n_lines_read;
+  if (piece->error != NULL) {
+    g_propagate_error (error, g_steal_pointer (&piece->error));
+    return FALSE;
+  }
+  if (piece->fault != NULL) {
+    g_autofree gchar *line = file->first_line == 0
+        ? g_strdup ("")
+        : g_strdup_printf (" (line %" G_GUINT64_FORMAT ")",
+              file->first_line + self->n_lines_passed);
+
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+        "%s, row %" G_GUINT64_FORMAT "%s: %s", file->path,
+        self->n_rows_passed + 1, line, piece->fault);
+  }
+  if (self->holds_all) {
+    self->summary.n_rows += piece->n_rows;
+    self->summary.n_rows_read += piece->n_rows_read;
+  }
+  return TRUE;
+}
+
+/* Queues some more pieces. */
+static gboolean
+read_round (XcorrCatalogReader *self, GError **error)
+{
+  if (self->plan->file->has_ended && !open_next_file (self, error))
+    return FALSE;
+
+  /* A file's first batch may be its last, which is not worth threads. */
+  const gboolean is_first = self->n_rows_passed == 0;
+  const guint limit =
+      is_first ? 2 : BATCHES_PER_THREAD * (guint) omp_get_max_threads ();
+  g_autoptr (GPtrArray) round = g_ptr_array_new ();
+  GMutex lock;
+  gboolean is_good = TRUE;
+
+  g_mutex_init (&lock);
+#pragma omp parallel if (!is_first)
+  {
+    XcorrBatch batch = { .bytes = g_string_new (NULL) };
+
+    for (;;) {
+      g_mutex_lock (&lock);
+      XcorrCatalogPiece *piece = take_batch (self, &batch, round, limit);
+      g_mutex_unlock (&lock);
+      if (piece == NULL)
+        break;
+      xcorr_catalog_piece_make (piece, self->plan, &batch);
+    }
+    xcorr_batch_clear (&batch);
+  }
+  g_mutex_clear (&lock);
+
+  for (guint i = 0; i < round->len; i++) {
+    XcorrCatalogPiece *piece = round->pdata[i];
+
+    is_good = is_good && accept_piece (self, piece, error);
+    if (is_good && piece->n_rows > 0)
+      g_queue_push_tail (&self->pieces, piece);
+    else
+      xcorr_catalog_piece_free (piece);
+  }
+  return is_good;
+}
+
+static gboolean
+read_all (XcorrCatalogReader *self, GError **error)
+{
+  self->holds_all = TRUE;
+  while (has_more (self))
+    if (!read_round (self, error))
+      return FALSE;
+  self->summary.n_files = self->next_path;
+  return TRUE;
+}
+
+static gboolean
+count_from_headers (XcorrCatalogReader *self, GError **error)
+{
+  XcorrCatalogSummary *summary = &self->summary;
+
+  summary->n_rows = self->plan->file->n_rows;
+  while (
+      summary->n_rows < self->allowance && self->next_path < self->paths->len) {
+    if (!open_next_file (self, error))
+      return FALSE;
+    summary->n_rows += self->plan->file->n_rows;
+  }
+  summary->n_rows = summary->n_rows_read =
+      MIN (summary->n_rows, self->allowance);
+  summary->n_files = self->next_path;
+  self->next_path = 0;
+  return open_next_file (self, error);
+}
+
+static gboolean
+headers_give_count (const XcorrCatalogReader *self)
+{
+  for (guint i = 0; i < self->paths->len; i++)
+    if (!xcorr_column_file_is_quick (self->paths->pdata[i]))
+      return FALSE;
+  return self->plan->steps[XCORR_STEP_WHERE].text == NULL;
+}
+
+static gboolean
+check_not_empty (
+    const XcorrCatalogReader *self, const gchar *location, GError **error)
+{
+  if (self->summary.n_rows_read == 0)
+    return gst_xcorr_fail (
+        error, GST_XCORR_ERROR_FORMAT, "%s has no rows", location);
+  return self->summary.n_rows > 0 ||
+      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+          "where=%s keeps none of the %" G_GUINT64_FORMAT " rows of %s",
+          self->settings->where, self->summary.n_rows_read, location);
+}
+
+XcorrCatalogReader *
+xcorr_catalog_reader_new (
+    const gchar *location, const XcorrCatalogSettings *settings, GError **error)
+{
+  g_autoptr (XcorrCatalogReader) self = g_new0 (XcorrCatalogReader, 1);
+
+  self->settings = settings;
+  self->allowance =
+      settings->max_rows > 0 ? settings->max_rows : XCORR_ANY_ROWS;
+  self->paths = xcorr_file_list_expand (location, error);
+
+  const gboolean is_ready = self->paths != NULL &&
+      open_next_file (self, error) &&
+      (headers_give_count (self) ? count_from_headers (self, error)
+                                 : read_all (self, error)) &&
+      check_not_empty (self, location, error);
+  return is_ready ? g_steal_pointer (&self) : NULL;
+}
+
+void
+xcorr_catalog_reader_free (XcorrCatalogReader *reader)
+{
+  g_queue_clear_full (
+      &reader->pieces, (GDestroyNotify) xcorr_catalog_piece_free);
+  g_clear_pointer (&reader->plan, xcorr_catalog_plan_free);
+  g_clear_pointer (&reader->paths, g_ptr_array_unref);
+  g_free (reader->summary.columns);
+  g_free (reader->summary.warning);
+  g_free (reader);
+}
+
+const XcorrCatalogSummary *
+xcorr_catalog_reader_get_summary (const XcorrCatalogReader *reader)
+{
+  return &reader->summary;
+}
+
+/* Moves queued rows into the slab from its row @start on, and counts them. */
+static gsize
+move_rows (XcorrCatalogReader *self, GstXcorrSlab *slab, gsize start)
+{
+  const gsize end = slab->end - slab->start;
+  g_autoptr (GArray) moves =
+      g_array_new (FALSE, FALSE, sizeof (XcorrPieceMove));
+  gsize row = start;
+
+  while (row < end && !g_queue_is_empty (&self->pieces)) {
+    XcorrCatalogPiece *piece = g_queue_peek_head (&self->pieces);
+    const XcorrPieceMove move = { piece, self->n_sent, row,
+      MIN (piece->n_rows - self->n_sent, end - row) };
+
+    g_array_append_val (moves, move);
+    row += move.count;
+    self->n_sent = (self->n_sent + move.count) % piece->n_rows;
+    if (self->n_sent == 0)
+      g_queue_pop_head (&self->pieces);
+  }
+
+#pragma omp parallel for schedule(dynamic) if (moves->len > 2)
+  for (guint i = 0; i < moves->len; i++)
+    xcorr_catalog_piece_move (
+        &g_array_index (moves, XcorrPieceMove, i), slab, self->holds_all);
+  return row - start;
+}
+
+gboolean
+xcorr_catalog_reader_fill (
+    XcorrCatalogReader *reader, GstXcorrSlab *slab, GError **error)
+{
+  for (gsize row = move_rows (reader, slab, 0); row < slab->end - slab->start;
+       row += move_rows (reader, slab, row)) {
+    if (!has_more (reader))
+      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+          "%s, or a file before it, has lost rows since it was opened",
+          reader->plan->file->path);
+    if (!read_round (reader, error))
+      return FALSE;
+  }
+  return TRUE;
+}
