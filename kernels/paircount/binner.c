@@ -208,7 +208,8 @@ make_rulers (const Mode *mode, const XcBinning *binnings, XcBinner *binner,
     ruler->n_bins = (uint32_t) binnings[i].n_bins;
     for (size_t edge = 0; edge <= ruler->n_bins; edge++)
       *thresholds++ = threshold_of (binnings[i].edges[edge], scale);
-    xc_ruler_make_table (ruler, scale == SCALE_MU, cells, &binner->n_cells);
+    xc_ruler_make_table (ruler, scale == SCALE_MU,
+        XC_BINNER_MAX_CELLS / mode->n_rulers, cells, &binner->n_cells);
     binner->n_slots *= ruler->n_bins;
   }
   set_reach (binner);
@@ -230,8 +231,8 @@ xc_binner_make (XcContext *context, const XcPairSpec *spec, XcBinner *binner,
 
   for (unsigned i = 0; i < mode->n_rulers; i++)
     n_thresholds += binnings[i].n_bins + 1;
-  double *tables = xc_host_alloc (n_thresholds * sizeof (double) +
-          sizeof (uint32_t[XC_PAIR_MAX_BINNINGS][XC_RULER_MAX_CELLS]),
+  double *tables = xc_host_alloc (
+      n_thresholds * sizeof (double) + XC_BINNER_MAX_CELLS * sizeof (uint32_t),
       &context->error);
   if (tables == NULL)
     return false;

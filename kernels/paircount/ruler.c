@@ -40,7 +40,8 @@ find_marks (const XcRuler *ruler, bool is_mu)
 /* Where the cells cannot span all the marks, they span the largest, which have
  * the most pairs. */
 static void
-place_cells (XcRuler *ruler, const Marks *marks, uint32_t shift)
+place_cells (
+    XcRuler *ruler, const Marks *marks, uint32_t most_cells, uint32_t shift)
 {
   int64_t first = 0, last = 0;
 
@@ -50,8 +51,7 @@ place_cells (XcRuler *ruler, const Marks *marks, uint32_t shift)
 
     last = XC_MAX (mark_key (marks, marks->end - 1) + marks->margin + 1, floor);
     first = XC_MAX (mark_key (marks, marks->first) - marks->margin - 1, floor);
-    first = XC_MAX (
-        first, ((last >> shift) - (XC_RULER_MAX_CELLS - 1)) * (1 << shift));
+    first = XC_MAX (first, ((last >> shift) - (most_cells - 1)) * (1 << shift));
   }
   ruler->first_key = (uint32_t) first;
   ruler->last_key = (uint32_t) last;
@@ -97,8 +97,8 @@ fill_cells (const XcRuler *ruler, const Marks *marks, uint32_t *cells)
 }
 
 void
-xc_ruler_make_table (
-    XcRuler *ruler, bool is_mu, uint32_t *cells, uint32_t *n_cells)
+xc_ruler_make_table (XcRuler *ruler, bool is_mu, uint32_t most_cells,
+    uint32_t *cells, uint32_t *n_cells)
 {
   const Marks marks = find_marks (ruler, is_mu);
   uint32_t best_shift = WIDEST_CELL_SHIFT;
@@ -106,7 +106,7 @@ xc_ruler_make_table (
 
   for (uint32_t shift = WIDEST_CELL_SHIFT;
        shift >= NARROWEST_CELL_SHIFT && fewest_undecided > 0; shift--) {
-    place_cells (ruler, &marks, shift);
+    place_cells (ruler, &marks, most_cells, shift);
 
     const uint64_t n_undecided = fill_cells (ruler, &marks, cells + *n_cells);
     if (n_undecided < fewest_undecided) {
@@ -115,10 +115,10 @@ xc_ruler_make_table (
     }
   }
 
-  place_cells (ruler, &marks, best_shift);
+  place_cells (ruler, &marks, most_cells, best_shift);
   fill_cells (ruler, &marks, cells + *n_cells);
 
   const uint32_t first_cell = ruler->first_key >> best_shift;
-  ruler->cell_offset = *n_cells - first_cell;
+  ruler->cell_offset = (int32_t) *n_cells - (int32_t) first_cell;
   *n_cells += (ruler->last_key >> best_shift) - first_cell + 1;
 }

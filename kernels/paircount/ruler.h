@@ -10,7 +10,8 @@
 #include "kernels/paircount/paircount.h"
 #include "kernels/paircount/separation.h"
 
-#define XC_RULER_MAX_CELLS 4096
+/* Of all rulers together; the oldest GPUs have room for no more. */
+#define XC_BINNER_MAX_CELLS 5120
 #define XC_RULER_BIN_SHIFT 16
 /* Set in entry + key by a cell that can decide nothing. */
 #define XC_RULER_UNDECIDED 0x80000000U
@@ -26,7 +27,7 @@ typedef struct {
   uint32_t first_key;
   uint32_t last_key;
   uint32_t cell_shift;
-  uint32_t cell_offset; /* from key >> cell_shift to its entry; it may wrap */
+  int32_t cell_offset; /* from key >> cell_shift to its entry */
 } XcRuler;
 
 /* All that takes a pair to its slot. The pointers are the back end's. */
@@ -42,9 +43,9 @@ typedef struct {
 XC_BEGIN_DECLS
 
 /* Sets the keys and the shift of @ruler, whose thresholds are on the host, and
- * appends its entries to the @n_cells that @cells has. */
-void xc_ruler_make_table (
-    XcRuler *ruler, bool is_mu, uint32_t *cells, uint32_t *n_cells);
+ * appends up to @most_cells entries to the @n_cells that @cells has. */
+void xc_ruler_make_table (XcRuler *ruler, bool is_mu, uint32_t most_cells,
+    uint32_t *cells, uint32_t *n_cells);
 
 XC_END_DECLS
 
@@ -80,7 +81,7 @@ xc_ruler_read (
   const uint32_t raised = XC_MAX (key, ruler->first_key);
   const uint32_t clamped = XC_MIN (raised, ruler->last_key);
   const uint32_t sum = clamped +
-      cells[(int32_t) ((clamped >> ruler->cell_shift) + ruler->cell_offset)];
+      cells[(int32_t) (clamped >> ruler->cell_shift) + ruler->cell_offset];
   const uint32_t doubt_bits =
       XC_RULER_UNDECIDED | ((1U << XC_RULER_BIN_SHIFT) - 1);
   const XcReading reading = { (sum >> XC_RULER_BIN_SHIFT) - 1,

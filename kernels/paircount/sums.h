@@ -40,6 +40,7 @@ XC_INLINE uint64_t
 xc_add_to_word (uint64_t *word, uint64_t value)
 {
 #ifdef __CUDA_ARCH__
+  __builtin_assume (__isGlobal (word));
   return atomicAdd ((unsigned long long *) word, (unsigned long long) value);
 #else
   return __atomic_fetch_add (word, value, __ATOMIC_RELAXED);

@@ -1,0 +1,196 @@
+/* Cuts a count into launches that are short enough to cancel between. */
+#include <chrono>
+
+#include "kernels/paircount/count-kernel.cuh"
+#include "kernels/runtime/launch.cuh"
+
+using namespace xc::pairs;
+
+namespace {
+
+/* Until a launch has been timed, it gets at most this many pairs. */
+constexpr double first_launch_pairs = 0x1p33;
+constexpr double launch_seconds = 0.15;
+constexpr double most_growth = 16;
+constexpr size_t most_units = size_t (1) << 30;
+/* Several blocks for each multiprocessor even out the segments' times. */
+constexpr size_t blocks_per_multiprocessor = 8;
+constexpr size_t turing_shared_bytes = 64 << 10;
+
+struct Kernel {
+  void (*function) (Launch);
+  size_t fixed_bytes;
+};
+
+template <XcPairFormula formula>
+Kernel
+kernel_of (bool is_weighted)
+{
+  static_assert (
+      sizeof (Shared<formula, true>) + XC_BINNER_MAX_CELLS * sizeof (uint32_t) <
+      turing_shared_bytes);
+
+  if (is_weighted)
+    return { count_pairs<formula, true>, sizeof (Shared<formula, true>) };
+  return { count_pairs<formula, false>, sizeof (Shared<formula, false>) };
+}
+
+Kernel
+choose_kernel (XcPairFormula formula, bool is_weighted)
+{
+  switch (formula) {
+    case XC_FORMULA_REDSHIFTS:
+      return kernel_of<XC_FORMULA_REDSHIFTS> (is_weighted);
+    case XC_FORMULA_RP_PI_AXIS:
+      return kernel_of<XC_FORMULA_RP_PI_AXIS> (is_weighted);
+    case XC_FORMULA_RP_PI_MIDPOINT:
+      return kernel_of<XC_FORMULA_RP_PI_MIDPOINT> (is_weighted);
+    case XC_FORMULA_S_MU_AXIS:
+      return kernel_of<XC_FORMULA_S_MU_AXIS> (is_weighted);
+    case XC_FORMULA_S_MU_MIDPOINT:
+      return kernel_of<XC_FORMULA_S_MU_MIDPOINT> (is_weighted);
+    default:
+      return kernel_of<XC_FORMULA_DISTANCE> (is_weighted);
+  }
+}
+
+/* The lists of a launch, on the host or the device. */
+struct Lists {
+  XcPairTask *tasks;
+  Segment *segments;
+  uint32_t *segment_of_block;
+};
+
+Lists
+place_lists (void *memory, size_t n_tasks)
+{
+  XcPairTask *tasks = static_cast<XcPairTask *> (memory);
+  Segment *segments = reinterpret_cast<Segment *> (tasks + n_tasks);
+
+  return { tasks, segments, reinterpret_cast<uint32_t *> (segments + n_tasks) };
+}
+
+size_t
+lists_bytes (size_t n_tasks, size_t n_blocks)
+{
+  return n_tasks * (sizeof (XcPairTask) + sizeof (Segment)) +
+      n_blocks * sizeof (uint32_t);
+}
+
+struct Count {
+  XcContext *context;
+  XcScratch *scratch;
+  Kernel kernel;
+  size_t shared_bytes;
+  Launch launch;
+
+  size_t spare_blocks () const
+  {
+    return blocks_per_multiprocessor * context->device_info.n_multiprocessors;
+  }
+
+  /* Each segment gets its share of the blocks. Returns their number. */
+  size_t make_segments (const Lists &lists, size_t n_tasks) const
+  {
+    size_t n_blocks = 0;
+
+    for (size_t first = 0, end, i = 0; first < n_tasks; first = end, i++) {
+      for (end = first + 1; end < n_tasks &&
+           xc_pair_tasks_share_regions (
+               &lists.tasks[first], &lists.tasks[end]);)
+        end++;
+
+      const size_t n_units = (end - first) * launch.work.chunk_tiles;
+      const size_t share = XC_DIV_UP ((end - first) * spare_blocks (), n_tasks);
+      const size_t useful = XC_MIN (XC_DIV_UP (n_units, block_warps),
+          size_t (context->device_info.n_multiprocessors));
+
+      lists.segments[i] = { uint32_t (first), uint32_t (n_units), 0 };
+      for (size_t block = 0; block < XC_MIN (share, useful); block++)
+        lists.segment_of_block[n_blocks++] = uint32_t (i);
+    }
+    return n_blocks;
+  }
+
+  bool run (const XcPairTask *tasks, size_t n_tasks, void *host_memory)
+  {
+    const Lists lists = place_lists (host_memory, n_tasks);
+    const Lists device_lists = place_lists (scratch->data, n_tasks);
+
+    memcpy (lists.tasks, tasks, n_tasks * sizeof *tasks);
+    xc_pair_tasks_group (lists.tasks, n_tasks);
+
+    const size_t n_blocks = make_segments (lists, n_tasks);
+    if (!xc_scratch_upload (
+            context, scratch, host_memory, lists_bytes (n_tasks, n_blocks)))
+      return false;
+
+    launch.tasks = device_lists.tasks;
+    launch.segments = device_lists.segments;
+    launch.segment_of_block = device_lists.segment_of_block;
+    kernel.function<<<unsigned (n_blocks), block_threads, shared_bytes,
+        xc::stream_of (context)>>> (launch);
+    return xc::launched (context, "that counts pairs") &&
+        xc_context_synchronize (context);
+  }
+
+  bool run_all (const XcPairTask *tasks, size_t n_tasks, void *host_memory)
+  {
+    const double chunk = double (launch.work.chunk_tiles) * XC_TILE_POINTS;
+    const size_t most_tasks = most_units / launch.work.chunk_tiles;
+    double wanted = first_launch_pairs / (chunk * chunk);
+
+    for (size_t done = 0; done < n_tasks;) {
+      const size_t n_next = size_t (fmin (
+          fmax (wanted, 1), double (XC_MIN (n_tasks - done, most_tasks))));
+      const auto start = std::chrono::steady_clock::now ();
+
+      if (!xc_context_proceed (context, double (done) / double (n_tasks)) ||
+          !run (tasks + done, n_next, host_memory))
+        return false;
+
+      const std::chrono::duration<double> taken =
+          std::chrono::steady_clock::now () - start;
+      wanted = n_next * fmin (launch_seconds / taken.count (), most_growth);
+      done += n_next;
+    }
+    return true;
+  }
+
+  bool share_out_memory ()
+  {
+    const XcPairWork &work = launch.work;
+    const size_t available = xc::has_capability (context, 80)
+        ? context->device_info.max_shared_bytes
+        : turing_shared_bytes;
+    const size_t taken =
+        kernel.fixed_bytes + work.binner.n_cells * sizeof (uint32_t);
+
+    launch.shape =
+        fit_histogram (work.binner.n_slots, work.n_digits, available - taken);
+    shared_bytes =
+        taken + launch.shape.plane_bytes * xc_slot_words (work.n_digits);
+    /* The most, as elements on other threads launch the same kernel. */
+    return xc::allow_shared_bytes (
+        context, kernel.function, int (context->device_info.max_shared_bytes));
+  }
+};
+
+} // namespace
+
+bool
+xc_pair_count_cuda (XcContext *context, const XcPairWork *work,
+    XcPairTask *tasks, size_t n_tasks, XcScratch *scratch)
+{
+  Count count = { context, scratch,
+    choose_kernel (work->binner.geometry.formula, work->n_digits > 0), 0,
+    { *work, {}, nullptr, nullptr, nullptr } };
+  const size_t size = lists_bytes (n_tasks, n_tasks + count.spare_blocks ());
+  void *host_memory = xc_host_alloc (size, &context->error);
+  const bool counted = host_memory != nullptr &&
+      xc_scratch_reserve (context, scratch, size) &&
+      count.share_out_memory () && count.run_all (tasks, n_tasks, host_memory);
+
+  free (host_memory);
+  return counted;
+}
