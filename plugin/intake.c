@@ -1,9 +1,8 @@
 #include "plugin/intake.h"
 
-#include <string.h>
-
 #include "plugin/error.h"
 #include "plugin/mapping.h"
+#include "plugin/upload.h"
 
 /* Enough for every number format. */
 #define HOST_ALIGNMENT 16
@@ -65,59 +64,17 @@ is_usable (const XcorrIntake *intake, GstBuffer *buffer)
   return aligned;
 }
 
-/* Not gst_buffer_extract(), which cannot cope with a map that fails. */
-static gboolean
-extract (GstBuffer *buffer, guint8 *to, GError **error)
-{
-  for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
-    GstMemory *memory = gst_buffer_peek_memory (buffer, i);
-    GstMapInfo map;
-
-    if (memory->size == 0)
-      continue;
-    if (!gst_xcorr_memory_map (memory, &map, GST_MAP_READ, error))
-      return FALSE;
-    memcpy (to, map.data, map.size);
-    to += map.size;
-    gst_memory_unmap (memory, &map);
-  }
-  return TRUE;
-}
-
 static GstMemory *
-copy_on_host (GstBuffer *buffer, GstXcorrPool *pool, GError **error)
+copy_on_host (XcorrIntake *intake, GstBuffer *buffer, GError **error)
 {
-  g_autoptr (GstMemory) copy =
-      gst_xcorr_pool_alloc (pool, gst_buffer_get_size (buffer), error);
-  GstMapInfo map;
+  const gsize size = gst_buffer_get_size (buffer);
+  g_autoptr (GstMemory) copy = gst_xcorr_pool_alloc (intake->pool, size, error);
 
-  if (copy == NULL || !gst_xcorr_memory_map (copy, &map, GST_MAP_WRITE, error))
-    return NULL;
-  const gboolean copied = extract (buffer, map.data, error);
-  gst_memory_unmap (copy, &map);
-  return copied ? g_steal_pointer (&copy) : NULL;
+  return copy != NULL && xcorr_copy_from_buffer (copy, buffer, 0, size, error)
+      ? g_steal_pointer (&copy)
+      : NULL;
 }
 
-static gboolean
-queue_upload (GstMemory *to, GstMemory *from, XcStream *stream, GError **error)
-{
-  XcRows rows = { .row_bytes = from->size, .n_rows = 1 };
-  XcError cause;
-
-  rows.from = gst_xcorr_memory_begin (from, stream, GST_MAP_READ, error);
-  if (rows.from == NULL)
-    return FALSE;
-  rows.to = gst_xcorr_memory_begin (to, stream, GST_MAP_WRITE, error);
-  if (rows.to == NULL)
-    return FALSE;
-  if (!xc_stream_copy (stream, XC_COPY_UPLOAD, &rows, &cause))
-    return gst_xcorr_fail_from_kernel (error, &cause);
-  return gst_xcorr_memory_end (from, stream, GST_MAP_READ, error) &&
-      gst_xcorr_memory_end (to, stream, GST_MAP_WRITE, error);
-}
-
-/* Foreign memory goes through our pinned pool. That beats the driver's own
- * staging, and the foreign buffer is free again at once. */
 static GstMemory *
 upload (XcorrIntake *intake, GstBuffer *buffer, GError **error)
 {
@@ -131,21 +88,18 @@ upload (XcorrIntake *intake, GstBuffer *buffer, GError **error)
     return NULL;
   }
 
-  GstMemory *ours = sole_memory (buffer, GST_XCORR_MEMORY_PINNED, device);
-  g_autoptr (GstMemory) pinned = ours != NULL
-      ? gst_memory_ref (ours)
-      : copy_on_host (buffer, intake->pinned_pool, error);
-  /* Mapping memory of another device has made that device the current one. */
-  if (pinned == NULL ||
-      (ours == NULL && !xcorr_compute_enter (intake->compute, error)))
+  const XcorrUploader uploader = { intake->compute, intake->upload_stream,
+    intake->pinned_pool };
+  GstMemory *pinned = sole_memory (buffer, GST_XCORR_MEMORY_PINNED, device);
+  g_autoptr (GstMemory) copy =
+      gst_xcorr_pool_alloc (intake->pool, gst_buffer_get_size (buffer), error);
+  if (copy == NULL)
     return NULL;
 
-  g_autoptr (GstMemory) copy =
-      gst_xcorr_pool_alloc (intake->pool, pinned->size, error);
-  return copy != NULL &&
-          queue_upload (copy, pinned, intake->upload_stream, error)
-      ? g_steal_pointer (&copy)
-      : NULL;
+  const gboolean queued = pinned != NULL
+      ? xcorr_upload_pinned (&uploader, copy, pinned, error)
+      : xcorr_upload_foreign (&uploader, copy, buffer, error);
+  return queued ? g_steal_pointer (&copy) : NULL;
 }
 
 gboolean
@@ -156,7 +110,7 @@ xcorr_intake_fetch (XcorrIntake *intake, XcorrPiece *piece, GError **error)
 
   GstMemory *memory = xcorr_compute_is_cuda (intake->compute)
       ? upload (intake, piece->buffer, error)
-      : copy_on_host (piece->buffer, intake->pool, error);
+      : copy_on_host (intake, piece->buffer, error);
   if (memory == NULL)
     return FALSE;
 

@@ -248,6 +248,25 @@ GST_START_TEST (a_misspelt_default_is_an_error_unless_overridden)
 }
 GST_END_TEST
 
+/* On CUDA it passes through pinned memory in several pieces. */
+GST_START_TEST (a_large_buffer_of_several_memories_arrives_whole)
+{
+  static const gsize cuts[] = { 0, 1001, 9 << 20, (26 << 20) + 6 };
+  g_autoptr (TestArray) array = test_array_new (STREAM, cuts[3] / 2, cuts[3]);
+  g_autoptr (GstBuffer) whole = array->buffers->pdata[0];
+  GstBuffer *parts = gst_buffer_new ();
+
+  for (gsize i = 0; i < 3; i++)
+    gst_buffer_copy_into (
+        parts, whole, GST_BUFFER_COPY_MEMORY, cuts[i], cuts[i + 1] - cuts[i]);
+  array->buffers->pdata[0] = parts;
+
+  g_autoptr (TestRun) run =
+      test_feed (STREAM, array->buffers, "testcopy ! fakesink name=out");
+  test_assert_array (run, array);
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -262,6 +281,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, a_new_stream_may_follow_the_end);
   TEST_ADD_FOR_EACH (cases, only_a_good_end_drains, endings);
   tcase_add_test (cases, a_gpu_that_is_not_there_is_an_error);
+  tcase_add_test (cases, a_large_buffer_of_several_memories_arrives_whole);
   tcase_add_test (cases, auto_reports_its_choice);
   tcase_add_test (cases, a_misspelt_default_is_an_error_unless_overridden);
 }
