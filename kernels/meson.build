@@ -54,6 +54,8 @@ cuda_sources = files(
   'correlator/readout.cu',
   'corrmap/pass.cu',
   'corrmap/pointwise.cu',
+  'paircount/count.cu',
+  'paircount/tiles.cu',
   'pattern/pattern-cuda.cu',
   'skysim/skysim-cuda.cu',
 )

@@ -33,6 +33,7 @@ library_sources = files(
   'stream.c',
   'subject.c',
   'table.c',
+  'upload.c',
   'visibility.c',
   'voltage.c',
 )

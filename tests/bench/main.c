@@ -32,6 +32,12 @@ static const Row rows[] = {
   { "corrmap-zncc-9", bench_corrmap, "f32:8192x8192:9x9:zncc", 7.55, 0.19 },
   { "corrmap-zncc-31", bench_corrmap, "f32:8192x8192:31x31:zncc", 22.66, 0.19 },
   { "corrmap-1d", bench_corrmap, "f32:64x1048576:64:magnitude", 2.62, 0.19 },
+  { "pairs-r", bench_pairs, "wedge-a/3e5,3e5/r/lin:0:100:256", 76.8, 0 },
+  { "pairs-theta", bench_pairs, "wedge-a/3e5,3e5/theta/lin:0:30:256", 657.6,
+      0 },
+  { "pairs-box", bench_pairs, "box/1e7/r/log:0.1:25:20", 2606, 0 },
+  { "pairs-smu", bench_pairs,
+      "wedge-b/2e6/s-mu/lin:0:200:200/lin:0:1:100/weights=0.5,1.5", 4875, 0 },
   { "stream-upload", bench_upload, "ci8:28x192x8192x2", 0, 3.64 },
   { "stream-element", bench_chain, NULL, 0, 0 },
 };
@@ -41,6 +47,7 @@ static const Row families[] = {
   { "correlate:", bench_correlate, "FORMAT:ANTxCHANxTIMExPOL", 0, 0 },
   { "correlate-each:", bench_correlate_each, "FORMAT:ANTxCHANxTIMExPOL", 0, 0 },
   { "corrmap:", bench_corrmap, "FORMAT:ROWSxCOLUMNS:WINDOW:NORMALIZE", 0, 0 },
+  { "pairs:", bench_pairs, "VOLUME/COUNT[,COUNT]/MODE/BINS[/BINS]", 0, 0 },
 };
 
 static Row

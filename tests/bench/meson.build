@@ -3,5 +3,6 @@ executable('xcorr-bench',
   'correlate.c',
   'corrmap.c',
   'main.c',
+  'pairs.c',
   'rig.c',
   dependencies: support)

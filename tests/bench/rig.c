@@ -131,6 +131,14 @@ bench_rig_add_reference (BenchRig *rig, GstCaps *caps, GPtrArray *buffers)
   rig->references = buffers;
 }
 
+void
+bench_rig_send_whole_reference (BenchRig *rig, GstCaps *caps, GstBuffer *buffer)
+{
+  bench_rig_add_reference (rig, caps, NULL);
+  gst_pad_push (rig->reference_pad, gst_buffer_ref (buffer));
+  gst_pad_push_event (rig->reference_pad, gst_event_new_eos ());
+}
+
 gboolean
 bench_rig_is_cuda (const BenchRig *rig)
 {
@@ -166,7 +174,7 @@ void
 bench_rig_push (BenchRig *rig, GPtrArray *buffers, guint count)
 {
   for (; count > 0; count--, rig->n_pushed++) {
-    if (rig->reference_pad != NULL)
+    if (rig->references != NULL)
       gst_pad_push (rig->reference_pad,
           gst_buffer_ref (
               rig->references->pdata[rig->n_pushed % rig->references->len]));
@@ -200,8 +208,8 @@ compare_times (const void *a, const void *b)
       (*(const gdouble *) a < *(const gdouble *) b);
 }
 
-static gdouble
-median (gdouble *times, gsize count)
+gdouble
+bench_median (gdouble *times, gsize count)
 {
   qsort (times, count, sizeof *times, compare_times);
   return times[count / 2];
@@ -214,6 +222,12 @@ require (const BenchRig *rig, gboolean succeeded)
     bench_die ("%s", rig->context->error.message);
 }
 
+void
+bench_rig_wait (BenchRig *rig)
+{
+  require (rig, xc_context_synchronize (rig->context));
+}
+
 gdouble
 bench_rig_time_host (BenchRig *rig, GPtrArray *buffers, guint count)
 {
@@ -224,16 +238,16 @@ bench_rig_time_host (BenchRig *rig, GPtrArray *buffers, guint count)
   bench_rig_push (rig, buffers, buffers->len);
   while (n_rounds < N_HOST_ROUNDS ||
       (n_rounds < N_ROUNDS && spent < PATIENCE_MS)) {
-    require (rig, xc_context_synchronize (rig->context));
+    bench_rig_wait (rig);
     const gint64 start = g_get_monotonic_time ();
 
     bench_rig_push (rig, buffers, count);
-    require (rig, xc_context_synchronize (rig->context));
+    bench_rig_wait (rig);
     const gdouble elapsed = (gdouble) (g_get_monotonic_time () - start) / 1000;
     times[n_rounds++] = elapsed / count;
     spent += elapsed;
   }
-  return median (times, n_rounds);
+  return bench_median (times, n_rounds);
 }
 
 gdouble
@@ -261,7 +275,7 @@ bench_rig_time_kernels (BenchRig *rig, GPtrArray *buffers)
             marks[i], marks[i + 1], &times[i], &context->error));
   for (gsize i = 0; i <= N_ROUNDS; i++)
     xc_event_free (marks[i]);
-  return median (times, N_ROUNDS) / GPU_ROUND_BUFFERS;
+  return bench_median (times, N_ROUNDS) / GPU_ROUND_BUFFERS;
 }
 
 GstBuffer *
@@ -271,7 +285,7 @@ bench_rig_finish (BenchRig *rig)
       gst_bin_get_by_name (GST_BIN (rig->pipeline), "out");
   g_autoptr (GstSample) sample = NULL;
 
-  if (rig->reference_pad != NULL)
+  if (rig->references != NULL)
     gst_pad_push_event (rig->reference_pad, gst_event_new_eos ());
   gst_pad_push_event (rig->pad, gst_event_new_eos ());
   g_object_get (sink, "last-sample", &sample, NULL);

@@ -8,6 +8,9 @@ typedef struct BenchRig BenchRig;
 /* Prints the message and ends the program. */
 void bench_die (const gchar *format, ...) G_GNUC_PRINTF (1, 2) G_GNUC_NORETURN;
 
+/* Sorts @times. */
+gdouble bench_median (gdouble *times, gsize count);
+
 /* Runs `arraytestsrc SETTINGS`, and keeps the buffers where it made them. */
 GPtrArray *bench_make_buffers (const gchar *settings, GstCaps **caps);
 
@@ -15,6 +18,9 @@ GPtrArray *bench_make_buffers (const gchar *settings, GstCaps **caps);
 BenchRig *bench_rig_start (const gchar *elements, GstCaps *caps);
 /* From now on, each push also gives one of @buffers to the pad `reference`. */
 void bench_rig_add_reference (BenchRig *rig, GstCaps *caps, GPtrArray *buffers);
+/* Or the pad gets this one buffer, and its stream ends. */
+void bench_rig_send_whole_reference (
+    BenchRig *rig, GstCaps *caps, GstBuffer *buffer);
 gboolean bench_rig_is_cuda (const BenchRig *rig);
 /* Replaces @buffers with copies in the memory that the rig offers upstream. */
 void bench_rig_move_to_offered_memory (BenchRig *rig, GPtrArray *buffers);
@@ -25,6 +31,8 @@ guint bench_rig_last_pushed (const BenchRig *rig, GPtrArray *buffers);
 /* How often buffer @index of the rotation has been pushed. */
 guint bench_rig_times_pushed (
     const BenchRig *rig, GPtrArray *buffers, guint index);
+/* Returns when the back end has done all that was pushed. */
+void bench_rig_wait (BenchRig *rig);
 /* Milliseconds per buffer on the back end's own clock: the median of rounds. */
 gdouble bench_rig_time_kernels (BenchRig *rig, GPtrArray *buffers);
 /* The same on the host's clock, in rounds of @count. A round ends when the

@@ -13,4 +13,8 @@ gdouble bench_upload (const gchar *settings);
  * that changes no result on noise. */
 gdouble bench_corrmap (const gchar *settings);
 
+/* VOLUME/COUNT[,COUNT]/MODE/BINS[/BINS], then /weights=LOW,HIGH or any
+ * /PROPERTY=VALUE of paircount that changes no count. */
+gdouble bench_pairs (const gchar *settings);
+
 gdouble bench_chain (const gchar *settings);
