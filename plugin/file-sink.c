@@ -122,6 +122,19 @@ gst_xcorr_file_sink_publish (GstXcorrFileSink *self, GError **error)
   return TRUE;
 }
 
+gboolean
+gst_xcorr_file_sink_refuse_change (GstXcorrFileSink *self,
+    const GstXcorrStream *old, const GstXcorrStream *stream, GError **error)
+{
+  g_autofree gchar *before = gst_xcorr_info_describe (&old->info, 0);
+  g_autofree gchar *after = gst_xcorr_info_describe (&stream->info, 0);
+
+  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      "the stream changed from %s to %s%s, but %s can hold only one", before,
+      after, g_str_equal (before, after) ? " with other metadata" : "",
+      private_of (self)->running_location);
+}
+
 static gboolean
 follow_stream (GstXcorrFileSink *self, GstXcorrStream *stream, GError **error)
 {
@@ -137,13 +150,7 @@ follow_stream (GstXcorrFileSink *self, GstXcorrStream *stream, GError **error)
     return klass->open (self, priv->running_location, stream, error);
   if (klass->change != NULL)
     return klass->change (self, stream, error);
-
-  g_autofree gchar *before = gst_xcorr_info_describe (&old->info, 0);
-  g_autofree gchar *after = gst_xcorr_info_describe (&stream->info, 0);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-      "the stream changed from %s to %s%s, but %s can hold only one", before,
-      after, g_str_equal (before, after) ? " with other metadata" : "",
-      priv->running_location);
+  return gst_xcorr_file_sink_refuse_change (self, old, stream, error);
 }
 
 static GstFlowReturn

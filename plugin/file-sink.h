@@ -43,6 +43,10 @@ struct _GstXcorrFileSinkClass {
 const gchar *gst_xcorr_file_sink_stage (
     GstXcorrFileSink *self, const gchar *target, GError **error);
 
+/* Fails as a sink without the method change does. */
+gboolean gst_xcorr_file_sink_refuse_change (GstXcorrFileSink *self,
+    const GstXcorrStream *old, const GstXcorrStream *stream, GError **error);
+
 /* Removes @path, a companion of a file being replaced, when the whole pipeline
  * has succeeded. It need not exist; if it is already staged, it stays. */
 void gst_xcorr_file_sink_retire (GstXcorrFileSink *self, const gchar *path);

@@ -68,5 +68,7 @@ const gchar *gst_xcorr_stream_get_note (
     const GstXcorrStream *stream, const gchar *name);
 /* Returns: (transfer full): the names, in the order of setting; never NULL. */
 GStrv gst_xcorr_stream_list_notes (const GstXcorrStream *stream);
+gboolean gst_xcorr_stream_is_equal_but_for_notes (
+    const GstXcorrStream *a, const GstXcorrStream *b);
 
 G_END_DECLS

@@ -14,6 +14,7 @@
 #include "plugin/raster.h"
 
 typedef struct {
+  GstXcorrStream *first;
   const GstXcorrInfo *info;
   guint plane;
   const gchar *path;
@@ -125,9 +126,9 @@ open_file (GstXcorrFileSink *sink, const gchar *location,
 {
   GstArraySink *self = GST_ARRAY_SINK (sink);
   Output *output = &self->output;
-  const GstXcorrInfo *info = &stream->info;
 
-  output->info = info;
+  output->first = gst_xcorr_stream_copy (stream);
+  output->info = &output->first->info;
   if (!choose_plane (output, self->plane, error))
     return FALSE;
 
@@ -140,9 +141,26 @@ open_file (GstXcorrFileSink *sink, const gchar *location,
     return FALSE;
 
   output->warning.element = GST_ELEMENT (sink);
-  xcorr_plane_joiner_start (&output->joined, info, output->plane,
+  xcorr_plane_joiner_start (&output->joined, output->info, output->plane,
       output->writer, output->path, &output->warning);
   return TRUE;
+}
+
+/* Arrays may have notes of their own, such as their catalogue's size. */
+static gboolean
+change (GstXcorrFileSink *sink, const GstXcorrStream *stream, GError **error)
+{
+  const GstArraySink *self = GST_ARRAY_SINK (sink);
+  const GstXcorrStream *first = self->output.first;
+
+  if (gst_xcorr_info_length (&first->info) == 0 ||
+      !gst_xcorr_stream_is_equal_but_for_notes (first, stream))
+    return gst_xcorr_file_sink_refuse_change (sink, first, stream, error);
+  return !self->type->records_notes ||
+      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+          "the arrays have different notes, but a file of type %s records one "
+          "set; write a .npy file, or use tablesink",
+          self->type->name);
 }
 
 static gboolean
@@ -179,6 +197,7 @@ close_file (GstXcorrFileSink *sink)
   if (output->writer != NULL)
     output->writer->free (output->writer);
   g_strfreev (output->options.notes);
+  g_clear_pointer (&output->first, gst_xcorr_stream_unref);
   *output = (Output){ 0 };
 }
 
@@ -189,6 +208,7 @@ gst_array_sink_class_init (GstArraySinkClass *klass)
 
   sink_class->check = check;
   sink_class->open = open_file;
+  sink_class->change = change;
   sink_class->write = write_slab;
   sink_class->finish = finish;
   sink_class->close = close_file;

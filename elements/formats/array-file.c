@@ -15,22 +15,22 @@
 
 static const XcorrArrayFileType types[] = {
   { "npy", { ".npy" }, xcorr_npy_open, xcorr_npy_create, NULL,
-      XCORR_FILE_MAX_RANK },
+      XCORR_FILE_MAX_RANK, FALSE },
   { "raw", { ".raw", ".bin", ".dat" }, xcorr_raw_open, xcorr_raw_create, NULL,
-      XCORR_FILE_MAX_RANK },
+      XCORR_FILE_MAX_RANK, FALSE },
   { "hdf5", { ".h5", ".hdf5", ".hdf", ".he5" }, xcorr_hdf5_array_open,
-      xcorr_hdf5_array_create, xcorr_hdf5_array_has_format,
-      XCORR_FILE_MAX_RANK },
+      xcorr_hdf5_array_create, xcorr_hdf5_array_has_format, XCORR_FILE_MAX_RANK,
+      TRUE },
   { "fits", { ".fits", ".fit", ".fts", ".fz" }, xcorr_fits_open,
-      xcorr_fits_create, xcorr_fits_has_format, XCORR_FILE_MAX_RANK },
+      xcorr_fits_create, xcorr_fits_has_format, XCORR_FILE_MAX_RANK, TRUE },
   { "mrc", { ".mrc", ".map" }, xcorr_mrc_open, xcorr_mrc_create,
-      xcorr_mrc_has_format, 4 },
+      xcorr_mrc_has_format, 4, TRUE },
   { "mrcs", { ".mrcs" }, xcorr_mrc_open_stack, xcorr_mrc_create_stack,
-      xcorr_mrc_has_format, 4 },
+      xcorr_mrc_has_format, 4, TRUE },
   { "tiff", { ".tif", ".tiff", ".btf" }, xcorr_tiff_open, xcorr_tiff_create,
-      xcorr_tiff_has_format, 3 },
+      xcorr_tiff_has_format, 3, TRUE },
   { "pgm", { ".pgm" }, xcorr_pgm_open, xcorr_pgm_create, xcorr_pgm_has_format,
-      2 },
+      2, FALSE },
 };
 
 G_DEFINE_QUARK (xcorr_array_file_error, xcorr_array_file_error)

@@ -116,6 +116,7 @@ typedef struct {
   /* What it can be written with. */
   gboolean (*has_format) (XcFormat format); /* NULL for all */
   guint max_rank;
+  gboolean records_notes;
 } XcorrArrayFileType;
 
 /* The type called @name or, if that is NULL, the one for @path's extension. */
