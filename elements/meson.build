@@ -92,12 +92,23 @@ element_sources = files(
   'signal/corrmap-settings.c',
   'signal/gstcorrmap.c',
   'signal/strips.c',
+  'survey/bins.c',
   'survey/catalog-piece.c',
   'survey/catalog-plan.c',
   'survey/catalog-reader.c',
   'survey/column-names.c',
+  'survey/count-description.c',
+  'survey/count-methods.c',
+  'survey/count-properties.c',
+  'survey/count-regions.c',
+  'survey/count-settings.c',
+  'survey/counting.c',
   'survey/gstcatalogsrc.c',
+  'survey/gstpaircount.c',
   'survey/gstrandomcatalogsrc.c',
+  'survey/host-points.c',
+  'survey/point-columns.c',
+  'survey/point-source.c',
 )
 
 format_libraries = [cairo, cfitsio, erfa, hdf5, lzf, muparser, openmp, tiff, toml, yaml, zlib]

@@ -1,5 +1,7 @@
 kernel_sources = files(
   'astrometry/astrometry.c',
+  'catalog/catalog-cpu.c',
+  'catalog/catalog.c',
   'convert/convert-cpu.c',
   'convert/convert.c',
   'convert/no-data.c',
@@ -13,6 +15,7 @@ kernel_sources = files(
   'corrmap/lanes-float.c',
   'corrmap/pass-cpu.c',
   'corrmap/pointwise-cpu.c',
+  'cosmology/cosmology.c',
   'density/assign.c',
   'density/density.c',
   'density/transform.c',
@@ -46,6 +49,7 @@ kernel_sources = files(
 )
 
 cuda_sources = files(
+  'catalog/catalog-cuda.cu',
   'convert/convert-cuda.cu',
   'convert/numbers-cuda.cu',
   'correlator/bytes.cu',

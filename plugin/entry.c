@@ -11,6 +11,7 @@ GST_ELEMENT_REGISTER_DECLARE (corrmap)
 GST_ELEMENT_REGISTER_DECLARE (dadasrc)
 GST_ELEMENT_REGISTER_DECLARE (guppisink)
 GST_ELEMENT_REGISTER_DECLARE (guppisrc)
+GST_ELEMENT_REGISTER_DECLARE (paircount)
 GST_ELEMENT_REGISTER_DECLARE (randomcatalogsrc)
 GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
 GST_ELEMENT_REGISTER_DECLARE (tablesink)
@@ -36,6 +37,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (dadasrc, plugin);
   registered &= GST_ELEMENT_REGISTER (guppisink, plugin);
   registered &= GST_ELEMENT_REGISTER (guppisrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (paircount, plugin);
   registered &= GST_ELEMENT_REGISTER (randomcatalogsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (tablesink, plugin);

@@ -6,6 +6,12 @@
 #include "plugin/slab.h"
 #include "plugin/table.h"
 
+typedef enum {
+  XCORR_METHOD_EXACT,
+  XCORR_METHOD_PIXELS,
+  XCORR_METHOD_GRID,
+} XcorrCountMethod;
+
 /* The members of the shared properties; an element's instance holds one. */
 typedef struct {
   gint mode; /* XcPairMode */
@@ -16,7 +22,7 @@ typedef struct {
   gdouble omega_m;
   gdouble omega_lambda;
   gdouble w;
-  gint method;
+  gint method; /* XcorrCountMethod */
   guint pixels;
   guint grid;
   guint regions;

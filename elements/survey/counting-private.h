@@ -1,0 +1,59 @@
+/* The state of an XcorrCounting, shared by its files: counting.c plans, loads
+ * and counts exactly, count-regions.c labels the points, count-methods.c has
+ * the approximate methods, and count-description.c describes a result.
+ *
+ * The functions here leave @error unset if a kernel failed. */
+#pragma once
+
+#include "elements/survey/point-source.h"
+#include "plugin/element.h"
+
+struct XcorrCounting {
+  XcContext *element_context;
+  /* Kernels get these, which scale their progress: one on the element's back
+   * end, and one for those that run only on the host. */
+  XcContext context;
+  XcContext host;
+  gdouble count_range[2];  /* the next count's part of the whole progress */
+  gdouble kernel_range[2]; /* and that of the running kernel */
+
+  XcorrCountPlan plan;
+  XcPairCounter *counter;
+  XcorrDistances distances;
+  XcScratch sums;
+  XcScratch pixels[2];
+
+  guint n_inputs;
+  guint region_source;
+  XcorrPointSource sources[GST_XCORR_MAX_INPUTS];
+  gboolean has_regions;
+  gsize n_regions;
+  gint32 region_labels[XC_PAIR_MAX_REGIONS];
+};
+
+/* The next kernels are this part of the running count. */
+void xcorr_counting_enter_part (
+    XcorrCounting *counting, gdouble from, gdouble to);
+
+/* Points that the host can read: @points itself, or copies of its columns. */
+typedef struct {
+  XcPoints points;
+  gpointer copies[5];
+} XcorrHostPoints;
+
+/* @host starts as zeros. It gets no redshifts. */
+gboolean xcorr_host_points_fetch (
+    XcorrHostPoints *host, XcContext *context, const XcPoints *points);
+void xcorr_host_points_clear (XcorrHostPoints *host);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (XcorrHostPoints, xcorr_host_points_clear)
+
+gboolean xcorr_regions_plan (XcorrCounting *counting, GError **error);
+/* Gives the loaded points their regions. */
+gboolean xcorr_regions_assign (
+    XcorrCounting *counting, const GstXcorrSlab *const *slabs, GError **error);
+
+/* @second is NULL for an auto count. */
+gboolean xcorr_count_by_pixels (XcorrCounting *counting, const XcPoints *first,
+    const XcPoints *second, const XcPairCounts *counts);
+gboolean xcorr_count_by_grid (XcorrCounting *counting, const XcPoints *first,
+    const XcPoints *second, const XcPairCounts *counts);

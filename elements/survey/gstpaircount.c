@@ -1,0 +1,236 @@
+/* paircount: the histogram of the pairs in one catalogue, or between two.
+ *
+ * In:  sink, and optionally reference: catalogues, or plain arrays of points
+ * Out: a table of npairs and wsum in each bin, and in each jackknife region
+ *
+ *   catalogsrc location=box.txt columns=x,y,z
+ *       ! paircount mode=r bins=log:0.1:25:20 box=100 ! tablesink
+ * location=dd.txt
+ */
+#include "elements/survey/gstpaircount.h"
+
+#include "elements/survey/counting.h"
+
+#define NPAIRS XCORR_COUNTS_NPAIRS
+#define WSUM XCORR_COUNTS_WSUM
+#define REGION XCORR_COUNTS_REGION
+
+enum {
+  SINK,
+  REFERENCE,
+  N_INPUTS
+};
+
+static const gchar *const pad_names[N_INPUTS] = { "sink", "reference" };
+
+/* The planes of numbers and of weights, in the order of an XcPairCounts. */
+static const gchar *const layers[][2] = {
+  { NPAIRS, WSUM },
+  { NPAIRS XCORR_COUNTS_WITHIN, WSUM XCORR_COUNTS_WITHIN },
+  { NPAIRS XCORR_COUNTS_ACROSS, WSUM XCORR_COUNTS_ACROSS },
+};
+
+struct _GstPaircount {
+  GstXcorrElement parent;
+
+  XcorrCountSettings settings;
+
+  XcorrCounting *counting;
+  GstXcorrStream *outline; /* all of the output that the data does not decide */
+  gchar *edge_columns;
+  XcPairCounts counts;
+};
+
+G_DEFINE_FINAL_TYPE (GstPaircount, gst_paircount, GST_XCORR_TYPE_ELEMENT)
+GST_ELEMENT_REGISTER_DEFINE (
+    paircount, "paircount", GST_RANK_NONE, GST_TYPE_PAIRCOUNT)
+
+static gboolean
+describe_counts (GstPaircount *self, GstXcorrStream *output, GError **error)
+{
+  self->edge_columns = xcorr_counting_describe (
+      self->counting, output, NPAIRS, XC_FORMAT_U64, error);
+  if (self->edge_columns == NULL)
+    return FALSE;
+
+  g_autofree gchar *axes = gst_xcorr_info_plane_axes (&output->info, 0);
+  g_autofree gchar *columns =
+      g_strjoin (" ", self->edge_columns, NPAIRS, WSUM, NULL);
+  output->info.planes[0].merge = GST_XCORR_MERGE_SUM;
+  gst_xcorr_stream_add_table (output, XCORR_COUNTS_TABLE, columns);
+  gst_xcorr_stream_set_label (output, NPAIRS, "pairs", NULL);
+  gst_xcorr_stream_set_label (output, WSUM, "weighted pairs", NULL);
+  return gst_xcorr_info_add_plane (
+      &output->info, WSUM, XC_FORMAT_F64, axes, GST_XCORR_MERGE_SUM, error);
+}
+
+static gboolean
+describe_regions (
+    const GstPaircount *self, GstXcorrStream *output, GError **error)
+{
+  GstXcorrInfo *info = &output->info;
+  g_autofree gchar *bin_axes = gst_xcorr_info_plane_axes (info, 0);
+  g_autofree gchar *axes = g_strconcat (REGION ":", bin_axes, NULL);
+  g_autoptr (GString) columns = g_string_new (self->edge_columns);
+
+  if (!gst_xcorr_info_add_axis (info, REGION, self->counts.n_regions, error) ||
+      !gst_xcorr_info_add_plane (
+          info, REGION, XC_FORMAT_I32, REGION, GST_XCORR_MERGE_JOIN, error))
+    return FALSE;
+  g_string_append (columns, " " REGION);
+
+  for (gsize i = 1; i < G_N_ELEMENTS (layers); i++) {
+    if (!gst_xcorr_info_add_plane (info, layers[i][0], XC_FORMAT_U64, axes,
+            GST_XCORR_MERGE_SUM, error) ||
+        !gst_xcorr_info_add_plane (info, layers[i][1], XC_FORMAT_F64, axes,
+            GST_XCORR_MERGE_SUM, error))
+      return FALSE;
+    g_string_append_printf (columns, " %s %s", layers[i][0], layers[i][1]);
+  }
+  gst_xcorr_stream_add_table (output, XCORR_COUNTS_REGIONS, columns->str);
+  return TRUE;
+}
+
+static gboolean
+configure (GstXcorrElement *element, const GstXcorrStream *const *inputs,
+    GstXcorrStream *output, GError **error)
+{
+  GstPaircount *self = GST_PAIRCOUNT (element);
+  const guint region_source = inputs[REFERENCE] != NULL ? REFERENCE : SINK;
+
+  gst_xcorr_element_want_whole_arrays (element);
+  gst_xcorr_element_drop_other_planes (element);
+  self->counting = xcorr_counting_new (gst_xcorr_element_get_context (element),
+      &self->settings, inputs, pad_names, N_INPUTS, region_source, error);
+  if (self->counting == NULL || !describe_counts (self, output, error))
+    return FALSE;
+  self->outline = gst_xcorr_stream_copy (output);
+  return TRUE;
+}
+
+static void
+free_counts (XcPairCounts *counts)
+{
+  g_free (counts->n_pairs);
+  g_free (counts->weight_sums);
+  *counts = (XcPairCounts){ 0 };
+}
+
+static gboolean
+allocate_counts (GstPaircount *self, GError **error)
+{
+  const gsize n_regions = xcorr_counting_n_regions (self->counting);
+  const gsize n_bins = xcorr_counting_n_bins (self->counting);
+  const gsize length = (1 + 2 * n_regions) * n_bins;
+
+  if (self->counts.n_pairs != NULL && self->counts.n_regions == n_regions)
+    return TRUE;
+  free_counts (&self->counts);
+  self->counts = (XcPairCounts){ n_regions, g_try_new (guint64, length),
+    g_try_new (gdouble, length) };
+  return (self->counts.n_pairs != NULL && self->counts.weight_sums != NULL) ||
+      gst_xcorr_fail (error, GST_XCORR_ERROR_MEMORY,
+          "there is no memory for %zu bins in %zu regions; ask for fewer",
+          n_bins, MAX (n_regions, 1));
+}
+
+static gboolean
+describe_loaded (
+    GstPaircount *self, const GstXcorrSlab *const *inputs, GError **error)
+{
+  g_autoptr (GstXcorrStream) output = gst_xcorr_stream_copy (self->outline);
+
+  for (guint i = 0; i < N_INPUTS; i++)
+    if (inputs[i] != NULL &&
+        !xcorr_counting_note_catalog (
+            self->counting, i, pad_names[i], output, error))
+      return FALSE;
+  return (self->counts.n_regions == 0 ||
+             describe_regions (self, output, error)) &&
+      gst_xcorr_element_describe_again (
+          GST_XCORR_ELEMENT (self), output, error);
+}
+
+static gboolean
+fill_plane (XcContext *context, GstXcorrSlab *slab, const gchar *name,
+    gconstpointer values)
+{
+  const gint plane = gst_xcorr_info_find_plane (slab->info, name);
+
+  return plane < 0 ||
+      xc_upload (
+          context, slab->planes[plane], values, slab->layout.sizes[plane]);
+}
+
+static gboolean
+fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
+    GError **error)
+{
+  const GstPaircount *self = GST_PAIRCOUNT (element);
+  XcContext *context = gst_xcorr_element_get_context (element);
+  const gsize n_bins = xcorr_counting_n_bins (self->counting);
+  const XcPairCounts *counts = &self->counts;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (layers); i++) {
+    const gsize start = i == 0 ? 0 : (1 + (i - 1) * counts->n_regions) * n_bins;
+
+    if (!fill_plane (context, slab, layers[i][0], counts->n_pairs + start) ||
+        !fill_plane (context, slab, layers[i][1], counts->weight_sums + start))
+      return FALSE;
+  }
+  return fill_plane (context, slab, REGION,
+             xcorr_counting_region_labels (self->counting)) &&
+      xcorr_counting_fill_edges (self->counting, slab);
+}
+
+static gboolean
+process (
+    GstXcorrElement *element, const GstXcorrSlab *const *inputs, GError **error)
+{
+  static const XcorrSample whole[N_INPUTS] = { { SINK, 0, 1 },
+    { REFERENCE, 0, 1 } };
+  GstPaircount *self = GST_PAIRCOUNT (element);
+
+  return xcorr_counting_load (self->counting, inputs, error) &&
+      allocate_counts (self, error) && describe_loaded (self, inputs, error) &&
+      xcorr_counting_count (self->counting, &whole[SINK],
+          inputs[REFERENCE] != NULL ? &whole[REFERENCE] : NULL, &self->counts,
+          error) &&
+      gst_xcorr_element_push (element, 0,
+          gst_xcorr_info_length (&self->outline->info), fill, NULL, error);
+}
+
+static void
+release (GstXcorrElement *element)
+{
+  GstPaircount *self = GST_PAIRCOUNT (element);
+
+  g_clear_pointer (&self->counting, xcorr_counting_free);
+  g_clear_pointer (&self->outline, gst_xcorr_stream_unref);
+  g_clear_pointer (&self->edge_columns, g_free);
+  free_counts (&self->counts);
+}
+
+static void
+gst_paircount_class_init (GstPaircountClass *klass)
+{
+  GstXcorrElementClass *base = GST_XCORR_ELEMENT_CLASS (klass);
+
+  base->configure = configure;
+  base->process = process;
+  base->release = release;
+  gst_xcorr_element_class_add_input (
+      base, pad_names[SINK], GST_XCORR_INPUT_ALWAYS, GST_XCORR_INPUT_IN_STEP);
+  gst_xcorr_element_class_add_input (base, pad_names[REFERENCE],
+      GST_XCORR_INPUT_OPTIONAL, GST_XCORR_INPUT_IN_STEP_OR_FIXED);
+  xcorr_count_settings_install (klass, offsetof (GstPaircount, settings));
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "Pair counter", "Filter/Analyzer/Array",
+      "Counts the pairs of one catalogue or two, in bins of separation",
+      "The gst-xcorr authors");
+}
+
+static void
+gst_paircount_init (GstPaircount *self)
+{
+}
