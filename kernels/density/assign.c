@@ -3,8 +3,8 @@
 #include <float.h>
 
 #include "kernels/density/grid.h"
+#include "kernels/paircount/separation.h"
 #include "kernels/runtime/keyed-rows.h"
-#include "kernels/runtime/periodic.h"
 
 /* Bounds a job however many points share a plane. */
 #define ROUND_POINTS (1 << 20)

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "kernels/paircount/separation.h"
 #include "kernels/regions/cuts.h"
 #include "kernels/runtime/parallel.h"
-#include "kernels/runtime/periodic.h"
 #include "kernels/runtime/random.h"
 
 /* A region's share of the whole catalogue is then right to about 3 per cent,
@@ -38,8 +38,10 @@ place_of (const XcRegionSpec *spec, const XcPoints *points, size_t row)
       ? sqrt (xyz[0] * xyz[0] + xyz[1] * xyz[1] + xyz[2] * xyz[2])
       : 0;
   for (int axis = 0; axis < 3; axis++)
-    xyz[axis] = length > 0 ? xyz[axis] / length
-                           : xc_wrap_position (xyz[axis], spec->box[axis]);
+    if (length > 0)
+      xyz[axis] /= length;
+    else if (spec->box[axis] > 0)
+      xyz[axis] = xc_wrap_position (xyz[axis], spec->box[axis]);
   return place;
 }
 

@@ -96,7 +96,7 @@ static const TestContract rows[] = {
   { .element = "dadasrc location=in.dada", .prepare = write_dada },
   { .element = "catalogsrc location=in.txt columns=x,y,z,region weight=x+1", .prepare = write_catalog },
   { .element = "skysimsrc antennas=3 channels=2 samples=101" },
-  { .element = "randomcatalogsrc box=10,20,30 count=101 seed=3" },
+  { .element = "randomcatalogsrc box=10x20x30 count=101 seed=3" },
   { .element = "arrayconvert format=f16 scale=0.3",
     .input = NOISE ("format=i16 shape=61x7 arrays=2"),
     .other_input = NOISE ("format=f32 shape=5x3x2"),

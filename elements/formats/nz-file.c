@@ -1,0 +1,67 @@
+#include "elements/formats/nz-file.h"
+
+#include "elements/formats/array-file.h"
+#include "elements/formats/number-faults.h"
+
+/* Of a bin's width: edges that were rounded for printing may overlap. */
+#define EDGE_TOLERANCE 1e-3
+
+static gboolean
+check_row (XcorrNumberRows *rows, gsize i, const gchar *path, GError **error)
+{
+  const gsize n_columns = rows->n_columns;
+  gdouble *row = rows->numbers + i * n_columns;
+
+  if (row[0] < 0)
+    return xcorr_number_rows_refuse (
+        rows, path, i, 0, "a redshift of 0 or more", error);
+  if (row[n_columns - 1] < 0)
+    return xcorr_number_rows_refuse (
+        rows, path, i, n_columns - 1, "a number of 0 or more", error);
+  if (n_columns == 2)
+    return i == 0 || row[0] > row[-2] ||
+        xcorr_number_rows_refuse (
+            rows, path, i, 0, "a higher redshift than the row before", error);
+
+  if (row[1] <= row[0])
+    return xcorr_number_rows_refuse (rows, path, i, 1,
+        "more than column 1, since the rows are `z_lo z_hi N`", error);
+  if (i == 0)
+    return TRUE;
+
+  const gdouble last_hi = row[-2];
+  if (last_hi - row[0] > EDGE_TOLERANCE * (row[1] - row[0]))
+    return xcorr_number_rows_refuse (rows, path, i, 0,
+        "at least the z_hi of the row before, since the rows are `z_lo z_hi N`",
+        error);
+  row[0] = MAX (row[0], last_hi);
+  return TRUE;
+}
+
+XcRedshifts *
+xcorr_nz_file_read (XcContext *context, const gchar *path, GError **error)
+{
+  g_autoptr (XcorrNumberRows) rows = xcorr_number_rows_read (path, error);
+
+  if (rows == NULL)
+    return NULL;
+  if (rows->n_columns != 3 && (rows->n_columns != 2 || rows->n_rows < 2)) {
+    (void) xcorr_array_file_fail (error,
+        "%s has %" G_GSIZE_FORMAT " rows of %" G_GSIZE_FORMAT " columns, but "
+        "n(z) needs two or more rows `z N`, or rows `z_lo z_hi N`",
+        path, rows->n_rows, rows->n_columns);
+    return NULL;
+  }
+  for (gsize i = 0; i < rows->n_rows; i++)
+    if (!check_row (rows, i, path, error))
+      return NULL;
+
+  gconstpointer numbers = rows->numbers;
+  XcRedshifts *redshifts = rows->n_columns == 2
+      ? xc_redshifts_new_spline (context, numbers, rows->n_rows)
+      : xc_redshifts_new_bins (context, numbers, rows->n_rows);
+  if (redshifts == NULL)
+    (void) xcorr_array_file_fail (
+        error, "%s gives no n(z): %s", path, context->error.message);
+  return redshifts;
+}
