@@ -160,16 +160,14 @@ static gboolean
 refuse_name (const XcorrResult *result, const gchar *name, GError **error)
 {
   g_autoptr (GString) known = g_string_new (NULL);
+  g_autofree gchar *planes = xcorr_result_name_planes (result);
 
   for (GStrv table = result->tables; *table != NULL; table += 2)
     g_string_append_printf (
         known, "%s %s", known->len == 0 ? "the tables" : ",", *table);
-  g_string_append (known, known->len == 0 ? "the planes" : " and the planes");
-  for (guint i = 0; i < result->n_planes; i++)
-    g_string_append_printf (
-        known, "%s %s", i > 0 ? "," : "", result->planes[i].name);
-  return xcorr_array_file_fail (
-      error, "table=%s is not in the stream, which has %s", name, known->str);
+  return xcorr_array_file_fail (error,
+      "table=%s is not in the stream, which has %s%sthe planes %s", name,
+      known->str, known->len > 0 ? " and " : "", planes);
 }
 
 static gboolean
@@ -265,18 +263,10 @@ xcorr_table_rows_within (const XcorrTable *table, gsize bytes)
 static guint64
 step_along (const XcorrTable *table, const XcorrTableColumn *column, guint axis)
 {
-  if (column->plane == NULL)
-    return axis == column->counted;
-
-  const XcorrAxisList *own = &column->plane->axes;
-  const gint position = xcorr_axis_list_find (own, axis);
-  guint64 step = 1;
-
-  if (position < 0)
-    return 0;
-  for (guint i = (guint) position + 1; i < own->rank; i++)
-    step *= table->result->axes[own->at[i]].size;
-  return step / column->width;
+  return column->plane != NULL
+      ? xcorr_result_step (table->result, column->plane, (gint) axis) /
+          column->width
+      : axis == column->counted;
 }
 
 void

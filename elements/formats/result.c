@@ -32,6 +32,30 @@ xcorr_result_name_axes (const XcorrResult *result, const XcorrAxisList *list)
   return g_strjoinv (" ", (gchar **) names);
 }
 
+gchar *
+xcorr_result_name_planes (const XcorrResult *result)
+{
+  const gchar *names[XCORR_RESULT_MAX_PLANES + 1] = { NULL };
+
+  for (guint i = 0; i < result->n_planes; i++)
+    names[i] = result->planes[i].name;
+  return g_strjoinv (", ", (gchar **) names);
+}
+
+guint64
+xcorr_result_step (
+    const XcorrResult *result, const XcorrResultPlane *plane, gint axis)
+{
+  guint64 step = 1;
+
+  for (guint i = plane->axes.rank; i-- > 0;) {
+    if ((gint) plane->axes.at[i] == axis)
+      return step;
+    step *= result->axes[plane->axes.at[i]].size;
+  }
+  return 0;
+}
+
 const XcorrResultPlane *
 xcorr_result_find_plane (const XcorrResult *result, const gchar *name)
 {
@@ -59,7 +83,8 @@ xcorr_result_check_plane (const XcorrResultPlane *plane, GError **error)
   return (xc_format_is_integer (format) && !is_complex) ||
       format == XC_FORMAT_F32 || format == XC_FORMAT_F64 ||
       xcorr_array_file_fail (error,
-          "the plane '%s' is %s, but a table holds integers, f32 and f64; put "
+          "the plane '%s' is %s, but tables and plots take integers, f32 and "
+          "f64; put "
           "arrayconvert %s before the sink, or use arraysink",
           plane->name, xc_format_name (format),
           is_complex ? "part=..." : "format=f32");

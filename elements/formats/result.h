@@ -55,6 +55,12 @@ guint64 xcorr_result_count (
 /* Returns: (transfer full): the names, separated by spaces. */
 gchar *xcorr_result_name_axes (
     const XcorrResult *result, const XcorrAxisList *list);
+/* Returns: (transfer full): the names, separated by commas. */
+gchar *xcorr_result_name_planes (const XcorrResult *result);
+/* How many numbers of @plane lie between neighbours on @axis; 0 if it lacks the
+ * axis. */
+guint64 xcorr_result_step (
+    const XcorrResult *result, const XcorrResultPlane *plane, gint axis);
 /* NULL if there is none of that name. */
 const XcorrResultPlane *xcorr_result_find_plane (
     const XcorrResult *result, const gchar *name);
