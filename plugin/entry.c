@@ -12,6 +12,7 @@ GST_ELEMENT_REGISTER_DECLARE (dadasrc)
 GST_ELEMENT_REGISTER_DECLARE (guppisink)
 GST_ELEMENT_REGISTER_DECLARE (guppisrc)
 GST_ELEMENT_REGISTER_DECLARE (paircount)
+GST_ELEMENT_REGISTER_DECLARE (plotsink)
 GST_ELEMENT_REGISTER_DECLARE (randomcatalogsrc)
 GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
 GST_ELEMENT_REGISTER_DECLARE (tablesink)
@@ -38,6 +39,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (guppisink, plugin);
   registered &= GST_ELEMENT_REGISTER (guppisrc, plugin);
   registered &= GST_ELEMENT_REGISTER (paircount, plugin);
+  registered &= GST_ELEMENT_REGISTER (plotsink, plugin);
   registered &= GST_ELEMENT_REGISTER (randomcatalogsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (tablesink, plugin);

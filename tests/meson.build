@@ -60,6 +60,7 @@ suites = [
   'elements/array/arraytovideo',
   'elements/array/file-headers',
   'elements/array/file-types',
+  'elements/array/plotsink',
   'elements/array/tablesink',
   'elements/array/videotoarray',
   'elements/formats/angle',
