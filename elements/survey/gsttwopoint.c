@@ -1,0 +1,244 @@
+/* twopoint: the two-point correlation function of a catalogue, or between two,
+ * with its errors.
+ *
+ * In:  data, and unless it fills a periodic box randoms; optionally data2,
+ *      randoms2, shifted and shifted2. All are catalogues.
+ * Out: tables of xi and the counts, multipoles or wp, and jackknife covariances
+ *
+ *   twopoint name=t mode=r bins=lin:1:41:10 ! tablesink location=xi.txt
+ *       catalogsrc location=data.fits ! t.data
+ *       catalogsrc location=randoms.fits ! t.randoms
+ */
+#include "elements/survey/gsttwopoint.h"
+
+#include "elements/survey/bins.h"
+#include "elements/survey/twopoint-result.h"
+#include "elements/survey/twopoint-saved.h"
+#include "plugin/properties.h"
+
+#define DEFAULT_MAX_ELL 4
+/* 32 MiB. */
+#define DEFAULT_MAX_COVARIANCE_BINS 2048
+
+GST_XCORR_DEFINE_ENUM (estimator_get_type, "GstTwopointEstimator",
+    { XC_LANDY_SZALAY, "(DD - 2 DR + RR) / RR", "landy-szalay" },
+    { XC_NATURAL, "DD / RR - 1, of Peebles and Hauser", "natural" },
+    { XC_DAVIS_PEEBLES, "DD / DR - 1", "davis-peebles" },
+    { XC_HAMILTON, "DD RR / DR^2 - 1", "hamilton" },
+    { XC_HEWETT, "(DD - DR) / RR", "hewett" })
+
+struct _GstTwopoint {
+  GstXcorrElement parent;
+
+  XcorrTwopointSettings settings;
+  gboolean fixed_reference;
+
+  XcorrTerms terms;
+  /* It outlasts release, which every catalogue of another length causes. */
+  XcorrKeptRr kept;
+};
+
+G_DEFINE_FINAL_TYPE (GstTwopoint, gst_twopoint, GST_XCORR_TYPE_ELEMENT)
+GST_ELEMENT_REGISTER_DEFINE (
+    twopoint, "twopoint", GST_RANK_NONE, GST_TYPE_TWOPOINT)
+
+static gboolean
+configure (GstXcorrElement *element, const GstXcorrStream *const *inputs,
+    GstXcorrStream *output, GError **error)
+{
+  GstTwopoint *self = GST_TWOPOINT (element);
+
+  if (self->settings.max_ell % 2 != 0)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "max-ell is %u, but bins of |mu| give only even multipoles",
+        self->settings.max_ell);
+  gst_xcorr_element_want_whole_arrays (element);
+  gst_xcorr_element_drop_other_planes (element);
+  if (!xcorr_terms_init (&self->terms, gst_xcorr_element_get_context (element),
+          &self->settings, inputs, error))
+    return FALSE;
+
+  /* The other planes depend on the regions, which only the data tells. */
+  g_autofree gchar *edges = xcorr_counting_describe (
+      self->terms.counting, output, XCORR_XI, XC_FORMAT_F64, error);
+  return edges != NULL;
+}
+
+static void
+note_number (GstXcorrStream *output, const gchar *name, gdouble value)
+{
+  g_autofree gchar *text = xcorr_number_to_string (value);
+
+  gst_xcorr_stream_set_note (output, name, text);
+}
+
+static gboolean
+add_notes (const XcorrTerms *terms, GstXcorrStream *output, GError **error)
+{
+  g_autoptr (GEnumClass) estimators = g_type_class_ref (estimator_get_type ());
+  const XcEstimate *estimate = &terms->estimate;
+
+  gst_xcorr_stream_set_note (output, "estimator",
+      g_enum_get_value (estimators, terms->settings->estimator)->value_nick);
+  gst_xcorr_stream_set_note (output, "randoms",
+      terms->has_input[XCORR_RANDOMS] ? "catalogue" : "analytic");
+  note_number (output, XCORR_SPLITS_NOTE, terms->n_splits);
+  /* Nothing vouches for such an RR, so a later run must not take it. */
+  if (terms->settings->rr_unchecked)
+    gst_xcorr_stream_set_note (output, XCORR_UNCHECKED_NOTE, "true");
+  gst_xcorr_stream_set_note (
+      output, "errors", estimate->n_regions > 0 ? "jackknife" : "poisson");
+  if (estimate->n_regions > 0) {
+    note_number (output, "jackknife-regions", (gdouble) estimate->n_regions);
+    note_number (output, "jackknife-alpha", estimate->alpha);
+  }
+
+  for (XcTermKind kind = 0; kind < XC_N_TERMS; kind++) {
+    const gchar *column = xcorr_terms_column (terms, kind);
+    g_autofree gchar *name = g_strconcat (column, "-norm", NULL);
+
+    if (column != NULL)
+      note_number (output, name, estimate->terms[kind].norms[0]);
+  }
+  for (guint i = 0; i < XCORR_N_TWOPOINT_INPUTS; i++)
+    if (terms->has_input[i] &&
+        !xcorr_counting_note_catalog (
+            terms->counting, i, xcorr_twopoint_pads[i], output, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
+    GError **error)
+{
+  const XcorrResult *result = user_data;
+
+  for (guint i = 0; i < slab->info->n_planes; i++)
+    if (result->planes[i] != NULL &&
+        !xc_upload (gst_xcorr_element_get_context (element), slab->planes[i],
+            result->planes[i], slab->layout.sizes[i]))
+      return FALSE;
+  return xcorr_counting_fill_edges (
+      GST_TWOPOINT (element)->terms.counting, slab);
+}
+
+static gboolean
+process (
+    GstXcorrElement *element, const GstXcorrSlab *const *inputs, GError **error)
+{
+  GstTwopoint *self = GST_TWOPOINT (element);
+  g_autoptr (GstXcorrStream) output = gst_xcorr_stream_new ();
+  XcorrResult result = { .stream = output };
+
+  return xcorr_terms_count (&self->terms, inputs, &self->kept, error) &&
+      xcorr_result_make (&result, gst_xcorr_element_get_context (element),
+          &self->terms, error) &&
+      add_notes (&self->terms, output, error) &&
+      gst_xcorr_element_describe_again (element, output, error) &&
+      gst_xcorr_element_push (element, 0, gst_xcorr_info_length (&output->info),
+          fill, &result, error);
+}
+
+static void
+release (GstXcorrElement *element)
+{
+  xcorr_terms_clear (&GST_TWOPOINT (element)->terms);
+}
+
+static GstStateChangeReturn
+change_state (GstElement *element, GstStateChange transition)
+{
+  GstTwopoint *self = GST_TWOPOINT (element);
+  static const guint companions[] = { XCORR_DATA2, XCORR_SHIFTED,
+    XCORR_SHIFTED2 };
+
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
+    for (gsize i = 0; i < G_N_ELEMENTS (companions); i++)
+      gst_xcorr_element_set_input_mode (GST_XCORR_ELEMENT (self), companions[i],
+          self->fixed_reference ? GST_XCORR_INPUT_WHOLE_FIRST
+                                : GST_XCORR_INPUT_IN_STEP_OR_FIXED);
+
+  const GstStateChangeReturn result =
+      GST_ELEMENT_CLASS (gst_twopoint_parent_class)
+          ->change_state (element, transition);
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    xcorr_kept_rr_clear (&self->kept);
+  return result;
+}
+
+#define SETTING(member) offsetof (GstTwopoint, settings.member)
+
+static void
+add_properties (GstTwopointClass *klass)
+{
+  xcorr_count_settings_install (klass, SETTING (counting));
+  gst_xcorr_class_add_property (klass, SETTING (estimator),
+      g_param_spec_enum ("estimator", "Estimator",
+          "How the normalised counts become xi", estimator_get_type (),
+          XC_LANDY_SZALAY, GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_property (klass, SETTING (all_counts),
+      g_param_spec_boolean ("all-counts", "All counts",
+          "Also make the counts that only other estimators need", FALSE,
+          GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_property (klass, SETTING (random_splits),
+      g_param_spec_uint ("random-splits", "Random splits",
+          "Count RR only within each of so many subsets of the randoms; 0 "
+          "makes them about as large as the data",
+          0, XCORR_MAX_RANDOM_SPLITS, 1, GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_text (klass, SETTING (rr_location), "rr-location",
+      "RR location",
+      "Take RR from this result of twopoint, or of paircount on the randoms",
+      NULL);
+  gst_xcorr_class_add_property (klass, SETTING (rr_unchecked),
+      g_param_spec_boolean ("rr-unchecked", "RR unchecked",
+          "rr-location is another program's text, with a row for each bin and "
+          "RR in the last column, so its settings cannot be checked",
+          FALSE, GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_property (klass, SETTING (jackknife_alpha),
+      g_param_spec_double ("jackknife-alpha", "Jackknife alpha",
+          "The share of its pairs with other regions that a region takes away; "
+          "1 is the plain jackknife, and -1 is K / (2 + sqrt(2) (K - 1))",
+          -1, 1, -1, GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_property (klass, SETTING (max_ell),
+      g_param_spec_uint ("max-ell", "Highest multipole",
+          "The last of the even multipoles of mode=s-mu", 0, XCORR_MAX_ELL,
+          DEFAULT_MAX_ELL, GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_property (klass, SETTING (max_covariance_bins),
+      g_param_spec_uint ("max-covariance-bins", "Most bins of a covariance",
+          "A covariance with more rows than this is left out", 0,
+          XC_PAIR_MAX_BINS, DEFAULT_MAX_COVARIANCE_BINS,
+          GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_property (klass, offsetof (GstTwopoint, fixed_reference),
+      g_param_spec_boolean ("fixed-reference", "Fixed reference",
+          "Keep the one catalogue of data2, shifted and shifted2 for every "
+          "catalogue of data, even if it comes in several buffers",
+          FALSE, GST_XCORR_PROPERTY_FLAGS));
+}
+
+static void
+gst_twopoint_class_init (GstTwopointClass *klass)
+{
+  GstXcorrElementClass *base = GST_XCORR_ELEMENT_CLASS (klass);
+
+  base->configure = configure;
+  base->process = process;
+  base->release = release;
+  GST_ELEMENT_CLASS (klass)->change_state = change_state;
+  for (guint i = 0; i < XCORR_N_TWOPOINT_INPUTS; i++)
+    gst_xcorr_element_class_add_input (base, xcorr_twopoint_pads[i],
+        i == XCORR_DATA ? GST_XCORR_INPUT_ALWAYS : GST_XCORR_INPUT_OPTIONAL,
+        i == XCORR_RANDOMS || i == XCORR_RANDOMS2 ? GST_XCORR_INPUT_WHOLE_FIRST
+                                                  : GST_XCORR_INPUT_IN_STEP);
+  add_properties (klass);
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "Two-point function", "Filter/Analyzer/Survey",
+      "Estimates a correlation function and its covariance from data and "
+      "randoms",
+      "The gst-xcorr authors");
+}
+
+static void
+gst_twopoint_init (GstTwopoint *self)
+{
+}

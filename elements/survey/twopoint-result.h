@@ -1,0 +1,19 @@
+/* What twopoint gives for one set of counts: tables, and their numbers. */
+#pragma once
+
+#include "elements/survey/twopoint-terms.h"
+
+#define XCORR_XI "xi"
+/* More would not fit into a stream's planes. */
+#define XCORR_MAX_ELL 8
+
+typedef struct {
+  GstXcorrStream *stream;
+  /* On the host, by the stream's planes; NULL for the edges. They are the
+   * terms' own, or last as long as the terms' do. */
+  gconstpointer planes[GST_XCORR_MAX_PLANES];
+} XcorrResult;
+
+/* Describes the result in @result->stream, and works out its planes. */
+gboolean xcorr_result_make (
+    XcorrResult *result, XcContext *context, XcorrTerms *terms, GError **error);
