@@ -123,9 +123,14 @@ element_sources = files(
   'survey/gstcatalogsrc.c',
   'survey/gstpaircount.c',
   'survey/gstrandomcatalogsrc.c',
+  'survey/gsttwopoint.c',
   'survey/host-points.c',
   'survey/point-columns.c',
   'survey/point-source.c',
+  'survey/twopoint-plan.c',
+  'survey/twopoint-result.c',
+  'survey/twopoint-saved.c',
+  'survey/twopoint-terms.c',
 )
 
 format_libraries = [cairo, cfitsio, erfa, hdf5, lzf, muparser, openmp, tiff, toml, yaml, zlib]

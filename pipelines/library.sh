@@ -7,18 +7,10 @@ checkout=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 
 # Shorter runs finish without a word.
 readonly QUIET_SECONDS=2
+readonly UNSIGNED_NUMBER='([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?'
 
 line=()
 inputs=()
-first_settings=()
-second_settings=()
-# For corrmap.
-settings=()
-raw_format=
-raw_shape=
-output=
-picture=
-picture_size=2048
 is_printing=false
 
 # What may help, should the run fail.
@@ -27,7 +19,12 @@ outputs=()
 # For each output that is staged: where it goes, and where it waits.
 targets=()
 staged=()
+location=
 child=
+# A folder for files that only the run needs, if a script makes one.
+scratch=
+# What the progress of a long computation is a share of.
+computation="the current strip computed"
 
 say() {
   printf '%s: %s\n' "$program" "$*" >&2
@@ -44,66 +41,23 @@ die_of_usage() {
   exit 2
 }
 
-common_usage() {
-  cat <<END
-  -o, --output FILE     the map, of a type that its extension tells
-                        (default $program.npy)
-  --picture FILE        the PNG picture (default: the map's name, with .png)
-  --picture-size N      the most pixels on a side of a picture (default $picture_size)
-  --format FORMAT       with --shape: the files are raw, such as cf32 or u16
-  --shape ROWSxCOLUMNS  the size of raw files
-  --read NAME=VALUE     a property for both files' readers, such as dataset=/slc;
-                        may be repeated
-  --read-first NAME=VALUE, --read-second NAME=VALUE
-                        the same for one file's reader
-  --no-data VALUE       the input value to leave out, such as 0 or nan
-  --min-valid N         the fewest valid pixels that a window may have
-  --print               print the launch line, and do not run it
-  -h, --help            print this text
-
-Files may be .npy, HDF5, FITS, MRC, TIFF, PGM, PNG, JPEG or raw, and with the GDAL
-plugin any raster that GDAL reads. Old outputs stay whole unless the run succeeds.
-END
-}
-
 # check_value OPTION VALUE PATTERN EXAMPLE
 check_value() {
   [[ $2 =~ ^($3)$ ]] || die_of_usage "$1 is '$2', but it must be such as $4"
 }
 
-check_sizes() {
-  check_value "$1" "$2" '[1-9][0-9]*x[1-9][0-9]*' "5x5 (rows x columns)"
+check_count() {
+  check_value "$1" "$2" '[1-9][0-9]{0,14}' "20, a whole number from 1 on"
 }
 
-take_common_option() {
-  case $1 in
-    -o | --output) output=$2 ;;
-    --picture) picture=$2 ;;
-    --picture-size)
-      check_value "$1" "$2" '[1-9][0-9]{0,4}' 2048
-      (($2 <= 16384)) || die_of_usage "$1 is $2, and the most is 16384"
-      picture_size=$2
-      ;;
-    --format) raw_format=$2 ;;
-    --shape) raw_shape=$2 ;;
-    --read | --read-first | --read-second)
-      check_value "$1" "$2" '[a-z-]+=.+' dataset=/slc
-      [[ $1 == --read-second ]] || first_settings+=("$(setting "${2%%=*}" "${2#*=}")")
-      [[ $1 == --read-first ]] || second_settings+=("$(setting "${2%%=*}" "${2#*=}")")
-      ;;
-    --no-data) settings+=("$(setting no-data "$2")") ;;
-    --min-valid)
-      check_value "$1" "$2" '[1-9][0-9]{0,6}' 9
-      settings+=("min-valid=$2")
-      ;;
-    *) take_option "$1" "$2" || die_of_usage "$1 is not an option" ;;
-  esac
+check_number() {
+  check_value "$1" "$2" "[-+]?$UNSIGNED_NUMBER" "0.3, a number"
 }
 
-# read_arguments N_FILES ARGUMENT...
+# Options go to take_option, which fails for one that it does not know, and the
+# other arguments into `inputs`.
 read_arguments() {
-  local n_files=$1 option value
-  shift
+  local option value
   while (($# > 0)); do
     case $1 in
       -h | --help) usage && exit ;;
@@ -117,23 +71,12 @@ read_arguments() {
         if [[ $1 == *=* ]]; then value=${1#*=}; else value=${2:-}; fi
         [[ -n $value ]] || die_of_usage "$option is not an option, or lacks its value"
         [[ $1 == *=* ]] || shift
-        take_common_option "$option" "$value"
+        take_option "$option" "$value" || die_of_usage "$option is not an option"
         ;;
       *) inputs+=("$1") ;;
     esac
     shift
   done
-
-  ((${#inputs[@]} == n_files)) ||
-    die_of_usage "it takes $n_files files, and was given ${#inputs[@]}"
-  [[ ${raw_format:+set} == "${raw_shape:+set}" ]] ||
-    die_of_usage "raw files need both --format and --shape"
-  output=${output:-$program.npy}
-  [[ -n $(extension_of "$output") ]] ||
-    die_of_usage "the output $output needs an extension that tells its type, such as .npy"
-  [[ $(extension_of "$output") != png ]] ||
-    die_of_usage "-o names the map, such as $program.npy; --picture names the PNG"
-  picture=${picture:-${output%.*}.png}
 
   find_plugin
 }
@@ -160,33 +103,10 @@ has_element() {
   gst-inspect-1.0 --exists --atleast-version=0.0 "$1" 2>/dev/null
 }
 
-has_gdal() {
-  has_element gdalsrc
-}
-
 extension_of() {
   local name=${1##*/}
   name=${name,,}
   [[ $name != *.* ]] || printf '%s' "${name##*.}"
-}
-
-is_tiff() {
-  [[ $(extension_of "$1") == @(tif|tiff) ]]
-}
-
-needs_gdal() {
-  ! is_tiff "$1" && [[ $(extension_of "$1") != \
-    @(npy|h5|hdf5|hdf|he5|fits|fit|fts|fz|mrc|mrcs|map|btf|pgm|raw|bin|dat) ]]
-}
-
-# Whether gdalsink writes the file, which then keeps map coordinates.
-keeps_map() {
-  needs_gdal "$1" || { is_tiff "$1" && has_gdal; }
-}
-
-# A sidecar says what the bytes are, and only GDAL reads one.
-has_sidecar() {
-  [[ $(extension_of "$1") == @(raw|bin|dat) && (-f $1.hdr || -f ${1%.*}.hdr || -f $1.xml) ]]
 }
 
 # setting NAME VALUE: one word of a launch line, quoted for GStreamer's parser.
@@ -197,44 +117,6 @@ setting() {
   else
     printf '%s="%s"' "$1" "${value//\"/\\\"}"
   fi
-}
-
-add_reader() {
-  local location extension
-  location=$(setting location "$1")
-  extension=$(extension_of "$1")
-
-  if [[ -n $raw_format ]]; then
-    line+=(arraysrc "$location" "$(setting format "$raw_format")" "$(setting shape "$raw_shape")")
-  elif [[ $extension == png ]]; then
-    line+=(filesrc "$location" ! pngdec ! videotoarray)
-  elif [[ $extension == @(jpg|jpeg) ]]; then
-    # The default method is dozens of levels off in files of high quality.
-    line+=(filesrc "$location" ! jpegdec idct-method=islow ! videotoarray)
-  elif needs_gdal "$1" || has_sidecar "$1"; then
-    [[ -e $1 ]] || $is_printing || die "there is no file $1"
-    has_gdal || die "$1 is of no type that arraysrc reads, and the GDAL plugin is not" \
-      "built; for a raw file, give --format and --shape"
-    hints+=("If $1 is a raw file, give --format and --shape.")
-    line+=(gdalsrc "$location")
-  elif is_tiff "$1" && has_gdal; then
-    # It puts the bands first and keeps the map, and arraysrc does neither.
-    line+=(gdalsrc "$location")
-  else
-    line+=(arraysrc "$location")
-  fi
-}
-
-# add_input FILE PAD: reads the file into the pad, with integers made floats.
-add_input() {
-  add_reader "$1"
-  if [[ $2 == *.sink ]]; then
-    line+=("${first_settings[@]}")
-    $is_printing || line+=(! progressreport silent=true update-freq=1 format=percent)
-  else
-    line+=("${second_settings[@]}")
-  fi
-  line+=(! arrayconvert format=floating ! "$2")
 }
 
 claim_output() {
@@ -253,10 +135,11 @@ is_special() {
   [[ -e $1 && ! -f $1 && ! -d $1 ]]
 }
 
-# Adds the location of an output. A run writes into a folder beside it, so that
-# no file is replaced until all of them are complete.
-add_staged_location() {
-  local path folder location=$1
+# Sets `location` to where the output $1 is written. A run writes into a folder
+# beside it, so that no file is replaced until all of them are complete.
+stage() {
+  local path folder
+  location=$1
   claim_output "$1"
 
   if ! $is_printing && ! is_special "$1"; then
@@ -269,31 +152,11 @@ add_staged_location() {
     targets+=("$path")
     staged+=("$location")
   fi
+}
+
+add_staged_location() {
+  stage "$1"
   line+=("$(setting location "$location")")
-}
-
-# add_map FILE: ends a branch in a file of numbers.
-add_map() {
-  if keeps_map "$1"; then
-    has_gdal || die "$1 is of no type that arraysink writes, and the GDAL plugin is" \
-      "not built; end the name with .npy, .h5, .fits, .mrc or .tif"
-    hints+=("A map's name may end in .npy, .h5, .fits, .mrc, .tif, .img or .vrt.")
-    # Its sidecars depend on what lies beside the target, so it stages by itself.
-    claim_output "$1"
-    line+=(! gdalsink "$(setting location "$1")")
-  else
-    line+=(! arraysink)
-    add_staged_location "$1"
-  fi
-}
-
-# add_picture FILE SETTING...: ends a branch in a PNG, with arraytovideo's
-# settings. With no queue and no buffering, the picture is written, or has failed,
-# before any sink sees the end of the stream.
-add_picture() {
-  line+=(! arraytovideo "${@:2}" "max-size=$picture_size" ! pngenc)
-  line+=(! filesink async=false sync=false buffer-mode=unbuffered)
-  add_staged_location "$1"
 }
 
 print_line() {
@@ -308,11 +171,17 @@ print_line() {
   printf '%s\n' "$text"
 }
 
+time_left() {
+  [[ $1 =~ seconds-left=\(double\)([0-9]{1,15})([.,][0-9]*)?[,\;] ]] || return 0
+  local seconds=$((BASH_REMATCH[1] + 1))
+  printf ', %d:%02d:%02d left' $((seconds / 3600)) $((seconds / 60 % 60)) $((seconds % 60))
+}
+
 # Reads the messages that gst-launch-1.0 prints.
 show_progress() {
   local message done_percent last=0
   local of_input='\(element\): progress, percent=\(int\)([0-9]+)'
-  local of_step='\(element\): xcorr-progress, fraction=\(double\)0[.,]([0-9]{1,2})[0-9]*;'
+  local of_step='\(element\): xcorr-progress, fraction=\(double\)0[.,]([0-9]{1,2})[0-9]*[,;]'
 
   # Without its reader, a run that is stopping would die before it has tidied up.
   trap '' HUP INT
@@ -324,7 +193,7 @@ show_progress() {
       say "${BASH_REMATCH[1]}% of the input read"
     elif [[ $message =~ $of_step ]]; then
       done_percent=${BASH_REMATCH[1]}0
-      say "$((10#${done_percent:0:2}))% of the current strip computed"
+      say "$((10#${done_percent:0:2}))% of $computation$(time_left "$message")"
     else
       continue
     fi
@@ -348,7 +217,7 @@ stop_child() {
 clean_up() {
   trap '' HUP INT TERM
   [[ -z $child ]] || stop_child
-  rm -rf -- "${staged[@]%/*}"
+  rm -rf -- "${staged[@]%/*}" ${scratch:+"$scratch"}
 }
 
 trap clean_up EXIT
@@ -356,8 +225,9 @@ trap 'exit 129' HUP
 trap 'exit 130' INT
 trap 'exit 143' TERM
 
-launch() {
-  local i status=0
+# Runs `line`, or prints it.
+run_line() {
+  local status=0
   if $is_printing; then
     print_line
     return
@@ -369,6 +239,11 @@ launch() {
   wait "$child" || status=$?
   child=
   ((status == 0)) || die "the run failed${hints[*]/#/$'\n'}"
+}
+
+# Gives the staged outputs their names.
+publish() {
+  local i
   for i in "${!staged[@]}"; do
     [[ -s ${staged[i]} ]] || die "the run gave nothing for ${targets[i]}"
   done
@@ -380,4 +255,9 @@ launch() {
     mv -f -- "${staged[i]}" "${targets[i]}"
   done
   ((${#outputs[@]} == 0)) || printf 'wrote %s\n' "${outputs[@]}"
+}
+
+launch() {
+  run_line
+  $is_printing || publish
 }

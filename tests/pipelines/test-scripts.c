@@ -1,74 +1,16 @@
-/* Runs the scripts in pipelines/ as a user would, on input with a known answer.
- */
+/* Runs the image scripts as a user would, on input with a known answer. */
 #include <glib/gstdio.h>
 #include <math.h>
-#include <signal.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "tests/support/array-lines.h"
 #include "tests/support/arrays.h"
+#include "tests/support/shell.h"
 #include "tests/support/suite.h"
 
 #define ROWS 24
 #define COLUMNS 60
 #define SHAPE "24x60"
 #define DISPARITY 5
-#define PATIENCE_MS 60000
-/* Everything that a shell, GStreamer's parser or printf would stumble over. */
-#define AWKWARD "é a \"b\" 'c' ! 5%d $x, (y)=\\z"
-
-typedef struct {
-  gint status;
-  gchar *output;
-  gchar *errors;
-} Outcome;
-
-static void
-outcome_clear (Outcome *outcome)
-{
-  g_free (outcome->output);
-  g_free (outcome->errors);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Outcome, outcome_clear)
-
-/* Returns: (transfer full): the words that run @command, in which the scripts
- * are on the path, $1 is @name and $2 is AWKWARD. */
-static GStrv
-shell_words (const gchar *command, const gchar *name)
-{
-  g_autofree gchar *folder = test_source_path ("pipelines");
-  g_autofree gchar *text = g_strconcat ("PATH=$0:$PATH; ", command, NULL);
-  const gchar *words[] = { "bash", "-ec", text, folder, name, AWKWARD, NULL };
-
-  return g_strdupv ((gchar **) words);
-}
-
-static Outcome
-run_shell (const gchar *command, const gchar *name, gint expected_status)
-{
-  g_auto (GStrv) words = shell_words (command, name);
-  Outcome outcome = { 0 };
-
-  fail_unless (g_spawn_sync (NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
-      &outcome.output, &outcome.errors, &outcome.status, NULL));
-  fail_unless (WIFEXITED (outcome.status) &&
-          WEXITSTATUS (outcome.status) == expected_status,
-      "%s gave the wait status %d: %s", command, outcome.status,
-      outcome.errors);
-  return outcome;
-}
-
-static void
-run_well (const gchar *command, const gchar *name)
-{
-  g_auto (Outcome) outcome = run_shell (command, name, 0);
-
-  /* A busy machine makes any run long enough to report its progress. */
-  fail_unless (g_regex_match_simple ("^([a-z]+: [0-9]+% of .*\n)*$",
-                   outcome.errors, G_REGEX_DOLLAR_ENDONLY, 0),
-      "%s complained: %s", command, outcome.errors);
-}
 
 /* Fails unless the file's numbers, as f32, are near @expected from @margin on.
  */
@@ -111,14 +53,14 @@ check_coherence (void)
   test_write_file ("a.slc", a, sizeof a);
   test_write_file ("b.slc", b, sizeof b);
 
-  run_well ("coherence --format ci16 --shape " SHAPE
-            " --no-data 0 --window 4x6 --stride=4x6 a.slc b.slc",
+  test_shell_well ("coherence --format ci16 --shape " SHAPE
+                   " --no-data 0 --window 4x6 --stride=4x6 a.slc b.slc",
       "");
   assert_values (
       "arraysrc location=coherence.npy", ROWS / 4, COLUMNS / 6, 0, 1, 1e-5);
   assert_values (PNG ("coherence.png"), ROWS / 4, COLUMNS / 6, 0, 255, 0);
 
-  run_well (
+  test_shell_well (
       "coherence --format ci16 --shape " SHAPE
       " --no-data 0 --window 4x6 --stride 4x6 a.slc b.slc "
       "--values complex -o c.npy --phase-picture phase.png --picture-size 5",
@@ -164,7 +106,8 @@ check_stereo (void)
     g_print ("GStreamer's JPEG plugin is missing, so only PNG is tried\n");
   write_picture (right, g_bytes_get_data (scene, NULL), DISPARITY,
       jpeg != NULL ? "jpegenc quality=100 idct-method=islow" : "pngenc");
-  run_well ("stereo --max-disparity 16 --score score.npy left.png $1", right);
+  test_shell_well (
+      "stereo --max-disparity 16 --score score.npy left.png $1", right);
   assert_values (
       "arraysrc location=stereo.npy", ROWS, COLUMNS, margin, DISPARITY, 0.4);
   assert_values ("arraysrc location=score.npy", ROWS, COLUMNS, margin, 1, 0.02);
@@ -220,7 +163,9 @@ GST_START_TEST (every_script_has_a_check)
   g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
 
   for (const gchar *name; (name = g_dir_read_name (folder)) != NULL;) {
-    gboolean is_known = g_str_equal (name, "library.sh");
+    /* These two have test programs of their own. */
+    gboolean is_known = g_str_equal (name, "twopoint") ||
+        g_str_equal (name, "cute") || g_str_has_prefix (name, "library");
 
     for (guint i = 0; i < G_N_ELEMENTS (scripts); i++)
       is_known = is_known || g_str_equal (name, scripts[i].name);
@@ -237,7 +182,8 @@ GST_END_TEST
 
 GST_START_TEST (help_lists_the_options)
 {
-  g_auto (Outcome) outcome = run_shell ("$1 --help", scripts[__i__].name, 0);
+  g_auto (TestOutcome) outcome =
+      test_shell ("$1 --help", scripts[__i__].name, 0);
 
   test_assert_mentions (outcome.output, "--window");
   test_assert_mentions (outcome.output, "--print");
@@ -247,7 +193,7 @@ GST_END_TEST
 
 GST_START_TEST (awkward_paths_work_in_a_run_and_in_the_printed_line)
 {
-  run_well (
+  test_shell_well (
       "export LC_ALL=C; $1 a.npy b.npy -o plain.npy; mkdir \"$2\"; cd \"$2\"; "
       "cp ../a.npy \"./-$2.npy\"; cp ../b.npy 'b ! b.npy'; "
       "check() { for e in npy png; do cmp ../plain.$e \"$2.$e\"; rm \"$2.$e\"; "
@@ -264,12 +210,14 @@ GST_START_TEST (a_good_run_replaces_old_outputs_through_links)
   const gchar *name = prepare (__i__);
 
   write_old_outputs ();
-  run_well ("chmod 600 out.png; ln -s out.npy link.npy; $1 a.npy b.npy -o "
-            "link.npy --picture out.png; "
-            "test -L link.npy; test $(stat -c %a out.png) = 600",
+  test_shell_well (
+      "chmod 600 out.png; ln -s out.npy link.npy; $1 a.npy b.npy -o "
+      "link.npy --picture out.png; "
+      "test -L link.npy; test $(stat -c %a out.png) = 600",
       name);
   test_assert_files ("a.npy b.npy link.npy out.npy out.png");
-  run_well ("$1 a.npy b.npy; cmp $1.npy out.npy; cmp $1.png out.png", name);
+  test_shell_well (
+      "$1 a.npy b.npy; cmp $1.npy out.npy; cmp $1.png out.png", name);
 }
 GST_END_TEST
 
@@ -298,7 +246,7 @@ GST_START_TEST (a_failed_run_leaves_old_outputs_whole)
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
     g_autofree gchar *command =
         g_strconcat ("$1 -o out.npy ", cases[i].arguments, NULL);
-    g_auto (Outcome) outcome = run_shell (command, name, cases[i].status);
+    g_auto (TestOutcome) outcome = test_shell (command, name, cases[i].status);
 
     test_assert_mentions (outcome.errors, cases[i].cause);
     assert_old_outputs ();
@@ -310,10 +258,10 @@ GST_START_TEST (gdal_takes_the_rasters_where_it_is_built)
 {
   g_autoptr (GstElementFactory) gdal = gst_element_factory_find ("gdalsink");
   const gchar *name = prepare (__i__);
-  g_auto (Outcome) tiff = run_shell (
+  g_auto (TestOutcome) tiff = test_shell (
       "$1 --print a.tif b.tif -o out.tif; $1 --print c.tif d.tif", name, 0);
-  g_auto (Outcome) envi =
-      run_shell ("$1 a.npy b.npy -o out.img", name, gdal != NULL ? 0 : 1);
+  g_auto (TestOutcome) envi =
+      test_shell ("$1 a.npy b.npy -o out.img", name, gdal != NULL ? 0 : 1);
 
   if (gdal == NULL) {
     test_assert_mentions (tiff.output, "arraysrc location=b.tif");
@@ -323,44 +271,20 @@ GST_START_TEST (gdal_takes_the_rasters_where_it_is_built)
   test_assert_mentions (tiff.output, "gdalsrc location=b.tif");
   test_assert_mentions (tiff.output, "gdalsrc location=d.tif");
   test_assert_mentions (tiff.output, "gdalsink location=out.tif");
-  run_well ("$1 out.img out.img", name);
+  test_shell_well ("$1 out.img out.img", name);
 }
 GST_END_TEST
-
-static void
-act_as_a_terminal_job (gpointer unused)
-{
-  setpgid (0, 0);
-  signal (SIGINT, SIG_DFL);
-}
 
 GST_START_TEST (long_work_shows_progress_until_ctrl_c_ends_it_with_130)
 {
   /* A sparse file of zeros, a row at a time, is hours of work. */
-  g_auto (GStrv) words = shell_words (
-      "truncate -s 64G a.npy; exec $1 a.npy a.npy -o out.npy --format u8 "
-      "--shape 4294967296x16 --read slab-size=1",
-      prepare (__i__));
-  gchar said[256] = "";
-  gint errors;
-  gint status;
-  GPid child;
+  const gchar *name = prepare (__i__);
 
   write_old_outputs ();
-  fail_unless (g_spawn_async_with_pipes (NULL, words, NULL,
-      G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, act_as_a_terminal_job,
-      NULL, &child, NULL, NULL, &errors, NULL));
-
-  GPollFD waiting = { .fd = errors, .events = G_IO_IN };
-  const gboolean has_spoken = g_poll (&waiting, 1, PATIENCE_MS) == 1 &&
-      read (errors, said, sizeof said - 1) > 0;
-  kill (-child, SIGINT);
-  waitpid (child, &status, 0);
-  close (errors);
-
-  fail_unless (has_spoken);
-  test_assert_mentions (said, "% of the input read");
-  fail_unless (WIFEXITED (status) && WEXITSTATUS (status) == 130);
+  test_interrupt_shell (
+      "truncate -s 64G a.npy; exec $1 a.npy a.npy -o out.npy --format u8 "
+      "--shape 4294967296x16 --read slab-size=1",
+      name, "% of the input read");
   assert_old_outputs ();
 }
 GST_END_TEST
