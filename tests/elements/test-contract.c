@@ -51,6 +51,13 @@ write_catalog (void)
   test_write_file ("in.txt", text->str, -1);
 }
 
+static void
+write_survey (void)
+{
+  test_write_file ("mask.txt", "0 1 0 1 0 1\n0.5 2 -1 0.5 0.5 3\n", -1);
+  test_write_file ("nz.txt", "0 1\n1 3\n2 1\n", -1);
+}
+
 static herr_t
 append_dataset (
     hid_t file, const char *name, const H5L_info_t *link, void *contents)
@@ -97,6 +104,7 @@ static const TestContract rows[] = {
   { .element = "catalogsrc location=in.txt columns=x,y,z,region weight=x+1", .prepare = write_catalog },
   { .element = "skysimsrc antennas=3 channels=2 samples=101" },
   { .element = "randomcatalogsrc box=10x20x30 count=101 seed=3" },
+  { .element = "randomcatalogsrc mask=mask.txt nz=nz.txt count=101", .prepare = write_survey },
   { .element = "arrayconvert format=f16 scale=0.3",
     .input = NOISE ("format=i16 shape=61x7 arrays=2"),
     .other_input = NOISE ("format=f32 shape=5x3x2"),
