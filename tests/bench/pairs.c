@@ -33,6 +33,7 @@ typedef struct {
   NaivePairSetup setup;
   gdouble *edges[2];
   GString *element;
+  gsize sums_offset;
 } Job;
 
 static void
@@ -138,7 +139,7 @@ clear_input (Input *input)
 
 /* A new element each time, so its planning and allocations are timed too. */
 static GstBuffer *
-count_once (const Job *job, const Input *input, gdouble *time)
+count_once (Job *job, const Input *input, gdouble *time)
 {
   BenchRig *rig = bench_rig_start (job->element->str, input->caps[0]);
   const gint64 start = g_get_monotonic_time ();
@@ -148,12 +149,13 @@ count_once (const Job *job, const Input *input, gdouble *time)
   bench_rig_push (rig, input->buffers, 1);
   bench_rig_wait (rig);
   *time = (gdouble) (g_get_monotonic_time () - start) / 1000;
+  job->sums_offset = bench_rig_plane_offset (rig, "wsum");
   return bench_rig_finish (rig);
 }
 
 /* Leaving some points out must take away just their pairs. */
 static void
-check (const Job *job, GstBuffer *all)
+check (Job *job, GstBuffer *all)
 {
   const gsize n_others = job->sizes[job->sizes[1] > 0];
   const gsize n_left_out =
@@ -168,8 +170,7 @@ check (const Job *job, GstBuffer *all)
       n_left_out, job->points[!is_auto], is_auto ? n_kept : n_others);
   g_autoptr (NaivePairCounts) among = naive_count_pairs (
       &job->setup, left_out, is_auto ? n_left_out : 0, NULL, 0);
-  const gsize sums_offset = XC_ROUND_UP (
-      across->n_bins * sizeof (guint64), GST_XCORR_PLANE_ALIGNMENT);
+  const gsize sums_offset = job->sums_offset;
   GstMapInfo maps[2];
 
   if (!gst_buffer_map (all, &maps[0], GST_MAP_READ) ||

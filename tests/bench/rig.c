@@ -278,6 +278,22 @@ bench_rig_time_kernels (BenchRig *rig, GPtrArray *buffers)
   return bench_median (times, N_ROUNDS) / GPU_ROUND_BUFFERS;
 }
 
+gsize
+bench_rig_plane_offset (BenchRig *rig, const gchar *name)
+{
+  g_autoptr (GstElement) sink =
+      gst_bin_get_by_name (GST_BIN (rig->pipeline), "out");
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (sink->sinkpads->data);
+  GstXcorrInfo info;
+  GstXcorrLayout layout;
+
+  if (caps == NULL || !gst_xcorr_info_from_caps (&info, caps, NULL) ||
+      gst_xcorr_info_find_plane (&info, name) < 0 ||
+      !gst_xcorr_info_layout (&info, gst_xcorr_info_length (&info), &layout))
+    bench_die ("the output has no plane '%s'", name);
+  return layout.offsets[gst_xcorr_info_find_plane (&info, name)];
+}
+
 GstBuffer *
 bench_rig_finish (BenchRig *rig)
 {

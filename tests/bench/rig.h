@@ -39,5 +39,8 @@ gdouble bench_rig_time_kernels (BenchRig *rig, GPtrArray *buffers);
  * back end has finished it. */
 gdouble bench_rig_time_host (BenchRig *rig, GPtrArray *buffers, guint count);
 
+/* Where the named plane lies in a whole array of the output. */
+gsize bench_rig_plane_offset (BenchRig *rig, const gchar *name);
+
 /* Ends the stream and frees @rig. Returns: (transfer full): its last buffer. */
 GstBuffer *bench_rig_finish (BenchRig *rig);
