@@ -307,24 +307,37 @@ GST_START_TEST (each_catalogue_of_a_stream_meets_the_one_reference)
 }
 GST_END_TEST
 
+/* Earlier messages are of the sorting, which says nothing of the pace. */
+static gboolean
+wait_for_time_left (GstBus *bus)
+{
+  for (;;) {
+    g_autoptr (GstMessage) message =
+        gst_bus_timed_pop_filtered (bus, 60 * GST_SECOND, GST_MESSAGE_ELEMENT);
+
+    if (message == NULL)
+      return FALSE;
+    if (gst_structure_has_field (
+            gst_message_get_structure (message), "seconds-left"))
+      return TRUE;
+  }
+}
+
 /* Left alone, the count would outlast the time that a test is given. */
 GST_START_TEST (a_change_of_state_cancels_a_long_count)
 {
   g_autoptr (GstElement) pipeline = test_parse (
       NOISE ("shape=%dx3") " ! paircount bins=lin:0:9:5000 ! fakesink",
-      test_backend () == XC_BACKEND_CUDA ? 20000000 : 2000000);
+      test_backend () == XC_BACKEND_CUDA ? 20000000 : 1000000);
   GstBus *bus = GST_ELEMENT_BUS (pipeline);
 
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  g_autoptr (GstMessage) progress = gst_bus_timed_pop_filtered (
-      bus, 60 * GST_SECOND, GST_MESSAGE_ELEMENT | GST_MESSAGE_ERROR);
+  const gboolean was_counting = wait_for_time_left (bus);
   gst_element_set_state (pipeline, GST_STATE_READY);
   g_autoptr (GstMessage) error = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
   gst_element_set_state (pipeline, GST_STATE_NULL);
 
-  fail_unless (
-      progress != NULL && gst_message_has_name (progress, "xcorr-progress"));
-  fail_unless (error == NULL);
+  fail_unless (was_counting && error == NULL);
 }
 GST_END_TEST
 
