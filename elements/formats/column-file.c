@@ -8,6 +8,8 @@
 
 /* HDF5's signature may follow a block of the user's. */
 #define LEAD_BYTES 4104
+#define BATCH_ROWS 16384
+#define BATCH_BYTES (2U << 20)
 #define UNPACK_BYTES (1U << 20)
 
 typedef struct {
@@ -27,6 +29,19 @@ typedef struct {
 
 /* Fortran's files start with the size of their first record. */
 static const FileType types[] = {
+  SIGNED ("FITS", xcorr_fits_columns_open, 0, "SIMPLE  ="),
+  SIGNED (".npy", xcorr_npy_columns_open, 0, "\x93NUMPY"),
+  SIGNED ("fast-food", xcorr_fast_food_open, 0, "\x14\0\0\0"),
+  SIGNED ("fast-food", xcorr_fast_food_open, 0, "\0\0\0\x14"),
+  SIGNED ("Gadget", xcorr_gadget_open, 0, "\0\1\0\0"),
+  SIGNED ("Gadget", xcorr_gadget_open, 0, "\0\0\1\0"),
+  SIGNED ("Gadget", xcorr_gadget_open, 0, "\x08\0\0\0HEAD"),
+  SIGNED ("Gadget", xcorr_gadget_open, 0, "\0\0\0\x08HEAD"),
+  HDF5_AT (0),
+  HDF5_AT (512),
+  HDF5_AT (1024),
+  HDF5_AT (2048),
+  HDF5_AT (4096),
   SIGNED ("text", xcorr_text_columns_open, 0, "\xff\xfe"),
   SIGNED ("text", xcorr_text_columns_open, 0, "\xfe\xff"),
 };
@@ -181,7 +196,7 @@ xcorr_column_file_new (
   file->columns = g_array_new (FALSE, TRUE, sizeof (XcorrColumn));
   g_array_set_clear_func (file->columns, clear_column);
   file->slots = g_array_new (FALSE, FALSE, sizeof (gint));
-  file->rows_per_batch = XCORR_BATCH_ROWS;
+  file->rows_per_batch = BATCH_ROWS;
   return file;
 }
 
@@ -197,8 +212,11 @@ xcorr_column_file_free (XcorrColumnFile *file)
 
 void
 xcorr_column_file_add (XcorrColumnFile *file, const gchar *name,
-    const gchar *unit, guint width, gboolean is_number)
+    const gchar *unit, guint64 width, gboolean is_number)
 {
+  is_number = is_number && width > 0 && width <= XCORR_MAX_VECTOR;
+  if (!is_number)
+    width = 1;
   for (guint i = 0; i < width; i++) {
     XcorrColumn column = { NULL, g_strdup (unit), is_number };
 
@@ -207,6 +225,14 @@ xcorr_column_file_add (XcorrColumnFile *file, const gchar *name,
           width > 1 ? g_strdup_printf ("%s[%u]", name, i) : g_strdup (name);
     g_array_append_val (file->columns, column);
   }
+}
+
+void
+xcorr_column_file_limit_batch (XcorrColumnFile *file, guint64 row_bytes)
+{
+  const guint64 n_rows = BATCH_BYTES / MAX (row_bytes, 1);
+
+  file->rows_per_batch = (guint) CLAMP (n_rows, 1, file->rows_per_batch);
 }
 
 gboolean

@@ -5,7 +5,6 @@
 #include "elements/formats/array-file.h"
 #include "elements/formats/disk-file.h"
 
-#define XCORR_BATCH_ROWS 16384
 #define XCORR_ANY_ROWS G_MAXUINT64
 
 /* Each number of a vector is a column of its own, such as POS[0]. */

@@ -28,9 +28,11 @@ XcorrColumnFile *xcorr_gadget_open (XcorrColumnSource *source, GError **error);
 gpointer xcorr_column_file_new (
     gsize size, const XcorrColumnMethods *methods, const gchar *path);
 /* Adds @width columns, which get an index after their @name if they are
- * several. */
+ * several. Too many, or other things than numbers, make one column. */
 void xcorr_column_file_add (XcorrColumnFile *file, const gchar *name,
-    const gchar *unit, guint width, gboolean is_number);
+    const gchar *unit, guint64 width, gboolean is_number);
+/* Makes batches of rows of @row_bytes small enough to stay in a cache. */
+void xcorr_column_file_limit_batch (XcorrColumnFile *file, guint64 row_bytes);
 /* The method `take` of a file that knows its n_rows. */
 gboolean xcorr_column_file_take_range (XcorrColumnFile *file, XcorrBatch *batch,
     guint64 *allowance, GError **error);

@@ -5,11 +5,10 @@
 
 #include "elements/formats/dense-reader.h"
 #include "elements/formats/fits-encoding.h"
-#include "elements/formats/fits-scope.h"
+#include "elements/formats/fits-hdu.h"
 #include "elements/formats/numbers.h"
 
 #define SIGNATURE "SIMPLE  ="
-#define MAX_LISTED 20
 
 typedef struct {
   XcorrArrayReader reader;
@@ -26,23 +25,11 @@ check_status (const FitsFile *self, GError **error)
   return xcorr_fits_check_status (self->status, self->file->name, error);
 }
 
-/* Leaves @value alone if the card is missing or has no value. */
 static gboolean
 read_card (FitsFile *self, gint datatype, const gchar *name, gpointer value)
 {
-  union {
-    gdouble number;
-    gchar text[FLEN_VALUE];
-  } found = { .text = "" };
-
-  fits_read_key (self->fits, datatype, name, &found, NULL, &self->status);
-  if (self->status == KEY_NO_EXIST || self->status == VALUE_UNDEFINED) {
-    self->status = 0;
-    return FALSE;
-  }
-  memcpy (value, &found,
-      datatype == TSTRING ? sizeof found.text : sizeof found.number);
-  return self->status == 0;
+  return xcorr_fits_read_card (
+      self->fits, datatype, name, value, &self->status);
 }
 
 static gboolean
@@ -106,80 +93,6 @@ check_signature (XcorrDiskFile *file, GError **error)
         "\"; if it is compressed as a whole, unpack it first",
         file->name, shown);
   return xcorr_disk_file_check_reaches (file, XCORR_FITS_BLOCK_BYTES, error);
-}
-
-static gboolean
-holds_image (FitsFile *self)
-{
-  LONGLONG first_size = 0;
-  gint type = ANY_HDU;
-
-  fits_get_hdu_type (self->fits, &type, &self->status);
-  if (type == IMAGE_HDU)
-    fits_get_img_sizell (self->fits, 1, &first_size, &self->status);
-  return first_size > 0;
-}
-
-static gboolean
-is_called (const gchar *hdu, gint number, const gchar *name)
-{
-  guint64 wanted;
-
-  if (hdu == NULL)
-    return TRUE;
-  if (g_ascii_string_to_unsigned (hdu, 10, 0, G_MAXINT, &wanted, NULL))
-    return wanted == (guint64) number;
-  return g_ascii_strcasecmp (hdu, name) == 0;
-}
-
-/* Headers fill whole blocks, so one that cannot be read may have been cut. */
-static gboolean
-check_walk (const FitsFile *self, guint64 header_start, GError **error)
-{
-  const guint64 size = self->file->size;
-  const gboolean ran_out =
-      self->status == END_OF_FILE || self->status == READ_ERROR;
-
-  if (ran_out && header_start >= size)
-    return TRUE;
-  return (!ran_out ||
-             xcorr_disk_file_check_reaches (self->file,
-                 (size / XCORR_FITS_BLOCK_BYTES + 1) * XCORR_FITS_BLOCK_BYTES,
-                 error)) &&
-      check_status (self, error);
-}
-
-static gboolean
-find_image (FitsFile *self, const gchar *hdu, GError **error)
-{
-  g_autoptr (GString) images = g_string_new (NULL);
-  guint n_images = 0;
-  LONGLONG end = 0;
-
-  for (gint number = 0; self->status == 0; number++) {
-    gchar name[FLEN_VALUE] = "";
-
-    if (holds_image (self)) {
-      if (!read_card (self, TSTRING, "EXTNAME", name) && number == 0)
-        g_strlcpy (name, "PRIMARY", sizeof name);
-      if (is_called (hdu, number, name))
-        return check_status (self, error);
-      if (n_images++ < MAX_LISTED)
-        g_string_append_printf (images, "%s %d%s%s", n_images > 1 ? "," : "",
-            number, name[0] != '\0' ? " " : "", name);
-    }
-    fits_get_hduaddrll (self->fits, NULL, NULL, &end, &self->status);
-    fits_movrel_hdu (self->fits, 1, NULL, &self->status);
-  }
-  if (!check_walk (self, (guint64) end, error))
-    return FALSE;
-  if (n_images == 0)
-    return xcorr_disk_file_check_reaches (self->file, (guint64) end, error) &&
-        xcorr_array_file_fail (error,
-            "%s holds no image, only tables or headers", self->file->name);
-  return xcorr_array_file_fail (error,
-      "hdu=%s is no image of %s, whose images are:%s%s", hdu, self->file->name,
-      images->str, n_images > MAX_LISTED ? " and more" : "");
 }
 
 static gboolean
@@ -266,9 +179,9 @@ static XcorrArrayReader *
 open_image (
     FitsFile *self, const gchar *hdu, XcorrFitsScaling *scaling, GError **error)
 {
-  self->fits = xcorr_fits_open_literally (self->file->name, &self->status);
-  if (!check_walk (self, 0, error) || !find_image (self, hdu, error) ||
-      !describe (self, scaling, error))
+  self->fits = xcorr_fits_open_hdu (
+      self->file, self->file->name, XCORR_FITS_IMAGE, hdu, error);
+  if (self->fits == NULL || !describe (self, scaling, error))
     return NULL;
   if (!fits_is_compressed_image (self->fits, &self->status))
     return open_dense (self, error);

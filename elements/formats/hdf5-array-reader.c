@@ -172,18 +172,6 @@ read_sizes (Hdf5Reader *self, GError **error)
   return xcorr_shape_check (shape, self->disk_file->name, error);
 }
 
-static gboolean
-check_filters (const Hdf5Reader *self, GError **error)
-{
-  g_autofree gchar *missing = xcorr_hdf5_filters_provide (self->dataset);
-
-  return missing == NULL ||
-      xcorr_array_file_fail (error,
-          "the dataset of %s needs the filter %s, which HDF5 lacks here; point "
-          "HDF5_PLUGIN_PATH at it, or repack the file with gzip",
-          self->disk_file->name, missing);
-}
-
 static XcorrNoData
 read_no_data (hid_t dataset)
 {
@@ -230,7 +218,7 @@ xcorr_hdf5_array_open (
   const gboolean is_open = self->file >= 0 &&
       find_dataset (self, options->dataset, error) &&
       read_format (self, error) && read_sizes (self, error) &&
-      check_filters (self, error);
+      xcorr_hdf5_filters_check (self->dataset, path, error);
   if (is_open)
     self->reader.no_data = read_no_data (self->dataset);
   if (xcorr_hdf5_scope_end_reading (&scope, self->disk_file->name, error) &&

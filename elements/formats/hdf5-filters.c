@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <lzf.h>
 
+#include "elements/formats/array-file.h"
+
 #define LZF_FILTER 32000
 /* Three bytes of LZF stand for at most 264. */
 #define LZF_MAX_RATIO 88
@@ -41,8 +43,9 @@ static const H5Z_class2_t lzf_class = { .version = H5Z_CLASS_T_VERS,
   .name = "lzf",
   .filter = decode_lzf };
 
-gchar *
-xcorr_hdf5_filters_provide (hid_t dataset)
+/* Returns: (transfer full) (nullable): the name of a filter that is missing. */
+static gchar *
+provide (hid_t dataset)
 {
   const hid_t creation = H5Dget_create_plist (dataset);
   gchar *missing = NULL;
@@ -61,4 +64,16 @@ xcorr_hdf5_filters_provide (hid_t dataset)
   }
   H5Pclose (creation);
   return missing;
+}
+
+gboolean
+xcorr_hdf5_filters_check (hid_t dataset, const gchar *path, GError **error)
+{
+  g_autofree gchar *missing = provide (dataset);
+
+  return missing == NULL ||
+      xcorr_array_file_fail (error,
+          "the dataset of %s needs the filter %s, which HDF5 lacks here; point "
+          "HDF5_PLUGIN_PATH at it, or repack the file with gzip",
+          path, missing);
 }

@@ -29,7 +29,8 @@ typedef struct {
   const gchar *name; /* of the file */
   const gchar *rest;
   XcorrDenseLayout *layout;
-  guint seen; /* a bit for each key */
+  GArray *fields; /* NULL if structured arrays are refused */
+  guint seen;     /* a bit for each key */
 } Parser;
 
 static gboolean
@@ -82,29 +83,6 @@ format_of (const gchar *code)
     if (g_strcmp0 (code, type_codes[format]) == 0)
       return format;
   return g_str_equal (code, "b1") ? XC_FORMAT_U8 : XC_FORMAT_UNKNOWN;
-}
-
-static gboolean
-parse_type (Parser *parser, GError **error)
-{
-  if (take (parser, "["))
-    return xcorr_array_file_fail (error,
-        "%s holds a structured array; save each field as an array of its own",
-        parser->name);
-
-  g_autofree gchar *type = take_string (parser);
-  if (type == NULL)
-    return fail_expecting (parser, "a type such as '<f4'", error);
-
-  const gchar *code = type + MIN (strspn (type, "<>|="), 1);
-  parser->layout->is_big_endian = type[0] == '>';
-  parser->layout->shape.format = format_of (code);
-  return parser->layout->shape.format != XC_FORMAT_UNKNOWN ||
-      xcorr_array_file_fail (error,
-          "%s holds %s ('%.24s'); save it as bool, integers, or real or "
-          "complex floats of at most 64 bits a part",
-          parser->name,
-          code[0] == 'O' ? "Python objects" : "an unsupported type", type);
 }
 
 static gboolean
@@ -161,6 +139,76 @@ static gboolean
 parse_shape (Parser *parser, GError **error)
 {
   return parse_items (parser, "(", ")", parse_axis, error);
+}
+
+/* The bytes of a type such as 'S8', 'U8' or 'M8[ns]'. */
+static guint64
+size_of (const gchar *code)
+{
+  const guint64 count =
+      *code != '\0' ? g_ascii_strtoull (code + 1, NULL, 10) : 0;
+
+  return MIN (count, G_MAXINT32) * (*code == 'U' ? 4 : 1);
+}
+
+/* A name, a type and, for a vector, a shape. */
+static gboolean
+parse_field (Parser *parser, GError **error)
+{
+  XcorrDenseLayout item = { .shape.format = XC_FORMAT_U8 };
+  XcorrDenseLayout *layout = parser->layout;
+  g_autofree gchar *name = take (parser, "(") ? take_string (parser) : NULL;
+  g_autofree gchar *type =
+      name != NULL && take (parser, ",") ? take_string (parser) : NULL;
+
+  if (type == NULL)
+    return xcorr_array_file_fail (error,
+        "the fields of %s need a name and a plain type each; save it without "
+        "titles or fields within fields",
+        parser->name);
+
+  parser->layout = &item;
+  const gboolean has_shape = !take (parser, ",") || parse_shape (parser, error);
+  parser->layout = layout;
+  if (!has_shape)
+    return FALSE;
+
+  const gchar *code = type + MIN (strspn (type, "<>|="), 1);
+  XcorrNpyField field = { NULL, format_of (code), type[0] == '>',
+    size_of (code), xcorr_shape_n_bytes (&item.shape) };
+  if (*code == 'O')
+    return xcorr_array_file_fail (error,
+        "the field %s of %s holds Python objects; save it without that field",
+        name, parser->name);
+  field.name = g_steal_pointer (&name);
+  g_array_append_val (parser->fields, field);
+  return take (parser, ")") || fail_expecting (parser, ")", error);
+}
+
+static gboolean
+parse_type (Parser *parser, GError **error)
+{
+  skip_spaces (parser);
+  if (*parser->rest == '[' && parser->fields != NULL)
+    return parse_items (parser, "[", "]", parse_field, error);
+  if (*parser->rest == '[')
+    return xcorr_array_file_fail (error,
+        "%s holds a structured array; save each field as an array of its own",
+        parser->name);
+
+  g_autofree gchar *type = take_string (parser);
+  if (type == NULL)
+    return fail_expecting (parser, "a type such as '<f4'", error);
+
+  const gchar *code = type + MIN (strspn (type, "<>|="), 1);
+  parser->layout->is_big_endian = type[0] == '>';
+  parser->layout->shape.format = format_of (code);
+  return parser->layout->shape.format != XC_FORMAT_UNKNOWN ||
+      xcorr_array_file_fail (error,
+          "%s holds %s ('%.24s'); save it as bool, integers, or real or "
+          "complex floats of at most 64 bits a part",
+          parser->name,
+          code[0] == 'O' ? "Python objects" : "an unsupported type", type);
 }
 
 static const struct {
@@ -238,8 +286,8 @@ read_signature (
 }
 
 gboolean
-xcorr_npy_header_read (
-    XcorrDiskFile *file, XcorrDenseLayout *layout, GError **error)
+xcorr_npy_header_read (XcorrDiskFile *file, XcorrDenseLayout *layout,
+    GArray *fields, GError **error)
 {
   guint64 start = 0;
 
@@ -249,7 +297,9 @@ xcorr_npy_header_read (
 
   const gsize size = layout->offset - start;
   g_autofree gchar *text = g_malloc0 (size + 1);
-  Parser parser = { .name = file->name, .rest = text, .layout = layout };
+  Parser parser = {
+    .name = file->name, .rest = text, .layout = layout, .fields = fields
+  };
   return xcorr_disk_file_read (file, start, text, size, error) &&
       parse_dictionary (&parser, text + size, error);
 }

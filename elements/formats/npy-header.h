@@ -6,8 +6,19 @@
 /* Holds any shape that we write, so the header can be written last. */
 #define XCORR_NPY_HEADER_BYTES 128
 
-gboolean xcorr_npy_header_read (
-    XcorrDiskFile *file, XcorrDenseLayout *layout, GError **error);
+/* One of a structured array. They lie side by side, and padding has no name. */
+typedef struct {
+  gchar *name;
+  XcFormat format; /* unknown for text and the like */
+  gboolean is_big_endian;
+  guint64 item_bytes;
+  guint64 n_items;
+} XcorrNpyField;
+
+/* A structured array has no format and fills @fields, whose names the caller
+ * frees. It is an error if @fields is NULL. */
+gboolean xcorr_npy_header_read (XcorrDiskFile *file, XcorrDenseLayout *layout,
+    GArray *fields, GError **error);
 /* The format of @shape must be one that NumPy has. */
 gboolean xcorr_npy_header_write (
     XcorrDiskFile *file, const XcorrShape *shape, GError **error);

@@ -19,7 +19,7 @@ xcorr_npy_open (
   g_autoptr (XcorrDiskFile) file = xcorr_disk_file_open (path, error);
   XcorrDenseLayout layout;
 
-  if (file == NULL || !xcorr_npy_header_read (file, &layout, error))
+  if (file == NULL || !xcorr_npy_header_read (file, &layout, NULL, error))
     return NULL;
   /* Fortran order, if the header asks for it. */
   for (guint i = 0; i < layout.shape.rank; i++)

@@ -175,7 +175,8 @@ xcorr_text_header_read (const XcorrTextLayout *layout,
     find_units (layout, all_above->str,
         best + 1 < lines->len ? lines->pdata[best + 1] : "", file);
   } else {
-    xcorr_column_file_add (file, NULL, NULL, (guint) layout->n_columns, TRUE);
+    for (gsize i = 0; i < layout->n_columns; i++)
+      xcorr_column_file_add (file, NULL, NULL, 1, TRUE);
     file->doubt = find_doubt (layout, all_above->str);
   }
 }

@@ -1,0 +1,131 @@
+#include "elements/formats/hdf5-tables.h"
+
+#include <string.h>
+
+#include "elements/formats/array-file.h"
+
+#define MAX_LISTED 40
+
+typedef struct {
+  const gchar *root;
+  /* From the path of each table to those of its datasets. */
+  GHashTable *tables;
+} Search;
+
+static void
+add (Search *search, const gchar *table, const gchar *dataset)
+{
+  GPtrArray *datasets = g_hash_table_lookup (search->tables, table);
+
+  if (datasets == NULL) {
+    datasets = g_ptr_array_new_with_free_func (g_free);
+    g_hash_table_insert (search->tables, g_strdup (table), datasets);
+  }
+  g_ptr_array_add (datasets, g_strdup (dataset));
+}
+
+static hid_t
+try_to_open (hid_t file, const gchar *name)
+{
+  hid_t object;
+
+  H5E_BEGIN_TRY
+  object = H5Oopen (file, name, H5P_DEFAULT);
+  H5E_END_TRY;
+  return object;
+}
+
+static herr_t
+note_link (hid_t group, const char *name, const H5L_info_t *link, void *data)
+{
+  Search *search = data;
+  const hid_t object = link->type != H5L_TYPE_EXTERNAL
+      ? try_to_open (group, name)
+      : H5I_INVALID_HID;
+
+  if (object < 0)
+    return 0;
+  if (H5Iget_type (object) == H5I_DATASET) {
+    const hid_t type = H5Dget_type (object);
+    const hid_t space = H5Dget_space (object);
+    const gint rank = H5Sget_simple_extent_ndims (space);
+    const H5T_class_t kind = H5Tget_class (type);
+    g_autofree gchar *path = g_build_path ("/", search->root, name, NULL);
+    g_autofree gchar *parent = g_path_get_dirname (path);
+
+    if (kind == H5T_COMPOUND && rank == 1)
+      add (search, path, path);
+    else if ((rank == 1 || rank == 2) &&
+        (kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM))
+      add (search, parent, path);
+    H5Sclose (space);
+    H5Tclose (type);
+  }
+  H5Oclose (object);
+  return 0;
+}
+
+static gchar *
+list_tables (GHashTable *tables)
+{
+  g_autoptr (GList) names =
+      g_list_sort (g_hash_table_get_keys (tables), (GCompareFunc) strcmp);
+  GString *list = g_string_new (NULL);
+  guint count = 0;
+
+  for (const GList *each = names; each != NULL && count <= MAX_LISTED;
+       each = each->next, count++) {
+    const GPtrArray *datasets = g_hash_table_lookup (tables, each->data);
+    const gchar *name = datasets->len == 1 ? datasets->pdata[0] : each->data;
+
+    g_string_append_printf (list, "%s%s", count > 0 ? ", " : "",
+        count < MAX_LISTED ? name : "and more");
+  }
+  return g_string_free (list, FALSE);
+}
+
+static GPtrArray *
+choose (const Search *search, const gchar *path, const gchar *missing,
+    GError **error)
+{
+  GPtrArray *own = g_hash_table_lookup (search->tables, search->root);
+  const guint count = g_hash_table_size (search->tables);
+  g_autoptr (GList) all = g_hash_table_get_values (search->tables);
+  g_autofree gchar *list = list_tables (search->tables);
+
+  if (missing == NULL && count == 1)
+    return g_ptr_array_ref (all->data);
+  if (missing == NULL && own != NULL && own->len > 1)
+    return g_ptr_array_ref (own);
+
+  if (count == 0)
+    (void) xcorr_array_file_fail (
+        error, "%s has no columns of numbers under %s", path, search->root);
+  else if (missing != NULL)
+    (void) xcorr_array_file_fail (
+        error, "dataset=%s is not in %s, which has: %s", missing, path, list);
+  else
+    (void) xcorr_array_file_fail (error,
+        "%s holds several tables; set dataset to one of: %s", path, list);
+  return NULL;
+}
+
+GPtrArray *
+xcorr_hdf5_find_table (
+    hid_t file, const gchar *path, const gchar *wanted, GError **error)
+{
+  g_autofree gchar *root = g_canonicalize_filename (wanted ? wanted : "/", "/");
+  g_autoptr (GHashTable) tables = g_hash_table_new_full (
+      g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
+  const hid_t object = try_to_open (file, root);
+  Search search = { object >= 0 ? root : "/", tables };
+
+  if (object >= 0 && H5Iget_type (object) == H5I_DATASET)
+    add (&search, root, root);
+  else
+    H5Lvisit (object >= 0 ? object : file, H5_INDEX_NAME, H5_ITER_INC,
+        note_link, &search);
+  if (object >= 0)
+    H5Oclose (object);
+  return choose (&search, path, object < 0 ? wanted : NULL, error);
+}

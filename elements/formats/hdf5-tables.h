@@ -1,0 +1,10 @@
+/* Finds the datasets that make up a table of an HDF5 file. */
+#pragma once
+
+#include "elements/formats/hdf5-scope.h"
+
+/* Within a scope. A table is one compound dataset or one of two axes, or the
+ * other datasets of a group. @wanted is its path, or NULL for the only one.
+ * Returns: (transfer full): the paths of the datasets. */
+GPtrArray *xcorr_hdf5_find_table (
+    hid_t file, const gchar *path, const gchar *wanted, GError **error);
