@@ -2,12 +2,13 @@
 
 #include <math.h>
 
-/* All are under that of muparser's + and -. */
+/* muparser's arithmetic ranks between the last two. */
 enum {
   RANK_OR = 1,
   RANK_AND,
   RANK_COMPARISON,
-  RANK_BITS
+  RANK_BITS,
+  RANK_NOT = 20
 };
 
 #define DEFINE_STRICT(name, result) \
@@ -29,6 +30,12 @@ static gdouble
 negate (gdouble a)
 {
   return is_equal (a, 0);
+}
+
+static gdouble
+negate_second (gdouble unused, gdouble a)
+{
+  return negate (a);
 }
 
 static gdouble
@@ -135,7 +142,8 @@ xcorr_expression_parser_new (void)
       mupDefineFun2 (parser, functions[i].name, functions[i].of_two, FALSE);
   }
   mupDefineFun3 (parser, "if", choose, FALSE);
-  mupDefineInfixOprt (parser, "!", negate, FALSE);
+  mupDefineOprt (
+      parser, "not", negate_second, RANK_NOT, muOPRT_ASCT_RIGHT, FALSE);
   return parser;
 }
 

@@ -1,6 +1,7 @@
 /* A muparser whose functions and logic keep a NaN. It does not let its own
  * operators be replaced, so ours are words: lt, le, gt, ge, eq, ne, and, or,
- * bitand and bitor. */
+ * bitand, bitor and not. The last ignores a left operand, since the C interface
+ * cannot rank an operator that has none. */
 #pragma once
 
 #include <glib.h>

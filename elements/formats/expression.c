@@ -44,7 +44,7 @@ static const struct {
   { "&&", "and", JUNCTION }, { "||", "or", JUNCTION }, { ",", ",", JUNCTION },
   { "&", "bitand", PLAIN }, { "|", "bitor", PLAIN }, { "**", "^", PLAIN },
   { "^", "^", PLAIN }, { "*", "*", PLAIN }, { "/", "/", PLAIN },
-  { "+", "+", PLAIN }, { "-", "-", PLAIN }, { "!", "!", PLAIN },
+  { "+", "+", PLAIN }, { "-", "-", PLAIN }, { "!", "0 not", PLAIN },
   { "(", "(", PLAIN }, { ")", ")", PLAIN } };
 
 static gboolean
