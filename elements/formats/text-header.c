@@ -58,7 +58,9 @@ read_words (const XcorrTextLayout *layout, const gchar *line)
   const gchar *colon = strstr (text, ": ");
   GPtrArray *words = NULL;
 
-  for (gsize i = 0; words == NULL && i < sizeof separators; i++) {
+  /* Blanks are tried last, since they also follow commas. */
+  for (gsize i = layout->separator == ' ';
+       words == NULL && i < sizeof separators; i++) {
     if (colon != NULL)
       words = split_words (colon + 1, separators[i], layout->n_columns);
     if (words == NULL && (colon == NULL || separators[i] != ' '))

@@ -3,62 +3,10 @@
 #include <string.h>
 
 #include "elements/formats/array-file.h"
-#include "elements/formats/decimal.h"
+#include "elements/formats/text-census.h"
 
 /* Lines with a digit that are looked at; a title may take half of them. */
 #define N_PROBED 200
-
-typedef struct {
-  XcorrCellCount count;
-  gboolean starts_with_number;
-  gsize n_numbers;
-  gsize n_missing;
-  gsize n_words;
-  gsize n_points; /* numbers that need a decimal point */
-  gsize n_commas; /* and those that can only have a decimal comma */
-} Census;
-
-static gboolean
-may_be_thousands (XcorrCell cell)
-{
-  const gchar *digits = cell.start + (*cell.start == '-');
-  const gssize length = cell.end - digits;
-
-  return length >= 5 && length <= 7 && cell.end[-4] == ',' && *digits != '0';
-}
-
-static Census
-take_census (const gchar *line, gchar separator)
-{
-  const gchar *end = line + strlen (line);
-  Census census = { .count =
-                        xcorr_cells_split (line, end, separator, NULL, 0) };
-  g_autofree XcorrCell *cells = g_new (XcorrCell, census.count.n_filled);
-
-  xcorr_cells_split (line, end, separator, cells, census.count.n_filled);
-  for (gsize i = 0; i < census.count.n_filled; i++) {
-    const XcorrCell cell = cells[i];
-    gdouble value;
-    const gboolean with_point =
-        xcorr_decimal_parse (cell.start, cell.end, '.', &value);
-    const gboolean with_comma =
-        xcorr_decimal_parse (cell.start, cell.end, ',', &value) &&
-        cell.end[-1] != ',';
-
-    census.starts_with_number |= i == 0 && (with_point || with_comma);
-    if (with_point || with_comma)
-      census.n_numbers++;
-    else if (xcorr_cell_is_missing (cell))
-      census.n_missing++;
-    else
-      census.n_words++;
-    census.n_points += with_point &&
-        memchr (cell.start, '.', (gsize) (cell.end - cell.start)) != NULL;
-    census.n_commas += with_comma && !with_point &&
-        (separator == ';' || !may_be_thousands (cell));
-  }
-  return census;
-}
 
 static GPtrArray *
 read_first_lines (const gchar *path, GError **error)
@@ -82,84 +30,89 @@ read_first_lines (const gchar *path, GError **error)
   return g_steal_pointer (&lines);
 }
 
-/* Tabs that only line numbers up do not mark empty cells. */
+/* Tabs that only line numbers up leave a column empty, or rows uneven. */
 static gboolean
-has_tabs_for_alignment (const GPtrArray *lines)
+has_tabs_for_alignment (
+    const XcorrCensus *lines, guint n_lines, const XcorrCensus *typical)
 {
-  gsize n_cells = 0;
-  gboolean is_first = TRUE;
+  gboolean always_has_gap = TRUE;
 
-  for (guint i = 0; i < lines->len; i++) {
-    const gchar *line = lines->pdata[i];
-    const Census census = take_census (line, '\t');
-
-    if (census.count.n_filled < 2)
-      continue;
-    if (is_first &&
-        census.n_missing > (census.n_numbers == 0 && line[0] == '\t'))
+  for (const XcorrCensus *line = lines; line < lines + n_lines; line++) {
+    if (line->n_numbers > 1 && line->count.n_cells != typical->count.n_cells)
       return TRUE;
-    is_first = FALSE;
-    if (census.n_numbers > 0 && n_cells == 0)
-      n_cells = census.count.n_cells;
-    if (census.n_numbers > 0 && census.count.n_cells != n_cells)
-      return TRUE;
+    if (line->count.n_filled > 1 && line->n_missing == 0)
+      always_has_gap = FALSE;
   }
-  return FALSE;
+  return always_has_gap;
 }
 
-/* The separator is the one that gives most numbers, and then fewest words. */
+typedef struct {
+  gboolean fits_header;
+  gboolean is_doubtful; /* so that it loses a tie */
+  XcorrCensus sum;
+} Score;
+
+static Score
+score_separator (const GPtrArray *lines, gchar separator)
+{
+  g_autofree XcorrCensus *censuses = xcorr_census_take (lines, separator);
+  const XcorrCensus *typical = xcorr_census_find_typical (censuses, lines->len);
+  Score score = { 0 };
+
+  if (typical == NULL || (separator != ' ' && typical->count.n_cells < 2))
+    return score;
+  score.is_doubtful = separator == '\t' &&
+      has_tabs_for_alignment (censuses, lines->len, typical);
+  for (const XcorrCensus *line = censuses; line < censuses + lines->len;
+       line++) {
+    /* Any title has blanks, so they prove nothing. */
+    score.fits_header |= separator != ' ' && !score.is_doubtful &&
+        line < typical && line->n_numbers == 0 && line->n_words > 1 &&
+        line->count.n_cells == typical->count.n_cells;
+    if (line->n_numbers == 0)
+      continue;
+    score.sum.n_numbers += line->n_numbers + line->n_labels;
+    score.sum.n_words += line->n_words;
+    score.sum.n_points += line->n_points;
+    score.sum.n_commas += line->n_commas;
+  }
+  return score;
+}
+
+static gboolean
+is_better (const Score *a, const Score *b)
+{
+  if (a->fits_header != b->fits_header)
+    return a->fits_header;
+  if (a->sum.n_numbers != b->sum.n_numbers)
+    return a->sum.n_numbers > b->sum.n_numbers;
+  if (a->sum.n_words != b->sum.n_words)
+    return a->sum.n_words < b->sum.n_words;
+  return b->is_doubtful;
+}
+
 static void
 choose_marks (XcorrTextLayout *layout, const GPtrArray *lines)
 {
-  Census best = { .n_words = G_MAXSIZE };
+  Score best = { 0 };
 
+  layout->separator = ' ';
   for (const gchar *separator = "\t; ,|"; *separator != '\0'; separator++) {
-    Census sum = { 0 };
+    const Score score = score_separator (lines, *separator);
 
-    for (guint i = 0; i < lines->len; i++) {
-      const Census census = take_census (lines->pdata[i], *separator);
-
-      sum.count.n_cells = MAX (sum.count.n_cells, census.count.n_cells);
-      sum.n_numbers += census.n_numbers;
-      sum.n_words += census.n_numbers > 0 ? census.n_words : 0;
-      sum.n_points += census.n_points;
-      sum.n_commas += census.n_commas;
-    }
-    if (*separator != ' ' && sum.count.n_cells < 2)
-      continue;
-    if (sum.n_numbers > best.n_numbers ||
-        (sum.n_numbers == best.n_numbers &&
-            (sum.n_words < best.n_words ||
-                (sum.n_words == best.n_words && *separator == ' ' &&
-                    layout->separator == '\t' &&
-                    has_tabs_for_alignment (lines))))) {
-      best = sum;
+    if (is_better (&score, &best)) {
+      best = score;
       layout->separator = *separator;
     }
   }
-  layout->decimal_mark = best.n_commas > best.n_points ||
-          (layout->separator == ';' && best.n_points == 0)
+  layout->decimal_mark = best.sum.n_commas > best.sum.n_points ||
+          (layout->separator == ';' && best.sum.n_points == 0)
       ? ','
       : '.';
 }
 
-/* The middle one of the lines that have a number, or NULL. */
-static const Census *
-find_typical (const Census *lines, guint n_lines)
-{
-  guint n_left = 0;
-
-  for (guint i = 0; i < n_lines; i++)
-    n_left += lines[i].n_numbers > 0;
-  n_left /= 2;
-  for (guint i = 0; i < n_lines; i++)
-    if (lines[i].n_numbers > 0 && n_left-- == 0)
-      return &lines[i];
-  return NULL;
-}
-
 static gboolean
-is_surely_row (const Census *line, const Census *typical)
+is_surely_row (const XcorrCensus *line, const XcorrCensus *typical)
 {
   return line->n_numbers > 0 &&
       (line->n_words <= typical->n_words ||
@@ -169,7 +122,7 @@ is_surely_row (const Census *line, const Census *typical)
 
 /* A damaged first row must be reported, and not be skipped as a title. */
 static gboolean
-may_be_row (const Census *line, const Census *typical)
+may_be_row (const XcorrCensus *line, const XcorrCensus *typical)
 {
   if (line->n_numbers == 0)
     return line->n_missing > 0 && line->n_words <= typical->n_words &&
@@ -180,7 +133,7 @@ may_be_row (const Census *line, const Census *typical)
 }
 
 static guint
-find_first_row (const Census *lines, const Census *typical)
+find_first_row (const XcorrCensus *lines, const XcorrCensus *typical)
 {
   guint first = 0;
 
@@ -197,7 +150,7 @@ find_first_row (const Census *lines, const Census *typical)
 
 /* A separator at the end of every line does not begin another column. */
 static gsize
-count_columns (const Census *lines, guint n_lines, guint first)
+count_columns (const XcorrCensus *lines, guint n_lines, guint first)
 {
   const gsize n_cells = lines[first].count.n_cells;
   gsize n_filled = 0;
@@ -218,11 +171,9 @@ xcorr_text_layout_find (const gchar *path, GError **error)
     return NULL;
   choose_marks (layout, lines);
 
-  g_autofree Census *censuses = g_new0 (Census, lines->len + 1);
-  for (guint i = 0; i < lines->len; i++)
-    censuses[i] = take_census (lines->pdata[i], layout->separator);
-
-  const Census *typical = find_typical (censuses, lines->len);
+  g_autofree XcorrCensus *censuses =
+      xcorr_census_take (lines, layout->separator);
+  const XcorrCensus *typical = xcorr_census_find_typical (censuses, lines->len);
   if (typical == NULL) {
     (void) xcorr_array_file_fail (error,
         lines->len == 0 ? "%s is empty"

@@ -26,6 +26,7 @@ static const gchar *const forms[] = {
   "  1.5\t\t-2   3e2 \n\n# a remark\n+4 .25 6. # another\n\n",
   "\t1.5\t-2\t300\n\t4\t0.25\t6\n",
   "a\tb\tc\r\n1.5\t-2\t300\r\n4\t0.25\t6\r\n\t\t\r\n",
+  "a\t\tb\tc\n1.5\t\t-2\t300\n4\t\t0.25\t6\n",
   "1.5,-2,300\r4,0.25,6\r",
   "a, b, c\n1.5, -2, 300\n4, 0.25, 6\n,,\n,,\n",
   "a,b,c,\n1.5,-2,300,\n4,0.25,6,\n",

@@ -1,0 +1,22 @@
+/* Counts what the cells of lines hold, if a certain separator cuts them. */
+#pragma once
+
+#include "elements/formats/text-cells.h"
+
+typedef struct {
+  XcorrCellCount count;
+  gboolean starts_with_number;
+  gsize n_numbers;
+  gsize n_missing;
+  gsize n_words;
+  gsize
+      n_labels; /* words such as NGC 12, in which blanks would find a number */
+  gsize n_points; /* numbers that need a decimal point */
+  gsize n_commas; /* and those that can only have a decimal comma */
+} XcorrCensus;
+
+/* Returns: (transfer full): one for each of @lines. */
+XcorrCensus *xcorr_census_take (const GPtrArray *lines, gchar separator);
+/* The middle one of the lines that have a number, or NULL. */
+const XcorrCensus *xcorr_census_find_typical (
+    const XcorrCensus *lines, guint n_lines);
