@@ -9,6 +9,7 @@ endif
 support_sources = files(
   'support/array-lines.c',
   'support/arrays.c',
+  'support/catalog-files.c',
   'support/contract-input.c',
   'support/contract-sink.c',
   'support/contract-source.c',
@@ -82,6 +83,8 @@ suites = [
   'elements/signal/corrmap-search',
   'elements/signal/corrmap-stream',
   'elements/signal/corrmap-values',
+  'elements/survey/catalogsrc-columns',
+  'elements/survey/catalogsrc-files',
   'elements/survey/paircount-counts',
   'elements/survey/paircount-stream',
   'elements/survey/randomcatalogsrc-healpix',

@@ -1,0 +1,204 @@
+/* catalogsrc's columns, expressions and checks, on small text files. */
+#include <math.h>
+
+#include "tests/support/launch.h"
+#include "tests/support/suite.h"
+
+#define SURVEY "id,RA,Dec,Z,W_FKP,flag\na,10,-5,0.25,2,0\nb,20,5,0.5,3,6\n"
+#define WITH_NAN "ra dec z flag\n1 2 0.5 0\n3 95 nan 1\n"
+
+/* Returns: (transfer full): such as "x 1 4; y 2 5". */
+static gchar *
+describe (const TestRun *run)
+{
+  const GstXcorrInfo *info = &run->stream->info;
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < info->n_planes; i++) {
+    g_autoptr (GBytes) plane = test_run_plane (run, info->planes[i].name);
+    gconstpointer data = g_bytes_get_data (plane, NULL);
+    gchar number[G_ASCII_DTOSTR_BUF_SIZE];
+
+    g_string_append_printf (text, "%s%s", i ? "; " : "", info->planes[i].name);
+    for (gsize row = 0; row < gst_xcorr_info_length (info); row++)
+      g_string_append_printf (text, " %s",
+          g_ascii_dtostr (number, sizeof number,
+              info->planes[i].format == XC_FORMAT_I32
+                  ? ((const gint32 *) data)[row]
+                  : ((const gdouble *) data)[row]));
+  }
+  return g_string_free (text, FALSE);
+}
+
+typedef struct {
+  const gchar *file;
+  const gchar *settings;
+  const gchar *expected;
+} Case;
+
+static const Case readings[] = {
+  { "1 2 3\n4 5 6\n", "", "x 1 4; y 2 5; z 3 6" },
+  { "# made today\n1 2 3 4\n", "", "x 1; y 2; z 3; w 4" },
+  { "1 2 3 4\n", "columns=region=col4", "x 1; y 2; z 3; region 4" },
+  { "1 2 3 n/a 5 6\n", "columns=\"y, X,z,-,w\"", "x 2; y 1; z 3; w 5" },
+  { "1 2 3 -4\n", "columns=ra,dec,z,region where=z>2",
+      "ra 1; dec 2; redshift 3; region -4" },
+  { "0.5 1 0\n",
+      "columns=\"redshift=col1,dec=asin(col2)*180/pi,ra=max(col3,7)\"",
+      "ra 7; dec 90; redshift 0.5" },
+  { "1 2\n3 4\n", "columns=x=2*col1,w where=x>3 weight=w+x", "x 6; w 10" },
+  { SURVEY, "", "ra 10 20; dec -5 5; redshift 0.25 0.5" },
+  { SURVEY, "columns=w=w_fkp max-rows=1", "ra 10; dec -5; redshift 0.25; w 2" },
+  { SURVEY, "columns=ra=ra,dec=DEC weight=\"W_FKP*(flag+1)\" where=\"flag&2\"",
+      "ra 20; dec 5; w 21" },
+  { "Z z\n1 2\n", "columns=x=z,y=Z", "x 2; y 1" },
+  { "Höhe;a b\n1,5;2\n", "columns=\"x=HÖHE*2,y=A B\"", "x 3; y 2" },
+  { "#z  y x weight\n# from a run\n1 2 3 4\n", "", "x 3; y 2; z 1; w 4" },
+  { "# columns: ra, dec, cz\n1 2 3\n", "", "ra 1; dec 2; cz 3" },
+  { "# ra (h) dec [deg] z\n1 2 3\n", "", "ra 15; dec 2; redshift 3" },
+  { "My three galaxies\nra dec cz\nh deg km/s\n1 2 3\n", "",
+      "ra 15; dec 2; cz 3" },
+  { ",ra,dec,cz,z\n0,1,2,3,4\n", "", "ra 1; dec 2; redshift 4" },
+  { "x y z ra dec redshift\n1 2 3 4 5 6\n", "", "ra 4; dec 5; redshift 6" },
+  { "n ok x\n\"a b\" True 1\nc#d False 2\n", "columns=x=x where=ok", "x 1" },
+  { "NGC 12\t1\t2\n", "columns=-,x,y", "x 1; y 2" },
+  { "at\tx\n12 30 45.6\t1\n", "columns=-,x", "x 1" },
+  { "x,y,z,w\n1,2,3,\n", "weight=5", "x 1; y 2; z 3; w 5" },
+  { WITH_NAN, "where=\"z>0 && flag==0\"", "ra 1; dec 2; redshift 0.5" },
+  { WITH_NAN, "where=\"isfinite(z)\"", "ra 1; dec 2; redshift 0.5" },
+  { "1 2 3\n4 5\n", "max-rows=1", "x 1; y 2; z 3" },
+};
+
+GST_START_TEST (columns_get_their_roles)
+{
+  test_write_file ("in", readings[__i__].file, -1);
+
+  g_autoptr (TestRun) run =
+      test_launch ("catalogsrc location=in %s ! fakesink name=out",
+          readings[__i__].settings);
+  g_autofree gchar *actual = describe (run);
+  assert_equals_string (actual, readings[__i__].expected);
+  assert_equals_string (run->warnings->str, "");
+}
+GST_END_TEST
+
+static const Case refusals[] = {
+  { "1 2 3 4 5\n", "", "only 3 or 4 are taken for x y z w" },
+  { "# RA and Dec in degrees, then cz\n1 2 3\n", "", "speaks of columns" },
+  { "lon lat v\n1 2 3\n", "", "It has the columns lon, lat, v. Give" },
+  { "x y z ra dec\n1 2 3 4 5\n", "", "z may go with x and y" },
+  { "x y z w W\n1 2 3 4 5\n", "", "several are called w" },
+  { "1 2 3\n", "columns=x,y,z,w", "puts w in column 4, but in has only 3" },
+  { "1 2 3\n", "columns=x,y,x", "the role x twice" },
+  { "1 2 3\n", "columns=x,y,depth", "\"depth\" in columns is not a role" },
+  { SURVEY, "columns=ra=alpha",
+      "no column called alpha; it has the columns id" },
+  { SURVEY, "columns=x=id", "row 1 (line 2): column 1 (id) holds \"a\"" },
+  { SURVEY, "where=z>1", "where=z>1 keeps none of the 2 rows of in" },
+  { SURVEY, "where=\"flag=0\"", "at \"=0\": write == to compare" },
+  { SURVEY, "where=0.3<z<0.7", "join comparisons with &&" },
+  { SURVEY, "where=z>0,3", "write decimals with a point" },
+  { SURVEY, "weight=\"z z\"", "at \"z\": a value or an operator is missing" },
+  { SURVEY, "weight=z*", "missing" },
+  { SURVEY, "weight=\"(z\"", "a bracket is not closed" },
+  { SURVEY, "weight=\"root(z)\"", "root is not a function" },
+  { SURVEY, "weight=1/flag", "column 6 (flag) holds \"0\", so 1/flag is inf" },
+  { SURVEY, "columns=region=z", "region needs a whole number" },
+  { WITH_NAN, "", "in, row 2 (line 3): column 2 (dec) holds \"95\", but dec" },
+  { WITH_NAN, "where=z>0", "row 2 (line 3): column 3 (z) holds \"nan\", so" },
+  { WITH_NAN, "where=\"!(z>0)\"", "where cannot decide" },
+  { WITH_NAN, "columns=\"x=max(z,0)\"", "is nan" },
+  { "ra dec z\n1 2 -0.1\n1 99 0\n", "", "row 1 (line 2): column 3 (z)" },
+  { "1 2 3\n# so\n4 5\n", "", "in, row 2 (line 3): column 3 is missing" },
+  { "1 2 3 4\n1 2 3 4 5\n", "columns=x,y,z", "column 5 is one too many" },
+  { "x,y,z\n", "", "in has no rows of numbers" },
+};
+
+GST_START_TEST (a_fault_is_explained)
+{
+  test_write_file ("in", refusals[__i__].file, -1);
+  test_launch_fails (refusals[__i__].expected,
+      "catalogsrc location=in %s ! fakesink", refusals[__i__].settings);
+}
+GST_END_TEST
+
+GST_START_TEST (expressions_give_the_bits_that_c_does)
+{
+  const gdouble a = 0.7;
+  const gdouble b = -3.1;
+  const struct {
+    const gchar *text;
+    gdouble value;
+  } sums[] = { { "a*180/pi", a * 180 / G_PI }, { "(a+1e16)-1e16", 0 },
+    { "(b+0.1)*3/7", (b + 0.1) * 3 / 7 }, { "-b**2+2^-1", -(b * b) + 0.5 },
+    { "a- -b*1.5E+1", a + b * 15 }, { "mod(b,2)", fmod (b, 2) + 2 },
+    { "LOG(a)+atan2 (a,b)", log (a) + atan2 (a, b) },
+    { "if(a>=0.7 AND b!=0,5,6)", 5 }, { "1||0&&0", 1 }, { "a<b+4", 1 },
+    { "(a>0)&(b>0)", 0 }, { "6&3==2", 1 }, { "4|1+1", 6 }, { "!a+!0", 1 },
+    { "!!b*3", 3 }, { "a<=0.7 or sqrt(b)>0", 1 }, { "isnan(0.5&1)", 1 } };
+
+  test_write_file ("in", "a b\n0.7 -3.1\n", -1);
+  for (gsize i = 0; i < G_N_ELEMENTS (sums); i++) {
+    g_autoptr (TestRun) run = test_launch (
+        "catalogsrc location=in columns=\"x=%s\" ! fakesink name=out",
+        sums[i].text);
+    g_autoptr (GBytes) plane = test_run_plane (run, "x");
+    const gdouble *value = g_bytes_get_data (plane, NULL);
+
+    fail_unless (*value == sums[i].value, "%s is %.17g", sums[i].text, *value);
+  }
+}
+GST_END_TEST
+
+static void
+keep_message (GstBus *bus, GstMessage *message, gpointer kept)
+{
+  gst_message_replace (kept, message);
+}
+
+GST_START_TEST (it_says_which_columns_it_took)
+{
+  g_autoptr (GstElement) pipeline =
+      test_parse ("catalogsrc name=source location=in where=flag ! fakesink");
+  g_autoptr (GstElement) source =
+      gst_bin_get_by_name (GST_BIN (pipeline), "source");
+  g_autoptr (GstMessage) message = NULL;
+  g_autofree gchar *shown = NULL;
+  g_autofree gchar *columns = NULL;
+
+  test_write_file ("in", SURVEY, -1);
+  gst_bus_enable_sync_message_emission (GST_ELEMENT_BUS (pipeline));
+  g_signal_connect (GST_ELEMENT_BUS (pipeline), "sync-message::info",
+      G_CALLBACK (keep_message), &message);
+  test_run_free (test_run_pipeline (pipeline, NULL));
+
+  gst_message_parse_info (message, NULL, &shown);
+  assert_equals_string (
+      shown, "in: 1 of 2 rows, columns ra=RA,dec=Dec,redshift=Z");
+  g_object_get (source, "active-columns", &columns, NULL);
+  assert_equals_string (columns, "ra=RA,dec=Dec,redshift=Z");
+}
+GST_END_TEST
+
+GST_START_TEST (an_order_that_contradicts_the_header_gives_a_warning)
+{
+  test_write_file ("in", "z ra dec\n1 2 3\n", -1);
+
+  g_autoptr (TestRun) run =
+      test_launch ("catalogsrc location=in columns=ra,dec,z ! fakesink");
+  test_assert_mentions (
+      run->warnings->str, "ra is column 1 of in, which is called z");
+}
+GST_END_TEST
+
+static void
+add_cases (TCase *cases)
+{
+  TEST_ADD_FOR_EACH (cases, columns_get_their_roles, readings);
+  TEST_ADD_FOR_EACH (cases, a_fault_is_explained, refusals);
+  tcase_add_test (cases, expressions_give_the_bits_that_c_does);
+  tcase_add_test (cases, it_says_which_columns_it_took);
+  tcase_add_test (cases, an_order_that_contradicts_the_header_gives_a_warning);
+}
+
+TEST_MAIN (add_cases)
