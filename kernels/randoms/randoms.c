@@ -9,6 +9,8 @@
 #include "kernels/runtime/parallel.h"
 
 #define JOB_ROWS 16384
+/* Rows take each step together, so their misses in a large mask overlap. */
+#define BATCH XC_REDSHIFTS_BATCH
 #define OPERATIONS_PER_ROW 20
 
 struct XcSurvey {
@@ -138,16 +140,9 @@ xc_survey_free (XcSurvey *survey)
   free (survey);
 }
 
-static double
-draw_redshift (const XcSurvey *survey, XcDraws *draws, const double numbers[2])
-{
-  return xc_redshifts_at_number (
-      survey->redshifts, xc_draw_between (draws, numbers[0], numbers[1]));
-}
-
 static void
 draw_in_sky_box (
-    const XcSurvey *survey, XcDraws *draws, size_t index, double point[3])
+    const XcSurvey *survey, XcDraws *draws, size_t index, double point[2])
 {
   const double *lo = survey->boxes[index].lo;
   const double *hi = survey->boxes[index].hi;
@@ -155,16 +150,11 @@ draw_in_sky_box (
   point[0] = xc_draw_between (draws, lo[XC_SKY_RA], hi[XC_SKY_RA]);
   point[1] = ERFA_DR2D *
       asin (xc_draw_between (draws, lo[XC_SKY_SIN_DEC], hi[XC_SKY_SIN_DEC]));
-  if (survey->redshifts == NULL)
-    return;
-  point[2] = draw_redshift (survey, draws, survey->numbers[index]);
-  if (point[2] < lo[XC_SKY_REDSHIFT] || point[2] >= hi[XC_SKY_REDSHIFT])
-    point[2] = lo[XC_SKY_REDSHIFT];
 }
 
 static void
 draw_in_pixel (
-    const XcSurvey *survey, XcDraws *draws, size_t index, double point[3])
+    const XcSurvey *survey, XcDraws *draws, size_t index, double point[2])
 {
   const XcFootprint *footprint = survey->footprint;
   const double north_east = xc_draw (draws);
@@ -185,27 +175,60 @@ draw_in_pixel (
   }
   point[0] = longitude * ERFA_DR2D < 360 ? longitude * ERFA_DR2D : 0;
   point[1] = latitude * ERFA_DR2D;
-  if (survey->redshifts != NULL)
-    point[2] = draw_redshift (survey, draws, survey->numbers[0]);
 }
 
 static void
-draw_point (const Work *work, XcDraws *draws, double point[3])
+draw_redshifts (const XcSurvey *survey, XcDraws *draws, const size_t *indices,
+    size_t count, double *redshifts)
 {
-  const XcSurvey *survey = work->survey;
+  double numbers[BATCH] = { 0 };
 
-  if (survey == NULL) {
-    for (int axis = 0; axis < 3; axis++)
-      point[axis] = xc_draw_between (draws, 0, work->sides[axis]);
-    return;
+  for (size_t i = 0; i < count; i++) {
+    const double *range =
+        survey->numbers[survey->boxes != NULL ? indices[i] : 0];
+
+    numbers[i] = xc_draw_between (&draws[i], range[0], range[1]);
   }
+  xc_redshifts_at_numbers (survey->redshifts, numbers, count, redshifts);
 
-  const size_t index = xc_shares_find (&survey->shares,
-      xc_draw_between (draws, 0, xc_shares_total (&survey->shares)));
-  if (survey->boxes != NULL)
-    draw_in_sky_box (survey, draws, index, point);
-  else
-    draw_in_pixel (survey, draws, index, point);
+  /* Rounding must not take a point out of its box. */
+  for (size_t i = 0; survey->boxes != NULL && i < count; i++) {
+    const XcSkyBox *box = &survey->boxes[indices[i]];
+
+    if (redshifts[i] < box->lo[XC_SKY_REDSHIFT] ||
+        redshifts[i] >= box->hi[XC_SKY_REDSHIFT])
+      redshifts[i] = box->lo[XC_SKY_REDSHIFT];
+  }
+}
+
+static void
+draw_in_survey (const XcSurvey *survey, XcDraws *draws, size_t count,
+    double *const columns[3], size_t first)
+{
+  double places[BATCH] = { 0 };
+  size_t indices[BATCH];
+
+  for (size_t i = 0; i < count; i++)
+    places[i] =
+        xc_draw_between (&draws[i], 0, xc_shares_total (&survey->shares));
+  xc_shares_find (&survey->shares, places, count, indices);
+  for (size_t i = 0; i < count; i++)
+    __builtin_prefetch (survey->boxes != NULL
+            ? (const void *) &survey->boxes[indices[i]]
+            : &survey->footprint->pixels[indices[i]]);
+
+  for (size_t i = 0; i < count; i++) {
+    double point[2];
+
+    if (survey->boxes != NULL)
+      draw_in_sky_box (survey, &draws[i], indices[i], point);
+    else
+      draw_in_pixel (survey, &draws[i], indices[i], point);
+    columns[0][first + i] = point[0];
+    columns[1][first + i] = point[1];
+  }
+  if (survey->redshifts != NULL)
+    draw_redshifts (survey, draws, indices, count, columns[2] + first);
 }
 
 static void
@@ -214,16 +237,22 @@ fill_rows (const void *data, size_t job, void *scratch)
   const Work *work = data;
   const XcRandomRows *rows = work->rows;
   const size_t end = XC_MIN ((job + 1) * JOB_ROWS, rows->count);
-  const int n_columns =
-      work->survey == NULL || work->survey->redshifts != NULL ? 3 : 2;
 
-  for (size_t i = job * JOB_ROWS; i < end; i++) {
-    XcDraws draws = { .seed = rows->seed, .row = rows->first + i };
-    double point[3] = { 0 };
+  for (size_t first = job * JOB_ROWS; first < end; first += BATCH) {
+    const size_t count = XC_MIN (BATCH, end - first);
+    XcDraws draws[BATCH];
 
-    draw_point (work, &draws, point);
-    for (int column = 0; column < n_columns; column++)
-      rows->columns[column][i] = point[column];
+    for (size_t i = 0; i < count; i++)
+      draws[i] =
+          (XcDraws){ .seed = rows->seed, .row = rows->first + first + i };
+    if (work->survey != NULL) {
+      draw_in_survey (work->survey, draws, count, rows->columns, first);
+      continue;
+    }
+    for (int axis = 0; axis < 3; axis++)
+      for (size_t i = 0; i < count; i++)
+        rows->columns[axis][first + i] =
+            xc_draw_between (&draws[i], 0, work->sides[axis]);
   }
 }
 

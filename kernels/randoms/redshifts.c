@@ -136,13 +136,16 @@ xc_redshifts_number_below (const XcRedshifts *redshifts, double z)
       shares->starts[n_whole + 1]);
 }
 
-double
-xc_redshifts_at_number (const XcRedshifts *redshifts, double number)
+void
+xc_redshifts_at_numbers (const XcRedshifts *redshifts, const double *numbers,
+    size_t count, double *values)
 {
-  const size_t i = xc_shares_find (&redshifts->shares, number);
+  size_t items[XC_REDSHIFTS_BATCH];
 
-  return redshifts->pieces == NULL
-      ? xc_double_of_key (redshifts->list.keys[i])
-      : xc_cubic_place_of_area (
-            &redshifts->pieces[i], number - redshifts->shares.starts[i]);
+  xc_shares_find (&redshifts->shares, numbers, count, items);
+  for (size_t i = 0; i < count; i++)
+    values[i] = redshifts->pieces == NULL
+        ? xc_double_of_key (redshifts->list.keys[items[i]])
+        : xc_cubic_place_of_area (&redshifts->pieces[items[i]],
+              numbers[i] - redshifts->shares.starts[items[i]]);
 }

@@ -23,7 +23,12 @@ void xc_redshifts_free (XcRedshifts *redshifts);
 
 /* The number with less than @z, which may be infinite. */
 double xc_redshifts_number_below (const XcRedshifts *redshifts, double z);
-/* Its inverse, for a @number from 0 to under the total. */
-double xc_redshifts_at_number (const XcRedshifts *redshifts, double number);
+
+#define XC_REDSHIFTS_BATCH 64
+
+/* The inverse of xc_redshifts_number_below(), for up to XC_REDSHIFTS_BATCH
+ * @numbers from 0 to under the total. */
+void xc_redshifts_at_numbers (const XcRedshifts *redshifts,
+    const double *numbers, size_t count, double *values);
 
 XC_END_DECLS

@@ -55,8 +55,8 @@ xc_shares_clear (XcShares *shares)
   *shares = (XcShares){ 0 };
 }
 
-size_t
-xc_shares_find (const XcShares *shares, double place)
+static size_t
+find_item (const XcShares *shares, double place)
 {
   const size_t *guide = &shares->guides[guide_of (shares, place)];
   size_t first = guide[0];
@@ -70,4 +70,15 @@ xc_shares_find (const XcShares *shares, double place)
       first = middle + 1;
   }
   return first;
+}
+
+void
+xc_shares_find (
+    const XcShares *shares, const double *places, size_t count, size_t *items)
+{
+  for (size_t i = 0; i < count; i++)
+    __builtin_prefetch (
+        &shares->starts[shares->guides[guide_of (shares, places[i])] + 1]);
+  for (size_t i = 0; i < count; i++)
+    items[i] = find_item (shares, places[i]);
 }

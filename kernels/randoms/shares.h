@@ -25,5 +25,7 @@ xc_shares_total (const XcShares *shares)
   return shares->starts[shares->count];
 }
 
-/* The item at @place, which is from 0 to under the total. */
-size_t xc_shares_find (const XcShares *shares, double place);
+/* Gives the item at each of @places, which are from 0 to under the total. It
+ * takes many so that their cache misses overlap. */
+void xc_shares_find (
+    const XcShares *shares, const double *places, size_t count, size_t *items);
