@@ -280,13 +280,12 @@ GST_START_TEST (randoms_are_made_from_a_mask)
   static const gchar *const types[] = {
     "corr_type= monopole\ndim1_max= 900\n",
     "corr_type= angular\ndim1_max= 90\nuse_pm= 1\nn_pix_sph= 512\n",
-    "corr_type= angular_cross\ndim1_max= 90\ndim3_min= 0\ndim3_max= 1\n"
-    "dim3_nbin= 1\n",
+    "corr_type= angular_cross\ndim1_max= 90\ndim3_min= 0\ndim3_max= 1\n",
   };
   const guint rank = __i__ == 2 ? 3 : 1;
   g_autofree gchar *keys = g_strconcat (MONOPOLE
       "random_filename= none\nmask_filename= mask\nz_dist_filename= nz\n"
-      "np_rand_fact= 3\ndim1_nbin= 1\nnum_lines= 50\n",
+      "np_rand_fact= 3\ndim1_nbin= 1\ndim3_nbin= 1\nnum_lines= 50\n",
       types[__i__], NULL);
 
   write_skies ();
