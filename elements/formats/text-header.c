@@ -140,8 +140,8 @@ static const gchar *
 find_doubt (const XcorrTextLayout *layout, const gchar *all_above)
 {
   const gchar *pattern = layout->n_columns == 3
-      ? "(?<![a-z])(ra|dec)(?![a-z])|\\bid\\b"
-      : "(?<![a-z])(ra|dec)(?![a-z])|\\bx\\W+y\\b";
+      ? "(?<![a-z])(ra|dec|declination)(?![a-z])|\\bid\\b"
+      : "(?<![a-z])(ra|dec|declination)(?![a-z])|\\bx\\W+y\\b";
 
   return g_regex_match_simple (pattern, all_above, G_REGEX_CASELESS, 0)
       ? "the text above its rows speaks of columns, but has no name for each"

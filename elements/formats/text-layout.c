@@ -148,11 +148,40 @@ find_first_row (const XcorrCensus *lines, const XcorrCensus *typical)
   return first;
 }
 
+static guint
+count_rows_like (
+    const XcorrCensus *lines, guint n_lines, const XcorrCensus *model)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < n_lines; i++)
+    count += lines[i].n_numbers > 0 &&
+        lines[i].count.n_cells == model->count.n_cells;
+  return count;
+}
+
+/* The first row, unless it is the ragged one. */
+static guint
+find_model_row (const XcorrCensus *lines, guint n_lines, guint first,
+    const XcorrCensus *typical)
+{
+  const XcorrCensus *rows = lines + first;
+  guint model = first;
+
+  if (count_rows_like (rows, n_lines - first, rows) > 1 ||
+      count_rows_like (rows, n_lines - first, typical) < 2)
+    return first;
+  while (lines[model].count.n_cells != typical->count.n_cells)
+    model++;
+  return model;
+}
+
 /* A separator at the end of every line does not begin another column. */
 static gsize
-count_columns (const XcorrCensus *lines, guint n_lines, guint first)
+count_columns (
+    const XcorrCensus *lines, guint n_lines, guint first, guint model)
 {
-  const gsize n_cells = lines[first].count.n_cells;
+  const gsize n_cells = lines[model].count.n_cells;
   gsize n_filled = 0;
 
   for (guint i = first > 0 ? first - 1 : 0; i < n_lines; i++)
@@ -184,7 +213,9 @@ xcorr_text_layout_find (const gchar *path, GError **error)
   }
 
   const guint first = find_first_row (censuses, typical);
-  layout->n_columns = count_columns (censuses, lines->len, first);
+  const guint model = find_model_row (censuses, lines->len, first, typical);
+  layout->n_columns = count_columns (censuses, lines->len, first, model);
+  layout->model_line = model + 1;
   layout->first_line = first + 1;
   g_ptr_array_set_size (lines, (gint) first);
   return g_steal_pointer (&layout);
@@ -216,12 +247,12 @@ xcorr_text_layout_describe_misfit (
 {
   const gboolean is_short = count.n_cells < layout->n_columns;
 
-  return g_strdup_printf ("column %" G_GSIZE_FORMAT " is %s: this row has "
-                          "%" G_GSIZE_FORMAT " columns, but the first, on line "
-                          "%" G_GUINT64_FORMAT ", has %" G_GSIZE_FORMAT
-                          "; start a line that is not a row with #",
+  return g_strdup_printf (
+      "column %" G_GSIZE_FORMAT " is %s: this row ends at "
+      "column %" G_GSIZE_FORMAT ", but that on line %" G_GUINT64_FORMAT
+      " at column %" G_GSIZE_FORMAT "; start a line that is not a row with #",
       MIN (count.n_cells, layout->n_columns) + 1,
       is_short ? "missing" : "one too many",
-      is_short ? count.n_cells : count.n_filled, layout->first_line,
+      is_short ? count.n_cells : count.n_filled, layout->model_line,
       layout->n_columns);
 }

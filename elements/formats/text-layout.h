@@ -10,6 +10,7 @@ typedef struct {
   gsize n_columns;
   guint64 first_line; /* that of the first row, from 1 */
   GPtrArray *above;   /* the lines before it */
+  guint64 model_line; /* that of the row which gave @n_columns */
 } XcorrTextLayout;
 
 /* Fails for a file without rows. */
