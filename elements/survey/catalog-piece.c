@@ -9,6 +9,9 @@
 #include "elements/survey/column-names.h"
 #include "plugin/error.h"
 
+/* Fewer rows say little about a range. */
+#define MIN_ROWS_FOR_RANGES 20
+
 static gdouble *
 values_of (const XcorrBatch *batch, gint slot)
 {
@@ -177,6 +180,28 @@ xcorr_catalog_piece_free (XcorrCatalogPiece *piece)
   g_clear_error (&piece->error);
   g_free (piece->values);
   g_free (piece);
+}
+
+gboolean
+xcorr_catalog_piece_looks_like_sky (const XcorrCatalogPiece *piece)
+{
+  gdouble low[3] = { INFINITY, INFINITY, INFINITY };
+  gdouble high[3] = { -INFINITY, -INFINITY, -INFINITY };
+
+  for (guint axis = 0; axis < 3; axis++) {
+    const gdouble *values = piece->values + axis * piece->n_rows;
+
+    for (gsize row = 0; row < piece->n_rows; row++) {
+      low[axis] = MIN (low[axis], values[row]);
+      high[axis] = MAX (high[axis], values[row]);
+    }
+  }
+  /* A small cube fits the angles too, but its z is like its x and y. */
+  const gdouble reach = MAX (high[0], high[1]);
+  return piece->n_rows >= MIN_ROWS_FOR_RANGES && low[0] >= -180 &&
+      high[0] <= 360 && low[1] >= -90 && high[1] <= 90 && low[2] >= 0 &&
+      high[2] > low[2] &&
+      (high[2] > 10 * reach || (high[2] < 10 && high[2] < reach / 10));
 }
 
 /* free() alone would keep the pages for later. */

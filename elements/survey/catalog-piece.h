@@ -21,6 +21,9 @@ void xcorr_catalog_piece_make (
     XcorrCatalogPiece *piece, const XcorrCatalogPlan *plan, XcorrBatch *batch);
 void xcorr_catalog_piece_free (XcorrCatalogPiece *piece);
 
+/* Whether its first three columns look like ra, dec and a redshift or cz. */
+gboolean xcorr_catalog_piece_looks_like_sky (const XcorrCatalogPiece *piece);
+
 typedef struct {
   XcorrCatalogPiece *piece;
   gsize from; /* a row of the piece */

@@ -190,6 +190,7 @@ complete_roles (XcorrCatalogPlan *plan, GError **error)
 
   if (!xcorr_columns_guess (plan->file, columns, error))
     return FALSE;
+  plan->guesses_box = !plan->file->has_names;
   /* A fourth column that is the region is not also the weight. */
   if (columns[GST_XCORR_ROLE_W] == steps[GST_XCORR_ROLE_REGION].column)
     columns[GST_XCORR_ROLE_W] = -1;

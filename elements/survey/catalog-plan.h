@@ -33,8 +33,9 @@ typedef struct {
 typedef struct {
   XcorrColumnFile *file;
   XcorrStep steps[XCORR_N_STEPS];
-  guint roles;    /* a bit for each that comes out */
-  gchar *warning; /* for the user, or NULL */
+  guint roles;          /* a bit for each that comes out */
+  gboolean guesses_box; /* x y z, from the number of columns alone */
+  gchar *warning;       /* for the user, or NULL */
 } XcorrCatalogPlan;
 
 /* Opens the file and starts it. */

@@ -15,6 +15,7 @@ struct XcorrCatalogReader {
   guint next_path;
   guint64 allowance;
   gboolean holds_all;
+  gboolean guesses_box;
 
   /* The open file, or NULL, and how far it has been read. */
   XcorrCatalogPlan *plan;
@@ -32,6 +33,7 @@ sum_up_first_file (XcorrCatalogReader *self, XcorrCatalogPlan *plan)
   const XcorrColumnFile *file = plan->file;
 
   summary->roles = plan->roles;
+  self->guesses_box = plan->guesses_box;
   summary->box_size = file->box_size;
   summary->columns = xcorr_catalog_plan_describe (plan);
   xcorr_file_list_add_parts (self->paths, file->n_parts);
@@ -224,6 +226,29 @@ check_not_empty (
           self->settings->where, self->summary.n_rows_read, location);
 }
 
+/* Survey files often have no header, and would give counts that mean nothing.
+ */
+static gboolean
+review_guess (XcorrCatalogReader *self, GError **error)
+{
+  if (!self->guesses_box || self->summary.warning != NULL)
+    return TRUE;
+  while (g_queue_is_empty (&self->pieces) && has_more (self))
+    if (!read_round (self, error))
+      return FALSE;
+
+  const XcorrCatalogPiece *first = g_queue_peek_head (&self->pieces);
+  if (first != NULL && xcorr_catalog_piece_looks_like_sky (first))
+    self->summary.warning = g_strdup_printf (
+        "the columns of %s have no names and were taken for x y z, but look "
+        "like "
+        "angles and a redshift; set columns=ra,dec,redshift or "
+        "columns=ra,dec,cz, "
+        "or confirm with columns=x,y,z (each with ,w for a weight)",
+        (const gchar *) self->paths->pdata[0]);
+  return TRUE;
+}
+
 XcorrCatalogReader *
 xcorr_catalog_reader_new (
     const gchar *location, const XcorrCatalogSettings *settings, GError **error)
@@ -239,7 +264,7 @@ xcorr_catalog_reader_new (
       open_next_file (self, error) &&
       (headers_give_count (self) ? count_from_headers (self, error)
                                  : read_all (self, error)) &&
-      check_not_empty (self, location, error);
+      check_not_empty (self, location, error) && review_guess (self, error);
   return is_ready ? g_steal_pointer (&self) : NULL;
 }
 

@@ -74,6 +74,16 @@ def test_real_text(read, data, name, settings, roles):
     assert_holds(read(path, settings), **expected)
 
 
+def test_only_the_real_survey_looks_like_angles(launch, data, tmp_path):
+    for name, warns in (
+        ("Mr19_mock_first10000.rdcz", True),
+        ("gadget_sim_100_256_wall", False),
+    ):
+        np.save(tmp_path / "in.npy", np.loadtxt(data / f"catalogs/{name}.dat"))
+        run = launch("catalogsrc location=in.npy ! fakesink")
+        assert ("look like angles" in run.stdout + run.stderr) == warns
+
+
 def test_real_fits(read, data):
     path = data / "catalogs/sdss_dr7_test_data.fits"
     rows = fits.getdata(path)

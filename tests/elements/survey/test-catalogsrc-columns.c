@@ -111,6 +111,11 @@ static const Case refusals[] = {
   { "ra dec z\n1 2 -0.1\n1 99 0\n", "", "row 1 (line 2): column 3 (z)" },
   { "1 2 3\n# so\n4 5\n", "", "in, row 2 (line 3): column 3 is missing" },
   { "1 2 3 4\n1 2 3 4 5\n", "columns=x,y,z", "column 5 is one too many" },
+  { "x y z\n1 2\n1 2 3\n4 5 6\n", "",
+      "row 1 (line 2): column 3 is missing: this row ends at column 2, but "
+      "that on line 3 at column 3" },
+  { "1 2 3 4\n1 2 3\n4 5 6\n", "", "row 1 (line 1): column 4 is one too many" },
+  { "# 2 DELTA_J2000 Declination\n1 2 3\n", "", "speaks of columns" },
   { "x,y,z\n", "", "in has no rows of numbers" },
 };
 
@@ -191,6 +196,36 @@ GST_START_TEST (an_order_that_contradicts_the_header_gives_a_warning)
 }
 GST_END_TEST
 
+static const struct {
+  gdouble sides[3];
+  const gchar *settings;
+  gboolean warns;
+} unnamed[] = { { { 360, -90, 0.7 }, "", TRUE },
+  { { 200, 60, 20000 }, "", TRUE },
+  { { 200, 60, 20000 }, "columns=x,y,z", FALSE }, { { 50, 50, 50 }, "", FALSE },
+  { { 1, 1, 1 }, "", FALSE }, { { 300, 300, 1 }, "", FALSE },
+  { { 50, 50, 0 }, "", FALSE } };
+
+GST_START_TEST (angles_that_are_taken_for_a_box_give_a_warning)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (__i__);
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (guint i = 0; i < 300; i++)
+    g_string_append_printf (text, "%f%c",
+        unnamed[__i__].sides[i % 3] * g_rand_double (random),
+        i % 3 < 2 ? ' ' : '\n');
+  test_write_file ("in", text->str, -1);
+
+  g_autoptr (TestRun) run = test_launch (
+      "catalogsrc location=in %s ! fakesink", unnamed[__i__].settings);
+  if (unnamed[__i__].warns)
+    test_assert_mentions (run->warnings->str, "set columns=ra,dec,redshift");
+  else
+    assert_equals_string (run->warnings->str, "");
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -199,6 +234,8 @@ add_cases (TCase *cases)
   tcase_add_test (cases, expressions_give_the_bits_that_c_does);
   tcase_add_test (cases, it_says_which_columns_it_took);
   tcase_add_test (cases, an_order_that_contradicts_the_header_gives_a_warning);
+  TEST_ADD_FOR_EACH (
+      cases, angles_that_are_taken_for_a_box_give_a_warning, unnamed);
 }
 
 TEST_MAIN (add_cases)
