@@ -86,6 +86,7 @@ suites = [
   'elements/survey/catalogsrc-columns',
   'elements/survey/catalogsrc-files',
   'elements/survey/paircount-counts',
+  'elements/survey/paircount-memory',
   'elements/survey/paircount-stream',
   'elements/survey/randomcatalogsrc-healpix',
   'elements/survey/randomcatalogsrc',

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "kernels/paircount/sums.h"
+#include "kernels/paircount/tiles.h"
 
 namespace xc::pairs {
 
@@ -32,7 +33,7 @@ fit_histogram (uint32_t n_slots, unsigned n_digits, size_t bytes)
   const uint32_t n_own = uint32_t (XC_MIN (size_t (n_slots), n_cells - 1));
   HistogramShape shape = { n_slots - n_own, n_own, 0, 0, 0 };
 
-  while (shape.copy_bits < MOST_COPY_BITS &&
+  while (1 << shape.copy_bits < XC_TILE_POINTS &&
       2 * size_t (shape.n_cells ()) <= n_cells)
     shape.copy_bits++;
   shape.slot_bytes = sizeof (uint32_t) << shape.copy_bits;

@@ -3,24 +3,12 @@
  * then pass every lane through shared memory. */
 #pragma once
 
-#ifndef THREADS
-#define THREADS 1024
-#endif
-#ifndef BATCH
-#define BATCH 4
-#endif
-#ifndef BATCH2
-#define BATCH2 2
-#endif
-#ifndef MOST_COPY_BITS
-#define MOST_COPY_BITS 5
-#endif
 #include "kernels/paircount/count-histogram.cuh"
 #include "kernels/paircount/tasks.h"
 
 namespace xc::pairs {
 
-constexpr int block_threads = THREADS;
+constexpr int block_threads = 1024;
 constexpr int block_warps = block_threads / 32;
 constexpr unsigned all_lanes = 0xffffffff;
 /* With this many from each warp, no counter of 32 bits can overflow. */
@@ -72,7 +60,7 @@ add_to_totals (const XcTotals *totals, uint32_t slot, double product)
 template <XcPairFormula formula, bool is_weighted> struct Warp {
   static constexpr int n_columns = stage_columns (formula, is_weighted);
   /* Pairs that a lane has in flight. */
-  static constexpr int batch = formula == XC_FORMULA_DISTANCE ? BATCH : BATCH2;
+  static constexpr int batch = formula == XC_FORMULA_DISTANCE ? 4 : 2;
   static constexpr bool can_wrap = formula == XC_FORMULA_DISTANCE ||
       formula == XC_FORMULA_RP_PI_AXIS || formula == XC_FORMULA_S_MU_AXIS;
 
