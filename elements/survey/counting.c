@@ -55,11 +55,19 @@ static gboolean
 plan_distances (XcorrCounting *counting, GError **error)
 {
   XcorrCountPlan *plan = &counting->plan;
+  const XcorrPointSource *by_redshift =
+      find_depth (counting, GST_XCORR_ROLE_REDSHIFT);
   const XcorrPointSource *by_cz = find_depth (counting, GST_XCORR_ROLE_CZ);
   const XcorrPointSource *other =
       by_cz != NULL ? by_cz : find_depth (counting, GST_XCORR_ROLE_DISTANCE);
 
-  if (find_depth (counting, GST_XCORR_ROLE_REDSHIFT) == NULL) {
+  if (by_redshift != NULL && by_cz != NULL)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        "the distances of '%s' are cz / 100 and those of '%s' come from the "
+        "cosmology, so one redshift would lie at two distances; give both "
+        "redshifts, as with redshift=cz/299792.458 in catalogsrc's columns",
+        by_cz->name, by_redshift->name);
+  if (by_redshift == NULL) {
     if (plan->has_cosmology && other != NULL)
       return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
           "omega-m would have no effect, because the distances of '%s' are %s; "

@@ -19,6 +19,11 @@
 #define DEFAULT_MAX_ELL 4
 /* 32 MiB. */
 #define DEFAULT_MAX_COVARIANCE_BINS 2048
+/* Randoms that fit the data give DR = RR, however the data clusters. With at
+ * least so many points and pairs, chance does not part them by this factor. */
+#define MISFIT_FACTOR 2
+#define MISFIT_MIN_POINTS 100
+#define MISFIT_MIN_PAIRS 1000
 
 GST_XCORR_DEFINE_ENUM (estimator_get_type, "GstTwopointEstimator",
     { XC_LANDY_SZALAY, "(DD - 2 DR + RR) / RR", "landy-szalay" },
@@ -108,6 +113,48 @@ add_notes (const XcorrTerms *terms, GstXcorrStream *output, GError **error)
   return TRUE;
 }
 
+/* The share of all its pairs that a term has in the bins. */
+static gdouble
+share_in_bins (const XcEstimate *estimate, XcTermKind kind)
+{
+  const XcTerm *term = &estimate->terms[kind];
+  gdouble sum = 0;
+
+  for (gsize bin = 0; bin < estimate->n_bins; bin++)
+    sum += term->sums[bin];
+  return sum / term->norms[0];
+}
+
+/* @kind is DR or RD. */
+static void
+warn_of_misfit (
+    GstTwopoint *self, XcTermKind kind, const GstXcorrSlab *const *inputs)
+{
+  const XcorrTerms *terms = &self->terms;
+  const XcorrTermPlan *plan = &terms->plans[kind];
+
+  if (plan->name == NULL || terms->plans[XC_TERM_RR].name == NULL ||
+      xcorr_terms_is_analytic (terms, kind))
+    return;
+
+  const gdouble n_data = (gdouble) inputs[plan->first]->end;
+  const gdouble n_randoms = (gdouble) inputs[plan->second]->end;
+  const gdouble n_partners = MIN (n_data, n_randoms / 2 / terms->n_splits);
+  const gdouble expected = share_in_bins (&terms->estimate, XC_TERM_SS);
+  if (n_data < MISFIT_MIN_POINTS ||
+      expected * n_partners * n_randoms < MISFIT_MIN_PAIRS)
+    return;
+
+  const gdouble ratio = share_in_bins (&terms->estimate, kind) / expected;
+  if (ratio < 1.0 / MISFIT_FACTOR || ratio > MISFIT_FACTOR)
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        ("%s is %.0f%% of what it would be if the randoms filled the volume of "
+         "'%s', so xi is not to be trusted; check the columns, units, mask and "
+         "n(z), or set box",
+            plan->name, 100 * ratio, xcorr_twopoint_pads[plan->first]),
+        (NULL));
+}
+
 static gboolean
 fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
     GError **error)
@@ -131,9 +178,12 @@ process (
   g_autoptr (GstXcorrStream) output = gst_xcorr_stream_new ();
   XcorrResult result = { .stream = output };
 
-  return xcorr_terms_count (&self->terms, inputs, &self->kept, error) &&
-      xcorr_result_make (&result, gst_xcorr_element_get_context (element),
-          &self->terms, error) &&
+  if (!xcorr_terms_count (&self->terms, inputs, &self->kept, error))
+    return FALSE;
+  warn_of_misfit (self, XC_TERM_DR, inputs);
+  warn_of_misfit (self, XC_TERM_RD, inputs);
+  return xcorr_result_make (&result, gst_xcorr_element_get_context (element),
+             &self->terms, error) &&
       add_notes (&self->terms, output, error) &&
       gst_xcorr_element_describe_again (element, output, error) &&
       gst_xcorr_element_push (element, 0, gst_xcorr_info_length (&output->info),

@@ -247,6 +247,49 @@ GST_START_TEST (what_cannot_be_estimated_is_refused)
 }
 GST_END_TEST
 
+#define SKY_LINE(depth) \
+  TWOPOINT "omega-m=0.3" OUT \
+           "catalogsrc location=data.txt columns=ra=ra,dec=dec," depth \
+           " ! t.data " READ ("randoms")
+
+GST_START_TEST (distances_from_cz_do_not_meet_those_of_a_cosmology)
+{
+  test_write_file ("data.txt", "ra dec cz\n1 2 3000\n3 4 6000\n", -1);
+  test_write_file ("randoms.txt", "ra dec z\n1 3 0.01\n3 2 0.02\n", -1);
+  test_launch_fails (
+      "'data' are cz / 100 and those of 'randoms'", SKY_LINE ("cz=cz"));
+  test_run_free (test_launch (SKY_LINE ("redshift=cz/299792.458")));
+}
+GST_END_TEST
+
+#define FILL(side, count, pad) \
+  "randomcatalogsrc box=" #side " count=" #count " seed=" #count " ! t." pad " "
+
+GST_START_TEST (randoms_of_another_volume_give_a_warning)
+{
+  static const gchar *const cases[][2] = {
+    { OUT FILL (100, 300, "data"), NULL },
+    { OUT FILL (200, 300, "data"), "the volume of 'data'" },
+    { OUT FILL (200, 20, "data"), NULL },
+    { "estimator=natural" OUT FILL (200, 300, "data"), NULL },
+    { "estimator=davis-peebles" OUT FILL (200, 300, "data"), NULL },
+    { "box=100" OUT FILL (200, 300, "data"), NULL },
+    { OUT FILL (100, 300, "data") FILL (200, 400, "data2"), "of 'data2'" },
+    { OUT FILL (100, 300, "data") FILL (50, 400, "shifted"), "ds is " },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (TestRun) run =
+        test_launch (TWOPOINT "%s" FILL (100, 600, "randoms"), cases[i][0]);
+
+    if (cases[i][1] != NULL)
+      test_assert_mentions (run->warnings->str, cases[i][1]);
+    else
+      fail_unless_equals_string (run->warnings->str, "");
+  }
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -259,6 +302,8 @@ add_cases (TCase *cases)
   tcase_add_test (cases, catalogues_of_any_length_share_one_rr);
   tcase_add_test (cases, the_tables_follow_the_settings);
   tcase_add_test (cases, what_cannot_be_estimated_is_refused);
+  tcase_add_test (cases, distances_from_cz_do_not_meet_those_of_a_cosmology);
+  tcase_add_test (cases, randoms_of_another_volume_give_a_warning);
 }
 
 TEST_MAIN (add_cases)
