@@ -24,7 +24,10 @@ store_parameter() {
   local key=$1 text=${2%%[[:blank:]]#*} word
   text=${text%"${text##*[![:blank:]]}"}
   word=${text%%[[:blank:]]*}
-  if [[ $key == output_filename || ($key == *_filename* && (-e $text || ! -e $word)) ]]; then
+  if [[ $key == *_filename* && $word == file_none ]]; then
+    # CUTE's own name for no file.
+    unset 'parameters[$key]'
+  elif [[ $key == output_filename || ($key == *_filename* && (-e $text || ! -e $word)) ]]; then
     parameters[$key]=$text
   else
     parameters[$key]=$word

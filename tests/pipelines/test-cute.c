@@ -376,6 +376,18 @@ GST_START_TEST (files_from_other_systems_and_awkward_paths_work)
 }
 GST_END_TEST
 
+GST_START_TEST (file_none_is_no_file)
+{
+  write_skies ();
+  test_write_file ("param.ini", MONOPOLE, -1);
+  test_shell_well ("cute param.ini; mv out.dat plain.dat; "
+                   "printf '%s= file_none\\n' RR_filename data_filename_2 "
+                   "random_filename_2 >>param.ini; "
+                   "cute param.ini; cmp plain.dat out.dat",
+      "");
+}
+GST_END_TEST
+
 GST_START_TEST (faults_are_named_and_leave_the_old_output_whole)
 {
   static const struct {
@@ -419,6 +431,7 @@ add_cases (TCase *cases)
   tcase_add_loop_test (cases, randoms_are_made_from_a_mask, 0, 3);
   tcase_add_test (cases, a_box_counts_each_pair_twice);
   tcase_add_test (cases, files_from_other_systems_and_awkward_paths_work);
+  tcase_add_test (cases, file_none_is_no_file);
   tcase_add_test (cases, faults_are_named_and_leave_the_old_output_whole);
 }
 

@@ -100,6 +100,49 @@ GST_START_TEST (awkward_paths_work_in_a_run_and_in_the_printed_line)
 }
 GST_END_TEST
 
+GST_START_TEST (multipoles_are_written_only_for_all_of_mu)
+{
+  write_catalogs ();
+  test_write_file ("all", "# mu\n0.0 0.5\r\n0.5 1.0\r\n", -1);
+  test_write_file ("part", "0\n0.5\n0.9\n", -1);
+  test_shell_well ("run() { twopoint " SMALL
+                   "--mode s-mu --box 100 --bins2 $1 data; }; "
+                   "for mu in @part lin:0:0.9:2 0.1,1; do "
+                   "run $mu; test ! -e twopoint-multipoles.txt; done; "
+                   "for mu in @all lin:0:1e0:2 0,.5,1; do "
+                   "run $mu; rm twopoint-multipoles.txt; done",
+      "");
+}
+GST_END_TEST
+
+GST_START_TEST (a_missing_region_column_is_told_before_the_count)
+{
+  write_catalogs ();
+  g_array_unref (naive_write_cube ("labelled", 1, 150, 3));
+  test_shell_well (
+      "twopoint --bins 5,20,40 --regions column --box 100 "
+      "labelled; grep -q 'regions = 3$' twopoint.txt; "
+      "for r in 10 20; do twopoint --bins 5,20 --regions column --box 100 "
+      "--where \"region != $r\" labelled; grep -q 'regions = 2$' twopoint.txt; "
+      "done",
+      "");
+
+  /* The count would refuse these bins. */
+  g_auto (TestOutcome) outcome =
+      test_shell ("twopoint --regions column --box 100 data", "", 1);
+  test_assert_mentions (outcome.errors, "needs a region column");
+  fail_if (strstr (outcome.errors, "half") != NULL);
+}
+GST_END_TEST
+
+GST_START_TEST (default_bins_that_pass_half_the_box_are_named)
+{
+  write_catalogs ();
+  g_auto (TestOutcome) outcome = test_shell ("twopoint --box 100 data", "", 1);
+  test_assert_mentions (outcome.errors, "lin:0:150:30 unless --bins");
+}
+GST_END_TEST
+
 GST_START_TEST (a_failed_run_leaves_old_outputs_whole)
 {
   static const struct {
@@ -149,6 +192,9 @@ add_cases (TCase *cases)
   TEST_ADD_FOR_EACH (cases, the_outputs_are_those_of_the_element, runs);
   tcase_add_test (cases, a_mask_gives_randoms_with_the_redshifts_of_the_data);
   tcase_add_test (cases, awkward_paths_work_in_a_run_and_in_the_printed_line);
+  tcase_add_test (cases, multipoles_are_written_only_for_all_of_mu);
+  tcase_add_test (cases, a_missing_region_column_is_told_before_the_count);
+  tcase_add_test (cases, default_bins_that_pass_half_the_box_are_named);
   tcase_add_test (cases, a_failed_run_leaves_old_outputs_whole);
   tcase_add_test (cases, a_long_count_shows_the_time_left_until_ctrl_c_ends_it);
 }
