@@ -109,6 +109,23 @@ read_edges (const XcorrResult *result, const XcorrResultPlane *const *edges,
   return TRUE;
 }
 
+static const XcorrResultPlane *
+find_numbers (const XcorrResult *result, gint axis)
+{
+  const XcorrResultPlane *plane = axis >= 0
+      ? xcorr_result_find_plane (result, result->axes[axis].name)
+      : NULL;
+
+  if (plane == NULL || xcorr_result_only_axis (result, plane) != axis ||
+      !xc_format_is_integer (plane->format) ||
+      !xcorr_result_check_plane (plane, NULL))
+    return NULL;
+  for (gsize i = 0; i < size_of (result, axis); i++)
+    if (number_at (plane, i) != (gdouble) i)
+      return plane;
+  return NULL;
+}
+
 /* @bins->lows is to be freed, even after a failure. */
 static gboolean
 read_bins (
@@ -127,6 +144,7 @@ read_bins (
     bins->caption.unit = edges[0]->caption.unit;
     return read_edges (result, edges, bins, error);
   }
+  bins->numbers = find_numbers (result, axis);
   for (gsize i = 0; i < bins->count; i++) {
     bins->lows[i] = (gdouble) i - 0.5;
     bins->highs[i] = (gdouble) i + 0.5;
@@ -162,8 +180,9 @@ name_bin (const XcorrPlotBins *bins, gsize index)
   gchar high[G_ASCII_DTOSTR_BUF_SIZE];
 
   if (!bins->has_edges)
-    return g_strdup_printf (
-        "%s = %" G_GSIZE_FORMAT, bins->caption.label, index);
+    return g_strdup_printf ("%s = %.0f", bins->caption.label,
+        bins->numbers != NULL ? number_at (bins->numbers, index)
+                              : (gdouble) index);
   return g_strdup_printf ("%s ≤ %s < %s%s%s",
       g_ascii_formatd (low, sizeof low, "%.4g", bins->lows[index]),
       bins->caption.label,
@@ -225,6 +244,14 @@ with_unit (const gchar *label, const gchar *unit)
   return unit != NULL && unit[0] != '\0'
       ? g_strdup_printf ("%s [%s]", label, unit)
       : g_strdup (label);
+}
+
+static gchar *
+label_axis (const XcorrPlotBins *bins)
+{
+  return bins->numbers != NULL
+      ? g_strconcat ("index of ", bins->caption.label, NULL)
+      : with_unit (bins->caption.label, bins->caption.unit);
 }
 
 /* Of values in @unit that are multiplied by x. */
@@ -301,11 +328,9 @@ xcorr_plot_new (const XcorrPlotSettings *settings, const XcorrResult *result,
       !add_all_series (plot, &choice, error))
     return NULL;
 
-  plot->scales[XCORR_PLOT_X].label =
-      with_unit (plot->x.caption.label, plot->x.caption.unit);
+  plot->scales[XCORR_PLOT_X].label = label_axis (&plot->x);
   if (plot->is_map)
-    plot->scales[XCORR_PLOT_Y].label =
-        with_unit (plot->y.caption.label, plot->y.caption.unit);
+    plot->scales[XCORR_PLOT_Y].label = label_axis (&plot->y);
   plot->scales[plot->is_map ? XCORR_PLOT_COLOR : XCORR_PLOT_Y].label =
       label_values (plot, &choice);
   return g_steal_pointer (&plot);

@@ -34,6 +34,8 @@ typedef struct {
   gsize count;
   gdouble *lows, *highs;
   gboolean has_edges;
+  /* The plane of the axis's name, unless it just counts from 0; or NULL. */
+  const XcorrResultPlane *numbers;
   gboolean is_log; /* the bins are more even in their logarithms */
 } XcorrPlotBins;
 

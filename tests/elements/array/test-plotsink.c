@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "elements/formats/plot-scale.h"
+#include "elements/formats/plot.h"
 #include "kernels/picture/colormap.h"
 #include "tests/support/arrays.h"
 #include "tests/support/suite.h"
@@ -239,6 +239,31 @@ GST_START_TEST (three_axes_give_maps_with_one_scale)
 }
 GST_END_TEST
 
+GST_START_TEST (an_index_is_not_passed_off_as_a_number)
+{
+  const gdouble values[8] = { 0 };
+  const gint32 regions[] = { 5, 17 };
+  const gint32 ells[] = { 0, 2 };
+  const gint32 rows[] = { 0, 1 };
+  const XcorrPlotSettings settings = { .columns = (gchar *) "xi" };
+  const XcorrResult result = { .n_axes = 3,
+    .axes = { { "region", 2 }, { "ell", 2 }, { "row", 2 } },
+    .n_planes = 4,
+    .planes = { { "xi", { "xi" }, XC_FORMAT_F64, { 3, { 0, 1, 2 } }, values },
+        { "region", { "region" }, XC_FORMAT_I32, { 1, { 0 } }, regions },
+        { "ell", { "ell" }, XC_FORMAT_I32, { 1, { 1 } }, ells },
+        { "row", { "row" }, XC_FORMAT_I32, { 1, { 2 } }, rows } },
+    .tables = (gchar *[]){ NULL },
+    .settings = (gchar *[]){ NULL } };
+  g_autoptr (XcorrPlot) plot = xcorr_plot_new (&settings, &result, NULL);
+
+  assert_equals_string (plot->scales[XCORR_PLOT_X].label, "row");
+  assert_equals_string (plot->scales[XCORR_PLOT_Y].label, "index of ell");
+  assert_equals_string (
+      g_array_index (plot->series, XcorrPlotSeries, 1).label, "region = 17");
+}
+GST_END_TEST
+
 GST_START_TEST (several_arrays_are_drawn_over_each_other)
 {
   const gdouble edges[] = { 0, 1, 2, 3, 4 };
@@ -364,6 +389,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, a_map_draws_uneven_bins_true);
   tcase_add_test (cases, a_matrix_has_its_first_row_on_top_and_white_for_zero);
   tcase_add_test (cases, three_axes_give_maps_with_one_scale);
+  tcase_add_test (cases, an_index_is_not_passed_off_as_a_number);
   tcase_add_test (cases, several_arrays_are_drawn_over_each_other);
   TEST_ADD_FOR_EACH (cases, ticks_are_round_numbers, scales);
   tcase_add_test (cases, extreme_numbers_still_give_a_plot);
