@@ -1,6 +1,7 @@
 format_sources = files(
   'formats/angle.c',
   'formats/array-file.c',
+  'formats/astropy-header.c',
   'formats/column-file.c',
   'formats/dada-header.c',
   'formats/dada-reader.c',
@@ -34,6 +35,7 @@ format_sources = files(
   'formats/hdf5-storage.c',
   'formats/hdf5-tables.c',
   'formats/hdf5-types.c',
+  'formats/hdf5-units.c',
   'formats/hdf5-writer.c',
   'formats/healpix-file.c',
   'formats/healpix-header.c',
@@ -118,6 +120,7 @@ element_sources = files(
   'signal/gstcorrmap.c',
   'signal/strips.c',
   'survey/bins.c',
+  'survey/catalog-box.c',
   'survey/catalog-piece.c',
   'survey/catalog-plan.c',
   'survey/catalog-reader.c',

@@ -206,6 +206,8 @@ xcorr_column_file_free (XcorrColumnFile *file)
   file->methods->clear (file);
   g_array_unref (file->slots);
   g_array_unref (file->columns);
+  g_free (file->vacancy);
+  g_free (file->warning);
   g_free (file->path);
   g_free (file);
 }

@@ -51,10 +51,14 @@ struct XcorrColumnFile {
   gboolean has_names; /* that somebody gave the columns */
   gboolean lacks_order;
   const gchar *doubt; /* why columns without names may not be x y z, or NULL */
+  gchar *warning;     /* for the user, or NULL */
   guint64 n_rows;     /* not known for text */
   guint64 first_line; /* of text; otherwise 0 */
   gdouble box_size;   /* or 0 */
   guint n_parts;      /* the files of a snapshot, or 0 */
+
+  /* Why this part of a snapshot has neither columns nor rows, or NULL. */
+  gchar *vacancy;
 
   /* For each slot of a batch, the column to put there, or -1; as gint. */
   GArray *slots;

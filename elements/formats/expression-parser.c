@@ -2,12 +2,13 @@
 
 #include <math.h>
 
-/* muparser's arithmetic ranks between the last two. */
+/* muparser's arithmetic ranks from 5 up, between the last two. */
 enum {
-  RANK_OR = 1,
+  RANK_OR,
   RANK_AND,
   RANK_COMPARISON,
-  RANK_BITS,
+  RANK_BIT_OR,
+  RANK_BIT_AND,
   RANK_NOT = 20
 };
 
@@ -109,7 +110,7 @@ static const struct {
   { "lt", is_less, RANK_COMPARISON }, { "le", is_at_most, RANK_COMPARISON },
   { "gt", is_greater, RANK_COMPARISON }, { "ge", is_at_least, RANK_COMPARISON },
   { "eq", is_equal, RANK_COMPARISON }, { "ne", is_unequal, RANK_COMPARISON },
-  { "bitand", common_bits, RANK_BITS }, { "bitor", all_bits, RANK_BITS } };
+  { "bitand", common_bits, RANK_BIT_AND }, { "bitor", all_bits, RANK_BIT_OR } };
 
 static const struct {
   const gchar *name;

@@ -78,6 +78,13 @@ take_number (Speller *speller, GError **error)
     end++;
   if (!xcorr_decimal_parse (speller->rest, end, '.', &value))
     return fail_at (speller->rest, "this is not a decimal number", error);
+  /* Such an ID would equal its neighbours. */
+  if (value >= 0x1p53 &&
+      speller->rest + strspn (speller->rest, G_CSET_DIGITS) == end)
+    return fail_at (speller->rest,
+        "whole numbers from 2^53 up are not exact here; add .0 if a "
+        "rounded one will do",
+        error);
   append_constant (speller->expression, value);
   speller->rest = end;
   return TRUE;
@@ -148,6 +155,8 @@ explain_unknown_sign (gchar c)
       return "write == to compare";
     case '?':
       return "write if(CONDITION,A,B) to choose";
+    case '~':
+      return "write ! to negate";
     case '%':
       return "write mod(A,B) for a remainder";
     case '"':

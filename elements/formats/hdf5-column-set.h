@@ -8,15 +8,15 @@ typedef struct {
   gchar *path;
   guint64 n_rows;
   GArray *reads; /* after start, one for each slot that it fills */
+  guint first_column;
+  hid_t dataset;
 
   /*< private >*/
-  guint first_column;
   GArray *places; /* of each of its columns */
   gint rank;
   gboolean is_column_first;
   hsize_t width; /* the other axis, or 1 */
-  hid_t dataset;
-  hid_t type; /* in memory */
+  hid_t type;    /* in memory */
   gsize row_bytes;
 } XcorrHdf5ColumnSet;
 

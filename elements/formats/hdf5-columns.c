@@ -3,6 +3,7 @@
 
 #include "elements/formats/hdf5-column-set.h"
 #include "elements/formats/hdf5-tables.h"
+#include "elements/formats/hdf5-units.h"
 
 typedef struct {
   XcorrColumnFile file;
@@ -123,11 +124,25 @@ static gboolean
 describe (Hdf5Columns *self, const gchar *wanted, GError **error)
 {
   XcorrColumnFile *file = &self->file;
-  g_autoptr (GPtrArray) paths =
-      xcorr_hdf5_find_table (self->handle, file->path, wanted, error);
+  g_autoptr (GError) failure = NULL;
+  gboolean is_absent;
+  g_autoptr (GPtrArray) paths = xcorr_hdf5_find_table (
+      self->handle, file->path, wanted, &is_absent, &failure);
 
-  if (paths == NULL)
+  const gdouble n_parts =
+      read_header_number (self->handle, "NumFilesPerSnapshot");
+  file->n_parts = (guint) MIN (n_parts, G_MAXINT32);
+  file->box_size = read_header_number (self->handle, "BoxSize");
+
+  /* A part leaves out the group of a type of which it has no particles. */
+  if (is_absent && file->n_parts > 1) {
+    file->vacancy = g_strdup (failure->message);
+    return TRUE;
+  }
+  if (paths == NULL) {
+    g_propagate_error (error, g_steal_pointer (&failure));
     return FALSE;
+  }
   file->has_names = file->lacks_order = paths->len > 1;
   for (guint i = 0; i < paths->len; i++) {
     XcorrHdf5ColumnSet *set =
@@ -136,12 +151,8 @@ describe (Hdf5Columns *self, const gchar *wanted, GError **error)
     if (set == NULL)
       return FALSE;
     g_ptr_array_add (self->sets, set);
+    xcorr_hdf5_add_units (self->handle, set, file);
   }
-
-  const gdouble n_parts =
-      read_header_number (self->handle, "NumFilesPerSnapshot");
-  file->n_parts = (guint) MIN (n_parts, G_MAXINT32);
-  file->box_size = read_header_number (self->handle, "BoxSize");
   return TRUE;
 }
 

@@ -111,8 +111,8 @@ choose (const Search *search, const gchar *path, const gchar *missing,
 }
 
 GPtrArray *
-xcorr_hdf5_find_table (
-    hid_t file, const gchar *path, const gchar *wanted, GError **error)
+xcorr_hdf5_find_table (hid_t file, const gchar *path, const gchar *wanted,
+    gboolean *is_absent, GError **error)
 {
   g_autofree gchar *root = g_canonicalize_filename (wanted ? wanted : "/", "/");
   g_autoptr (GHashTable) tables = g_hash_table_new_full (
@@ -127,5 +127,6 @@ xcorr_hdf5_find_table (
         note_link, &search);
   if (object >= 0)
     H5Oclose (object);
+  *is_absent = object < 0 || g_hash_table_size (tables) == 0;
   return choose (&search, path, object < 0 ? wanted : NULL, error);
 }

@@ -73,6 +73,19 @@ cut_cell (const gchar *at, const gchar *end, gchar separator, XcorrCell *cell)
   return stop;
 }
 
+static gboolean
+starts_with_spreadsheet_error (const gchar *at, const gchar *end)
+{
+  static const gchar *const codes[] = { "#N/A", "#DIV/0!", "#VALUE!", "#REF!",
+    "#NUM!", "#NAME?", "#NULL!", "#ERROR!" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (codes); i++)
+    if ((gsize) (end - at) >= strlen (codes[i]) &&
+        memcmp (at, codes[i], strlen (codes[i])) == 0)
+      return TRUE;
+  return FALSE;
+}
+
 /* A # within a word or quotes is text, and so is a spreadsheet's #N/A. */
 static const gchar *
 find_comment (const gchar *start, const gchar *end, gchar separator)
@@ -84,8 +97,7 @@ find_comment (const gchar *start, const gchar *end, gchar separator)
     return end;
   for (const gchar *at = first; at < end; at++) {
     is_quoted ^= *at == '"';
-    if (*at != '#' || is_quoted ||
-        (end - at >= 4 && memcmp (at, "#N/A", 4) == 0))
+    if (*at != '#' || is_quoted || starts_with_spreadsheet_error (at, end))
       continue;
     if (at == first ||
         (is_blank (at[-1]) &&
@@ -123,10 +135,16 @@ xcorr_cells_split (const gchar *start, const gchar *end, gchar separator,
 gboolean
 xcorr_cell_is_missing (XcorrCell cell)
 {
-  static const gchar *const words[] = { "", "na", "n/a", "#n/a", "null", "none",
-    "--" };
+  static const gchar *const words[] = { "na", "n/a", "null", "none", "--",
+    "?" };
   const gsize length = (gsize) (cell.end - cell.start);
+  gsize n_stars = 0;
 
+  /* Fortran fills a field with stars if the number does not fit. */
+  while (n_stars < length && cell.start[n_stars] == '*')
+    n_stars++;
+  if (n_stars == length || starts_with_spreadsheet_error (cell.start, cell.end))
+    return TRUE;
   for (gsize i = 0; i < G_N_ELEMENTS (words); i++)
     if (strlen (words[i]) == length &&
         g_ascii_strncasecmp (words[i], cell.start, length) == 0)

@@ -150,6 +150,21 @@ clear (XcorrColumnFile *file)
   g_clear_pointer (&self->text, xcorr_text_file_free);
 }
 
+static void
+skip_numbering (XcorrTextLayout *layout, XcorrColumnFile *file)
+{
+  if (layout->has_index)
+    file->doubt = "they are only numbered, and the first is an index";
+  else
+    file->warning =
+        g_strdup_printf ("line %" G_GUINT64_FORMAT " of %s counts from 0, "
+                         "and was taken for a header as pandas writes it; "
+                         "start it with # to confirm that, or "
+                         "write 0.0 if it is a row",
+            layout->first_line, file->path);
+  layout->first_line++;
+}
+
 XcorrColumnFile *
 xcorr_text_columns_open (XcorrColumnSource *source, GError **error)
 {
@@ -162,8 +177,10 @@ xcorr_text_columns_open (XcorrColumnSource *source, GError **error)
   self->layout = xcorr_text_layout_find (source->path, error);
   if (self->layout == NULL)
     return NULL;
-  file->first_line = self->layout->first_line;
   xcorr_text_header_read (self->layout, source->options, file);
+  if (!file->has_names && self->layout->starts_with_numbering)
+    skip_numbering (self->layout, file);
+  file->first_line = self->layout->first_line;
   self->text = xcorr_text_layout_open (self->layout, source->path, error);
   return self->text != NULL ? g_steal_pointer (&file) : NULL;
 }

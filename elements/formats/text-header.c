@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "elements/formats/astropy-header.h"
 #include "elements/formats/column-readers.h"
 #include "elements/formats/decimal.h"
 
@@ -123,17 +124,9 @@ find_units (const XcorrTextLayout *layout, const gchar *all_above,
     if (column->unit == NULL && words != NULL)
       column->unit =
           g_strstrip (g_strdelimit (g_strdup (words->pdata[i]), "()[]", ' '));
-    if (column->unit != NULL || column->name == NULL ||
-        !g_str_has_prefix (all_above, "# %ECSV"))
-      continue;
-
-    g_autofree gchar *name = g_regex_escape_string (column->name, -1);
-    g_autofree gchar *pattern =
-        g_strdup_printf ("name: '?%s'?[,\\s#]+unit: ([^,}\\n]+)", name);
-    g_auto (GStrv) parts = g_regex_split_simple (pattern, all_above, 0, 0);
-    if (parts != NULL && g_strv_length (parts) > 1)
-      column->unit = g_strdup (parts[1]);
   }
+  if (g_str_has_prefix (all_above, "# %ECSV"))
+    xcorr_astropy_header_add_units (all_above, file);
 }
 
 static const gchar *

@@ -190,6 +190,24 @@ count_columns (
   return n_filled;
 }
 
+static void
+find_numbering (
+    XcorrTextLayout *layout, const gchar *line, const XcorrCensus *typical)
+{
+  const gboolean has_index =
+      layout->separator != ' ' && *line == layout->separator;
+  g_autoptr (GString) numbering = g_string_new (NULL);
+
+  for (gsize i = 0; i + has_index < layout->n_columns; i++)
+    g_string_append_printf (
+        numbering, "%c%" G_GSIZE_FORMAT, layout->separator, i);
+  /* Among rows of whole numbers it is as likely to be one of them. */
+  layout->starts_with_numbering = layout->n_columns > 1 &&
+      g_str_equal (line, numbering->str + !has_index) &&
+      (has_index || typical->n_points + typical->n_commas > 1);
+  layout->has_index = layout->starts_with_numbering && has_index;
+}
+
 XcorrTextLayout *
 xcorr_text_layout_find (const gchar *path, GError **error)
 {
@@ -217,6 +235,7 @@ xcorr_text_layout_find (const gchar *path, GError **error)
   layout->n_columns = count_columns (censuses, lines->len, first, model);
   layout->model_line = model + 1;
   layout->first_line = first + 1;
+  find_numbering (layout, lines->pdata[first], typical);
   g_ptr_array_set_size (lines, (gint) first);
   return g_steal_pointer (&layout);
 }

@@ -11,6 +11,10 @@ typedef struct {
   guint64 first_line; /* that of the first row, from 1 */
   GPtrArray *above;   /* the lines before it */
   guint64 model_line; /* that of the row which gave @n_columns */
+  /* The first row is 0, 1, 2 and so on, as pandas heads columns without names;
+   * perhaps after an empty cell for its index. */
+  gboolean starts_with_numbering;
+  gboolean has_index;
 } XcorrTextLayout;
 
 /* Fails for a file without rows. */

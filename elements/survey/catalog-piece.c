@@ -18,11 +18,34 @@ values_of (const XcorrBatch *batch, gint slot)
   return batch->values + (gsize) slot * batch->room;
 }
 
+/* Gives NULL for a slot without one. */
+static const gdouble *
+mask_of (const XcorrCatalogPlan *plan, const XcorrBatch *batch, gint slot)
+{
+  const gint mask_slot = g_array_index (plan->mask_slots, gint, slot);
+
+  return mask_slot >= 0 ? values_of (batch, mask_slot) : NULL;
+}
+
+static void
+apply_masks (const XcorrCatalogPlan *plan, XcorrBatch *batch)
+{
+  for (gint slot = 0; slot < (gint) plan->mask_slots->len; slot++) {
+    const gdouble *mask = mask_of (plan, batch, slot);
+
+    for (gsize row = 0; mask != NULL && row < batch->n_rows; row++)
+      if (mask[row] == 1)
+        values_of (batch, slot)[row] = NAN;
+  }
+}
+
 /* Appends such as `column 3 (Z) holds -1`. */
 static void
-describe_cell (GString *text, const XcorrColumnFile *file,
+describe_cell (GString *text, const XcorrCatalogPlan *plan,
     const XcorrBatch *batch, gsize row, gint slot)
 {
+  const XcorrColumnFile *file = plan->file;
+  const gdouble *mask = mask_of (plan, batch, slot);
   const guint column = (guint) xcorr_column_in_slot (file, (guint) slot);
   const gdouble value = values_of (batch, slot)[row];
   g_autofree gchar *label = xcorr_column_label (file, column);
@@ -33,8 +56,11 @@ describe_cell (GString *text, const XcorrColumnFile *file,
   g_string_append_printf (text, "column %u", column + 1);
   if (xcorr_column_at (file, column)->name != NULL)
     g_string_append_printf (text, " (%s)", label);
-  g_string_append_printf (text, " holds %s%s", found,
-      file->methods->quote == NULL && isnan (value) ? " or a null" : "");
+  if (mask != NULL && mask[row] == 1)
+    g_string_append (text, " is masked");
+  else
+    g_string_append_printf (text, " holds %s%s", found,
+        file->methods->quote == NULL && isnan (value) ? " or a null" : "");
 }
 
 static void
@@ -43,7 +69,7 @@ describe_inputs (GString *text, const XcorrCatalogPlan *plan,
 {
   if (xcorr_column_in_slot (plan->file, (guint) slot) >= 0) {
     g_string_append (text, text->len > 0 ? " and " : "");
-    describe_cell (text, plan->file, batch, row, slot);
+    describe_cell (text, plan, batch, row, slot);
     return;
   }
   for (guint i = 0; i < XCORR_N_STEPS; i++) {
@@ -145,6 +171,7 @@ xcorr_catalog_piece_make (
   if (batch->n_rows == 0)
     return;
 
+  apply_masks (plan, batch);
   for (const XcorrStep *step = plan->steps; step < plan->steps + XCORR_N_STEPS;
        step++)
     if (step->expression != NULL)
@@ -202,6 +229,15 @@ xcorr_catalog_piece_looks_like_sky (const XcorrCatalogPiece *piece)
       high[0] <= 360 && low[1] >= -90 && high[1] <= 90 && low[2] >= 0 &&
       high[2] > low[2] &&
       (high[2] > 10 * reach || (high[2] < 10 && high[2] < reach / 10));
+}
+
+gboolean
+xcorr_catalog_piece_starts_with_index (const XcorrCatalogPiece *piece)
+{
+  for (gsize row = 1; row < piece->n_rows; row++)
+    if (piece->values[row] != piece->values[0] + (gdouble) row)
+      return FALSE;
+  return piece->n_rows >= MIN_ROWS_FOR_RANGES;
 }
 
 /* free() alone would keep the pages for later. */

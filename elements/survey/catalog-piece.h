@@ -23,6 +23,8 @@ void xcorr_catalog_piece_free (XcorrCatalogPiece *piece);
 
 /* Whether its first three columns look like ra, dec and a redshift or cz. */
 gboolean xcorr_catalog_piece_looks_like_sky (const XcorrCatalogPiece *piece);
+/* Tells whether its first role counts the rows. */
+gboolean xcorr_catalog_piece_starts_with_index (const XcorrCatalogPiece *piece);
 
 typedef struct {
   XcorrCatalogPiece *piece;

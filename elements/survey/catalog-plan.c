@@ -61,7 +61,7 @@ look_up (const gchar *name, gpointer data, GError **error)
 static gboolean
 compile_step (XcorrCatalogPlan *plan, guint index, gchar *text, GError **error)
 {
-  static const gchar *const properties[] = { "weight", "where" };
+  const gchar *property = index == XCORR_STEP_WHERE ? "where" : "weight";
   XcorrStep *step = &plan->steps[index];
   Scope scope = { plan, index >= GST_XCORR_N_ROLES };
 
@@ -74,9 +74,8 @@ compile_step (XcorrCatalogPlan *plan, guint index, gchar *text, GError **error)
   step->expression = xcorr_expression_new (text, look_up, &scope, error);
   step->slot = add_slot (plan->file, -1);
   if (step->expression == NULL)
-    g_prefix_error (error, "%s=%s: ",
-        scope.knows_roles ? properties[index - GST_XCORR_N_ROLES]
-                          : gst_xcorr_role_name (index),
+    g_prefix_error (error,
+        "%s=%s: ", scope.knows_roles ? property : gst_xcorr_role_name (index),
         text);
   return step->expression != NULL;
 }
@@ -92,7 +91,7 @@ static gboolean
 assign_by_position (
     XcorrCatalogPlan *plan, GstXcorrRole role, guint position, GError **error)
 {
-  const XcorrColumnFile *file = plan->file;
+  XcorrColumnFile *file = plan->file;
   const gchar *name = gst_xcorr_role_name (role);
   const gint usual =
       file->has_names ? xcorr_column_find_for_role (file, role) : -1;
@@ -107,8 +106,8 @@ assign_by_position (
   assign (plan, role, file->lacks_order ? usual : (gint) position);
   if (usual >= 0 && usual != plan->steps[role].column &&
       xcorr_column_name_is_usual (plan->steps[role].text) &&
-      plan->warning == NULL)
-    plan->warning = g_strdup_printf (
+      file->warning == NULL)
+    file->warning = g_strdup_printf (
         "columns gives roles in order, so %s is column %u of %s, which is "
         "called %s; to choose by name, write %s=NAME",
         name, position + 1, file->path, plan->steps[role].text, name);
@@ -200,20 +199,24 @@ complete_roles (XcorrCatalogPlan *plan, GError **error)
   return TRUE;
 }
 
+/* To degrees, or to km/s. */
 static gboolean
-convert_to_degrees (XcorrCatalogPlan *plan, GstXcorrRole role, GError **error)
+convert_unit (XcorrCatalogPlan *plan, GstXcorrRole role, GError **error)
 {
-  static const gchar *const factors[][2] = { { "rad", "*180/pi" },
-    { "radian", "*180/pi" }, { "radians", "*180/pi" }, { "hourangle", "*15" },
-    { "h", "*15" }, { "hour", "*15" }, { "hours", "*15" }, { "arcmin", "/60" },
-    { "arcsec", "/3600" } };
+  static const gchar *const angles[][2] = { { "^rad(ians?)?$", "*180/pi" },
+    { "^(h|hrs?|hours?|hourangle)$", "*15" }, { "^arcmin(utes?)?$", "/60" },
+    { "^arcsec(onds?)?$", "/3600" }, { "^mas$", "/3600000" }, { NULL } };
+  static const gchar *const speeds[][2] = { { "^m( ?/ ?s|[ .]s-1)$", "/1000" },
+    { NULL } };
+  const gchar *const(*factors)[2] = role == GST_XCORR_ROLE_CZ ? speeds : angles;
   const XcorrStep *step = &plan->steps[role];
   const gchar *unit = step->column >= 0
       ? xcorr_column_at (plan->file, (guint) step->column)->unit
       : NULL;
 
-  for (gsize i = 0; unit != NULL && i < G_N_ELEMENTS (factors); i++) {
-    if (g_ascii_strcasecmp (unit, factors[i][0]) != 0)
+  for (gsize i = 0; unit != NULL && factors[i][0] != NULL; i++) {
+    if (!g_regex_match_simple (
+            factors[i][0], unit, G_REGEX_CASELESS | G_REGEX_RAW, 0))
       continue;
     return compile_step (plan, role,
         g_regex_match_simple ("^[A-Za-z_]\\w*$", step->text, 0, 0)
@@ -250,6 +253,24 @@ give_columns_slots (XcorrCatalogPlan *plan, GError **error)
   return TRUE;
 }
 
+static gboolean
+give_masks_slots (XcorrCatalogPlan *plan, GError **error)
+{
+  XcorrColumnFile *file = plan->file;
+
+  for (guint slot = 0; slot < file->slots->len; slot++) {
+    const gint column = xcorr_column_in_slot (file, slot);
+    const gint mask =
+        column >= 0 ? xcorr_column_find_mask (file, (guint) column) : -1;
+    const gint mask_slot = mask >= 0 ? slot_of_column (file, mask, error) : -1;
+
+    if (mask >= 0 && mask_slot < 0)
+      return FALSE;
+    g_array_append_val (plan->mask_slots, mask_slot);
+  }
+  return TRUE;
+}
+
 XcorrCatalogPlan *
 xcorr_catalog_plan_new (
     const gchar *path, const XcorrCatalogSettings *settings, GError **error)
@@ -260,18 +281,23 @@ xcorr_catalog_plan_new (
 
   for (guint i = 0; i < XCORR_N_STEPS; i++)
     plan->steps[i].column = plan->steps[i].slot = -1;
+  plan->mask_slots = g_array_new (FALSE, FALSE, sizeof (gint));
   XcorrColumnFile *file = plan->file =
       xcorr_column_file_open (path, &options, error);
+
+  if (file != NULL && file->vacancy != NULL)
+    return g_steal_pointer (&plan);
 
   const gboolean is_ready = file != NULL &&
       (settings->columns == NULL ||
           parse_columns (plan, settings->columns, error)) &&
       complete_roles (plan, error) &&
-      convert_to_degrees (plan, GST_XCORR_ROLE_RA, error) &&
-      convert_to_degrees (plan, GST_XCORR_ROLE_DEC, error) &&
+      convert_unit (plan, GST_XCORR_ROLE_RA, error) &&
+      convert_unit (plan, GST_XCORR_ROLE_DEC, error) &&
+      convert_unit (plan, GST_XCORR_ROLE_CZ, error) &&
       compile_property (plan, XCORR_STEP_WEIGHT, settings->weight, error) &&
       compile_property (plan, XCORR_STEP_WHERE, settings->where, error) &&
-      give_columns_slots (plan, error) &&
+      give_columns_slots (plan, error) && give_masks_slots (plan, error) &&
       (file->methods->start == NULL || file->methods->start (file, error));
   return is_ready ? g_steal_pointer (&plan) : NULL;
 }
@@ -284,7 +310,7 @@ xcorr_catalog_plan_free (XcorrCatalogPlan *plan)
     g_clear_pointer (&plan->steps[i].expression, xcorr_expression_free);
   }
   g_clear_pointer (&plan->file, xcorr_column_file_free);
-  g_free (plan->warning);
+  g_array_unref (plan->mask_slots);
   g_free (plan);
 }
 

@@ -35,10 +35,11 @@ typedef struct {
   XcorrStep steps[XCORR_N_STEPS];
   guint roles;          /* a bit for each that comes out */
   gboolean guesses_box; /* x y z, from the number of columns alone */
-  gchar *warning;       /* for the user, or NULL */
+  /* For each slot, as gint: the one that says where it has no value, or -1. */
+  GArray *mask_slots;
 } XcorrCatalogPlan;
 
-/* Opens the file and starts it. */
+/* Opens the file and starts it. One with a vacancy gets no steps. */
 XcorrCatalogPlan *xcorr_catalog_plan_new (
     const gchar *path, const XcorrCatalogSettings *settings, GError **error);
 void xcorr_catalog_plan_free (XcorrCatalogPlan *plan);

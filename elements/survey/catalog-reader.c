@@ -1,12 +1,16 @@
 #include "elements/survey/catalog-reader.h"
 
+#include <math.h>
 #include <omp.h>
 
 #include "elements/formats/file-list.h"
+#include "elements/survey/catalog-box.h"
 #include "elements/survey/catalog-piece.h"
 #include "plugin/error.h"
 
 #define BATCHES_PER_THREAD 8
+/* More columns than this, in no more rows, look like a table on its side. */
+#define MAX_USUAL_COLUMNS 8
 
 struct XcorrCatalogReader {
   XcorrCatalogSummary summary;
@@ -16,6 +20,11 @@ struct XcorrCatalogReader {
   guint64 allowance;
   gboolean holds_all;
   gboolean guesses_box;
+  gboolean has_file_warning;
+  gchar *first_vacancy;
+  /* Of the first file that has columns. */
+  const gchar *first_path;
+  gdouble first_box_size; /* in the file's unit */
 
   /* The open file, or NULL, and how far it has been read. */
   XcorrCatalogPlan *plan;
@@ -26,40 +35,69 @@ struct XcorrCatalogReader {
   gsize n_sent; /* rows of the first piece */
 };
 
+static void G_GNUC_PRINTF (2, 3)
+    warn (XcorrCatalogReader *self, const gchar *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree gchar *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  g_autofree gchar *earlier = self->summary.warning;
+  self->summary.warning = earlier != NULL
+      ? g_strconcat (earlier, ". Also, ", text, NULL)
+      : g_steal_pointer (&text);
+}
+
 static void
-sum_up_first_file (XcorrCatalogReader *self, XcorrCatalogPlan *plan)
+add_other_parts (XcorrCatalogReader *self)
+{
+  const XcorrColumnFile *file = self->plan->file;
+
+  xcorr_file_list_add_parts (self->paths, file->n_parts);
+  if (self->paths->len < file->n_parts)
+    warn (self,
+        "%s belongs to a snapshot of %u files, but the "
+        "location names %u; name the first part to read all",
+        file->path, file->n_parts, self->paths->len);
+}
+
+static void
+sum_up_first_file (XcorrCatalogReader *self, const XcorrCatalogPlan *plan)
 {
   XcorrCatalogSummary *summary = &self->summary;
   const XcorrColumnFile *file = plan->file;
+  const gdouble side = xcorr_catalog_box_find_side (plan);
 
   summary->roles = plan->roles;
   self->guesses_box = plan->guesses_box;
-  summary->box_size = file->box_size;
+  self->first_path = self->paths->pdata[self->next_path - 1];
+  self->first_box_size = file->box_size;
+  summary->box_size = isnan (side) ? file->box_size : side;
   summary->columns = xcorr_catalog_plan_describe (plan);
-  xcorr_file_list_add_parts (self->paths, file->n_parts);
-  summary->warning = self->paths->len < file->n_parts
-      ? g_strdup_printf ("%s belongs to a snapshot of %u files, but the "
-                         "location names %u; name the first part to read all",
-            file->path, file->n_parts, self->paths->len)
-      : g_steal_pointer (&plan->warning);
+  if (isnan (side))
+    warn (self,
+        "columns computes the positions of %s, but its box keeps the side %g; "
+        "if that is not their period, set box where the pairs are counted",
+        file->path, file->box_size);
 }
 
 static gboolean
 check_like_first_file (const XcorrCatalogReader *self,
     const XcorrCatalogPlan *plan, GError **error)
 {
-  const gchar *first = self->paths->pdata[0];
+  const gchar *first = self->first_path;
   g_autofree gchar *columns = xcorr_catalog_plan_describe (plan);
 
   if (plan->roles != self->summary.roles)
     return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
         "%s has %s, but %s has %s; set columns to roles that all files have",
         plan->file->path, columns, first, self->summary.columns);
-  return plan->file->box_size == self->summary.box_size ||
+  return plan->file->box_size == self->first_box_size ||
       gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
           "%s has a box of side %g, but %s one of %g; read one snapshot",
-          plan->file->path, plan->file->box_size, first,
-          self->summary.box_size);
+          plan->file->path, plan->file->box_size, first, self->first_box_size);
 }
 
 static gboolean
@@ -71,8 +109,18 @@ open_next_file (XcorrCatalogReader *self, GError **error)
       self->paths->pdata[self->next_path++], self->settings, error);
   if (self->plan == NULL)
     return FALSE;
+  if (self->plan->file->vacancy != NULL) {
+    if (self->first_vacancy == NULL)
+      self->first_vacancy = g_strdup (self->plan->file->vacancy);
+    return TRUE;
+  }
   if (self->summary.columns == NULL)
     sum_up_first_file (self, self->plan);
+  /* Once, since the files of a list tend to be alike. */
+  if (self->plan->file->warning != NULL && !self->has_file_warning) {
+    warn (self, "%s", self->plan->file->warning);
+    self->has_file_warning = TRUE;
+  }
   return check_like_first_file (self, self->plan, error);
 }
 
@@ -210,13 +258,16 @@ headers_give_count (const XcorrCatalogReader *self)
   for (guint i = 0; i < self->paths->len; i++)
     if (!xcorr_column_file_is_quick (self->paths->pdata[i]))
       return FALSE;
-  return self->plan->steps[XCORR_STEP_WHERE].text == NULL;
+  return self->settings->where == NULL || self->settings->where[0] == '\0';
 }
 
 static gboolean
 check_not_empty (
     const XcorrCatalogReader *self, const gchar *location, GError **error)
 {
+  if (self->summary.columns == NULL)
+    return gst_xcorr_fail (
+        error, GST_XCORR_ERROR_FORMAT, "%s", self->first_vacancy);
   if (self->summary.n_rows_read == 0)
     return gst_xcorr_fail (
         error, GST_XCORR_ERROR_FORMAT, "%s has no rows", location);
@@ -231,22 +282,44 @@ check_not_empty (
 static gboolean
 review_guess (XcorrCatalogReader *self, GError **error)
 {
-  if (!self->guesses_box || self->summary.warning != NULL)
+  if (!self->guesses_box)
     return TRUE;
   while (g_queue_is_empty (&self->pieces) && has_more (self))
     if (!read_round (self, error))
       return FALSE;
 
   const XcorrCatalogPiece *first = g_queue_peek_head (&self->pieces);
-  if (first != NULL && xcorr_catalog_piece_looks_like_sky (first))
-    self->summary.warning = g_strdup_printf (
+  const gchar *path = self->first_path;
+  if (first != NULL && xcorr_catalog_piece_starts_with_index (first))
+    warn (self,
+        "the columns of %s have no names and were taken for x y z, but the "
+        "first "
+        "counts the rows; set columns=-,x,y,z, or confirm with columns=x,y,z",
+        path);
+  else if (first != NULL && xcorr_catalog_piece_looks_like_sky (first))
+    warn (self,
         "the columns of %s have no names and were taken for x y z, but look "
-        "like "
-        "angles and a redshift; set columns=ra,dec,redshift or "
-        "columns=ra,dec,cz, "
-        "or confirm with columns=x,y,z (each with ,w for a weight)",
-        (const gchar *) self->paths->pdata[0]);
+        "like angles and a redshift; set columns=ra,dec,redshift or "
+        "columns=ra,dec,cz, or confirm with columns=x,y,z (each with ,w for a "
+        "weight)",
+        path);
   return TRUE;
+}
+
+/* As numpy.savetxt (path, [x, y, z]) writes it. */
+static void
+review_shape (XcorrCatalogReader *self)
+{
+  const XcorrColumnFile *file = self->plan->file;
+  const guint64 n_rows = self->summary.n_rows_read;
+
+  if (!file->has_names && self->settings->max_rows == 0 && n_rows > 1 &&
+      n_rows <= MAX_USUAL_COLUMNS && file->columns->len > MAX_USUAL_COLUMNS)
+    warn (self,
+        "%s has only %" G_GUINT64_FORMAT
+        " rows, but %u columns; if each column is a point, "
+        "save it transposed",
+        file->path, n_rows, file->columns->len);
 }
 
 XcorrCatalogReader *
@@ -260,12 +333,18 @@ xcorr_catalog_reader_new (
       settings->max_rows > 0 ? settings->max_rows : XCORR_ANY_ROWS;
   self->paths = xcorr_file_list_expand (location, error);
 
-  const gboolean is_ready = self->paths != NULL &&
-      open_next_file (self, error) &&
+  if (self->paths == NULL || !open_next_file (self, error))
+    return NULL;
+  add_other_parts (self);
+
+  const gboolean is_ready =
       (headers_give_count (self) ? count_from_headers (self, error)
                                  : read_all (self, error)) &&
       check_not_empty (self, location, error) && review_guess (self, error);
-  return is_ready ? g_steal_pointer (&self) : NULL;
+  if (!is_ready)
+    return NULL;
+  review_shape (self);
+  return g_steal_pointer (&self);
 }
 
 void
@@ -275,6 +354,7 @@ xcorr_catalog_reader_free (XcorrCatalogReader *reader)
       &reader->pieces, (GDestroyNotify) xcorr_catalog_piece_free);
   g_clear_pointer (&reader->plan, xcorr_catalog_plan_free);
   g_clear_pointer (&reader->paths, g_ptr_array_unref);
+  g_free (reader->first_vacancy);
   g_free (reader->summary.columns);
   g_free (reader->summary.warning);
   g_free (reader);

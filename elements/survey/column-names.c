@@ -1,5 +1,7 @@
 #include "elements/survey/column-names.h"
 
+#include <string.h>
+
 #include "plugin/error.h"
 
 #define MAX_LISTED 60
@@ -68,6 +70,22 @@ xcorr_column_find (const XcorrColumnFile *file, const gchar *name)
           name + 3, 10, 1, file->columns->len, &number, NULL))
     return (gint) number - 1;
   return count == 1 ? column : -1;
+}
+
+gint
+xcorr_column_find_mask (const XcorrColumnFile *file, guint column)
+{
+  const gchar *name = xcorr_column_at (file, column)->name;
+  gint mask = -1;
+
+  if (name == NULL)
+    return -1;
+
+  const gsize length = strcspn (name, "[");
+  g_autofree gchar *mask_name =
+      g_strdup_printf ("%.*s.mask%s", (gint) length, name, name + length);
+  count_matches (file, mask_name, g_strcmp0, &mask);
+  return mask;
 }
 
 /* Leaves in @twin a usual name that several columns have. */

@@ -7,6 +7,8 @@
 /* These give a column or a role, or -1. Letter case is ignored unless it tells
  * two columns apart, and col1 is the first. */
 gint xcorr_column_find (const XcorrColumnFile *file, const gchar *name);
+/* The column NAME.mask, in which astropy marks missing values, or -1. */
+gint xcorr_column_find_mask (const XcorrColumnFile *file, guint column);
 gint xcorr_column_find_for_role (
     const XcorrColumnFile *file, GstXcorrRole role);
 gint xcorr_role_find (const gchar *name);

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pytest
 from astropy.io import fits
-from astropy.table import Table
+from astropy.table import MaskedColumn, Table
 from scipy.io import FortranFile
 
 PLANE_ALIGNMENT = 256
@@ -170,10 +170,33 @@ def test_astropy_text(read, tmp_path, survey, form):
     assert_holds(read("in", "where=good"), ra=kept["RA"], dec=kept["DEC"])
 
 
-@pytest.mark.parametrize("form", ["fits", "ascii.ecsv"])
+def write_with_meta(table, path, form, **options):
+    if form == "hdf5":
+        options.update(path="galaxies", serialize_meta=True)
+    table.write(str(path), format=form, **options)
+
+
+@pytest.mark.parametrize("form", ["fits", "ascii.ecsv", "hdf5"])
+def test_masked_values_are_missing(read, launch, tmp_path, form):
+    table = Table({"ra": MaskedColumn([1.0, 2.0], mask=[0, 1]), "dec": [3.0, 4.0]})
+    write_with_meta(table, tmp_path / "in", form, serialize_method="data_mask")
+    assert_holds(read("in", "where='isfinite(ra)'"), ra=[1], dec=[3])
+    said = launch("catalogsrc location=in ! fakesink", check=False).stderr
+    assert "column 1 (ra) is masked" in said
+
+
+@pytest.mark.parametrize("unit", ["rad", np.bytes_("radians")])
+def test_hdf5_unit_attribute(read, tmp_path, unit):
+    with h5py.File(tmp_path / "in", "w") as file:
+        file.create_dataset("ra", data=[0.5]).attrs["units"] = unit
+        file.create_dataset("dec", data=[0.25]).attrs["unit"] = 1.0
+    assert_holds(read("in"), ra=[0.5 * 180 / np.pi], dec=[0.25])
+
+
+@pytest.mark.parametrize("form", ["fits", "ascii.ecsv", "hdf5"])
 def test_radians_become_degrees(read, tmp_path, form):
     table = Table({"ra": [0.5, 6.0], "dec": [-1.5, 80.0]}, units=["rad", "deg"])
-    table.write(tmp_path / "in", format=form)
+    write_with_meta(table, tmp_path / "in", form)
     assert_holds(read("in"), ra=table["ra"].value * 180 / np.pi, dec=table["dec"].value)
 
 
@@ -247,3 +270,22 @@ def test_hdf5_snapshot_in_parts(read, launch, tmp_path):
     assert (
         "box-size=(double)50" in launch("-v catalogsrc location=snap ! fakesink").stdout
     )
+
+
+@pytest.mark.parametrize("where", ["", "where=x>0"])
+def test_hdf5_parts_without_the_type(read, launch, tmp_path, where):
+    stars = {1: [[1.0, 2, 3]], 3: [[4.0, 5, 6]]}
+    for index in range(5):
+        with h5py.File(tmp_path / f"snap.{index}.hdf5", "w") as file:
+            file.create_group("Header").attrs.update(BoxSize=9.0, NumFilesPerSnapshot=5)
+            file["PartType1/Coordinates"] = np.ones((2, 3))
+            if index in stars:
+                file["PartType4/Coordinates"] = stars[index]
+            elif index == 2:
+                file.create_group("PartType4")
+    planes = read("snap", f"dataset=PartType4 {where}")
+    assert_holds(planes, x=[1, 4], y=[2, 5], z=[3, 6])
+    run = launch(
+        f"catalogsrc location=snap dataset=Stars {where} ! fakesink", check=False
+    )
+    assert "dataset=Stars is not in snap.0.hdf5, which has: /PartType1" in run.stderr

@@ -5,6 +5,7 @@
 #include "tests/support/suite.h"
 
 #define SURVEY "id,RA,Dec,Z,W_FKP,flag\na,10,-5,0.25,2,0\nb,20,5,0.5,3,6\n"
+#define MASKED "x x.mask\n1 False\n2 True\n"
 #define WITH_NAN "ra dec z flag\n1 2 0.5 0\n3 95 nan 1\n"
 
 /* Returns: (transfer full): such as "x 1 4; y 2 5". */
@@ -67,6 +68,13 @@ static const Case readings[] = {
   { WITH_NAN, "where=\"z>0 && flag==0\"", "ra 1; dec 2; redshift 0.5" },
   { WITH_NAN, "where=\"isfinite(z)\"", "ra 1; dec 2; redshift 0.5" },
   { "1 2 3\n4 5\n", "max-rows=1", "x 1; y 2; z 3" },
+  { ",0,1,2\n0,4,5,6\n", "columns=-,x,y,z", "x 4; y 5; z 6" },
+  { "0 1 2\n4 5 6\n", "", "x 0 4; y 1 5; z 2 6" },
+  { "x,y\n0,1\n4.5,5.5\n", "columns=x,y", "x 0 4.5; y 1 5.5" },
+  { "ra(hr) dec(mas) cz(m/s)\n1 7200000 3000\n", "", "ra 15; dec 2; cz 3" },
+  { MASKED, "columns=x=x where=\"isfinite(x)\"", "x 1" },
+  { "p[0] p.mask[0]\n1 1\n2 0\n", "columns=x=p[0] where=\"isfinite(x)\"",
+      "x 2" },
 };
 
 GST_START_TEST (columns_get_their_roles)
@@ -117,6 +125,14 @@ static const Case refusals[] = {
   { "1 2 3 4\n1 2 3\n4 5 6\n", "", "row 1 (line 1): column 4 is one too many" },
   { "# 2 DELTA_J2000 Declination\n1 2 3\n", "", "speaks of columns" },
   { "x,y,z\n", "", "in has no rows of numbers" },
+  { "x,y,z\n1,2,3\n#DIV/0!,2,3\n", "", "row 2 (line 3): column 1 (x) holds" },
+  { "x,y,z\n#REF!,#REF!,#REF!\n1,2,3\n", "", "row 1 (line 2): column 1 (x)" },
+  { "x y z\n**** **** ****\n1 2 3\n", "", "row 1 (line 2): column 1 (x)" },
+  { ",0,1,2\n0,4,5,6\n", "", "the first is an index" },
+  { ",0,1\n0,4,5\n1,nan,5\n", "columns=-,x,y", "row 2 (line 3)" },
+  { MASKED, "columns=x=x", "row 2 (line 3): column 1 (x) is masked" },
+  { SURVEY, "where=flag==39627835576420141", "from 2^53 up are not exact" },
+  { SURVEY, "where=~flag", "write ! to negate" },
 };
 
 GST_START_TEST (a_fault_is_explained)
@@ -139,8 +155,9 @@ GST_START_TEST (expressions_give_the_bits_that_c_does)
     { "a- -b*1.5E+1", a + b * 15 }, { "mod(b,2)", fmod (b, 2) + 2 },
     { "LOG(a)+atan2 (a,b)", log (a) + atan2 (a, b) },
     { "if(a>=0.7 AND b!=0,5,6)", 5 }, { "1||0&&0", 1 }, { "a<b+4", 1 },
-    { "(a>0)&(b>0)", 0 }, { "6&3==2", 1 }, { "4|1+1", 6 }, { "!a+!0", 1 },
-    { "!!b*3", 3 }, { "a<=0.7 or sqrt(b)>0", 1 }, { "isnan(0.5&1)", 1 } };
+    { "(a>0)&(b>0)", 0 }, { "6&3==2", 1 }, { "4|1+1", 6 }, { "5|2&2", 7 },
+    { "6&1+1", 2 }, { "0&&0||1", 1 }, { "!a+!0", 1 }, { "!!b*3", 3 },
+    { "a<=0.7 or sqrt(b)>0", 1 }, { "isnan(0.5&1)", 1 } };
 
   test_write_file ("in", "a b\n0.7 -3.1\n", -1);
   for (gsize i = 0; i < G_N_ELEMENTS (sums); i++) {
@@ -185,14 +202,48 @@ GST_START_TEST (it_says_which_columns_it_took)
 }
 GST_END_TEST
 
-GST_START_TEST (an_order_that_contradicts_the_header_gives_a_warning)
+static const Case doubts[] = {
+  { "z ra dec\n1 2 3\n", "location=in columns=ra,dec,z",
+      "ra is column 1 of in, which is called z" },
+  { "z y x\n1 2 3\n", "location=plain,in columns=x,y,z",
+      "x is column 1 of in, which is called z" },
+  { "1 2 3 4 5 6 7 8 9\n1 2 3 4 5 6 7 8 9\n", "location=in columns=x,y",
+      "in has only 2 rows, but 9 columns" },
+};
+
+GST_START_TEST (a_likely_misreading_gives_a_warning)
 {
-  test_write_file ("in", "z ra dec\n1 2 3\n", -1);
+  test_write_file ("plain", "x y z\n1 2 3\n", -1);
+  test_write_file ("in", doubts[__i__].file, -1);
 
   g_autoptr (TestRun) run =
-      test_launch ("catalogsrc location=in columns=ra,dec,z ! fakesink");
-  test_assert_mentions (
-      run->warnings->str, "ra is column 1 of in, which is called z");
+      test_launch ("catalogsrc %s ! fakesink", doubts[__i__].settings);
+  test_assert_mentions (run->warnings->str, doubts[__i__].expected);
+}
+GST_END_TEST
+
+GST_START_TEST (the_column_numbers_of_pandas_are_not_a_point)
+{
+  test_write_file ("in", "0,1,2\n4.5,5.5,6.5\n", -1);
+
+  g_autoptr (TestRun) run =
+      test_launch ("catalogsrc location=in ! fakesink name=out");
+  g_autofree gchar *actual = describe (run);
+  assert_equals_string (actual, "x 4.5; y 5.5; z 6.5");
+  test_assert_mentions (run->warnings->str, "line 1 of in counts from 0");
+}
+GST_END_TEST
+
+GST_START_TEST (an_index_that_is_taken_for_x_gives_a_warning)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (guint i = 1; i <= 30; i++)
+    g_string_append_printf (text, "%u 500 600 700\n", i);
+  test_write_file ("in", text->str, -1);
+
+  g_autoptr (TestRun) run = test_launch ("catalogsrc location=in ! fakesink");
+  test_assert_mentions (run->warnings->str, "set columns=-,x,y,z");
 }
 GST_END_TEST
 
@@ -233,7 +284,9 @@ add_cases (TCase *cases)
   TEST_ADD_FOR_EACH (cases, a_fault_is_explained, refusals);
   tcase_add_test (cases, expressions_give_the_bits_that_c_does);
   tcase_add_test (cases, it_says_which_columns_it_took);
-  tcase_add_test (cases, an_order_that_contradicts_the_header_gives_a_warning);
+  TEST_ADD_FOR_EACH (cases, a_likely_misreading_gives_a_warning, doubts);
+  tcase_add_test (cases, the_column_numbers_of_pandas_are_not_a_point);
+  tcase_add_test (cases, an_index_that_is_taken_for_x_gives_a_warning);
   TEST_ADD_FOR_EACH (
       cases, angles_that_are_taken_for_a_box_give_a_warning, unnamed);
 }

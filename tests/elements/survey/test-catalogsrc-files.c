@@ -2,6 +2,7 @@
 #include <glib/gstdio.h>
 #include <zlib.h>
 
+#include "elements/formats/hdf5-attributes.h"
 #include "tests/support/catalog-files.h"
 #include "tests/support/suite.h"
 
@@ -143,6 +144,79 @@ GST_START_TEST (a_snapshot_is_read_whole_with_its_box)
 }
 GST_END_TEST
 
+static const struct {
+  const gchar *columns;
+  gdouble side;
+  gboolean warns;
+} rescalings[] = { { "x=x/1000,y=y/1000,z=(z+vz/100)/1000", 0.25, FALSE },
+  { "x,y,z=z+vz/100", 250, FALSE }, { "x,y,z=z/2", 250, TRUE },
+  { "x=x+9,y=y+9,z=z+9", 250, TRUE } };
+
+GST_START_TEST (the_box_follows_the_unit_of_the_positions)
+{
+  test_write_gadget ((TestCatalog){ "snap.0", 0, 40, 0 });
+  test_write_gadget ((TestCatalog){ "snap.1", 40, 8, 0 });
+
+  g_autoptr (TestRun) run = test_launch (
+      "catalogsrc location=snap columns=\"%s\" ! fakesink name=out",
+      rescalings[__i__].columns);
+  fail_unless (gst_xcorr_info_get_number (&run->stream->info,
+                   GST_XCORR_BOX_SIZE, 0) == rescalings[__i__].side);
+  if (rescalings[__i__].warns)
+    test_assert_mentions (run->warnings->str, "its box keeps the side 250");
+  else
+    assert_equals_string (run->warnings->str, "");
+}
+GST_END_TEST
+
+static void
+write_hdf5_part (TestCatalog catalog)
+{
+  const gint n_parts = 3;
+
+  test_write_hdf5_catalog (catalog);
+
+  const hid_t file = H5Fopen (catalog.path, H5F_ACC_RDWR, H5P_DEFAULT);
+  const hid_t header =
+      H5Gcreate2 (file, "Header", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  xcorr_hdf5_set_attribute (
+      header, "NumFilesPerSnapshot", H5T_NATIVE_INT, &n_parts);
+  if (catalog.n_rows == 0)
+    H5Ldelete (file, "galaxies", H5P_DEFAULT);
+  H5Gclose (header);
+  H5Fclose (file);
+}
+
+GST_START_TEST (an_hdf5_part_may_lack_the_group)
+{
+  write_hdf5_part ((TestCatalog){ "snap.0.hdf5", 0, 0, 0 });
+  write_hdf5_part ((TestCatalog){ "snap.1.hdf5", 0, 7, 0 });
+  write_hdf5_part ((TestCatalog){ "snap.2.hdf5", 0, 0, 0 });
+  test_run_free (assert_reads ("snap", "", 0, 7));
+  test_run_free (assert_reads ("snap", "dataset=galaxies where=x<1e9", 0, 7));
+  test_launch_fails ("snap.0.hdf5 has no columns",
+      "catalogsrc location=snap dataset=stars ! fakesink");
+}
+GST_END_TEST
+
+GST_START_TEST (an_hdf5_attribute_gives_the_unit)
+{
+  test_write_hdf5_catalog ((TestCatalog){ "in", 0, 1, 0 });
+
+  const hid_t file = H5Fopen ("in", H5F_ACC_RDWR, H5P_DEFAULT);
+  const hid_t column = H5Dopen2 (file, "galaxies/x", H5P_DEFAULT);
+  xcorr_hdf5_set_text (column, "unit", "arcmin");
+  H5Dclose (column);
+  H5Fclose (file);
+
+  g_autoptr (TestRun) run =
+      test_launch ("catalogsrc location=in columns=dec=x ! fakesink name=out");
+  g_autoptr (GBytes) plane = test_run_plane (run, "dec");
+  fail_unless (*(const gdouble *) g_bytes_get_data (plane, NULL) ==
+      test_catalog_value (0, 0) / 60);
+}
+GST_END_TEST
+
 GST_START_TEST (the_first_fault_of_a_long_file_is_reported)
 {
   g_autoptr (GString) text = g_string_new ("x y z\n");
@@ -204,6 +278,10 @@ add_cases (TCase *cases)
   TEST_ADD_FOR_EACH (cases, max_rows_and_slabs_cross_files, types);
   tcase_add_test (cases, a_list_may_mix_types_and_patterns);
   tcase_add_test (cases, a_snapshot_is_read_whole_with_its_box);
+  TEST_ADD_FOR_EACH (
+      cases, the_box_follows_the_unit_of_the_positions, rescalings);
+  tcase_add_test (cases, an_hdf5_part_may_lack_the_group);
+  tcase_add_test (cases, an_hdf5_attribute_gives_the_unit);
   tcase_add_test (cases, a_fits_null_is_not_a_number);
   tcase_add_test (cases, the_first_fault_of_a_long_file_is_reported);
   TEST_ADD_FOR_EACH (

@@ -1,0 +1,83 @@
+#include "elements/formats/hdf5-units.h"
+
+#include "elements/formats/astropy-header.h"
+
+#define MAX_TEXT_BYTES (1U << 24)
+
+/* Returns: (transfer full): an attribute's or a dataset's strings as lines, or
+ * NULL if it holds something else. */
+static gchar *
+read_lines (hid_t object)
+{
+  const gboolean is_attribute = H5Iget_type (object) == H5I_ATTR;
+  const hid_t type = is_attribute ? H5Aget_type (object) : H5Dget_type (object);
+  const hid_t space =
+      is_attribute ? H5Aget_space (object) : H5Dget_space (object);
+  const gsize count = (gsize) H5Sget_simple_extent_npoints (space);
+  const gsize size = H5Tget_size (type);
+  GString *text = NULL;
+
+  if (H5Tget_class (type) == H5T_STRING && count > 0 &&
+      size <= MAX_TEXT_BYTES / count) {
+    const gboolean is_variable = H5Tis_variable_str (type) > 0;
+    g_autofree gpointer items = g_malloc0 (count * size);
+
+    if (is_attribute)
+      H5Aread (object, type, items);
+    else
+      H5Dread (object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items);
+    text = g_string_new (NULL);
+    for (gsize i = 0; i < count; i++) {
+      const gchar *line =
+          is_variable ? ((gchar **) items)[i] : (gchar *) items + i * size;
+
+      if (line != NULL)
+        g_string_append_printf (
+            text, "%.*s\n", is_variable ? -1 : (gint) size, line);
+      if (is_variable)
+        H5free_memory (((gchar **) items)[i]);
+    }
+  }
+  H5Sclose (space);
+  H5Tclose (type);
+  return text != NULL ? g_strstrip (g_string_free (text, FALSE)) : NULL;
+}
+
+static gchar *
+read_unit_attribute (hid_t dataset)
+{
+  static const gchar *const names[] = { "unit", "units", "Unit", "Units" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++) {
+    if (H5Aexists (dataset, names[i]) <= 0)
+      continue;
+
+    const hid_t attribute = H5Aopen (dataset, names[i], H5P_DEFAULT);
+    gchar *unit = read_lines (attribute);
+    H5Aclose (attribute);
+    return unit;
+  }
+  return NULL;
+}
+
+void
+xcorr_hdf5_add_units (
+    hid_t handle, const XcorrHdf5ColumnSet *set, XcorrColumnFile *file)
+{
+  g_autofree gchar *header_path =
+      g_strconcat (set->path, ".__table_column_meta__", NULL);
+
+  if (H5Lexists (handle, header_path, H5P_DEFAULT) > 0) {
+    const hid_t header = H5Dopen2 (handle, header_path, H5P_DEFAULT);
+    g_autofree gchar *yaml = read_lines (header);
+
+    H5Dclose (header);
+    if (yaml != NULL)
+      xcorr_astropy_header_add_units (yaml, file);
+    return;
+  }
+
+  g_autofree gchar *unit = read_unit_attribute (set->dataset);
+  for (guint i = set->first_column; i < file->columns->len; i++)
+    xcorr_column_at (file, i)->unit = g_strdup (unit);
+}

@@ -1,0 +1,8 @@
+/* Finds the units of an HDF5 dataset's columns. This needs a scope. */
+#pragma once
+
+#include "elements/formats/hdf5-column-set.h"
+
+/* @set must be the last that was added to @file. */
+void xcorr_hdf5_add_units (
+    hid_t handle, const XcorrHdf5ColumnSet *set, XcorrColumnFile *file);
