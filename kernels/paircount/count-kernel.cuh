@@ -26,7 +26,6 @@ struct Launch {
   HistogramShape shape;
   const XcPairTask *tasks;
   Segment *segments;
-  const uint32_t *segment_of_block;
 };
 
 __host__ __device__ constexpr int
@@ -255,6 +254,8 @@ template <XcPairFormula formula, bool is_weighted> struct Shared {
   XcTotals totals;
 };
 
+/* Each row of the grid has a block for each segment. Those of later rows join
+ * in where work is left, and otherwise end at once. */
 template <XcPairFormula formula, bool is_weighted>
 __global__ void
 __launch_bounds__ (block_threads, 1)
@@ -264,7 +265,7 @@ __launch_bounds__ (block_threads, 1)
   auto &shared = *reinterpret_cast<Shared<formula, is_weighted> *> (memory);
   uint32_t *cells = reinterpret_cast<uint32_t *> (&shared + 1);
   const XcBinner &binner = launch.work.binner;
-  Segment *segment = &launch.segments[launch.segment_of_block[blockIdx.x]];
+  Segment *segment = &launch.segments[blockIdx.x];
   const Histogram histogram = { launch.shape, cells + binner.n_cells,
     shared.totals };
 

@@ -1,4 +1,5 @@
 /* Cuts a count into launches that are short enough to cancel between. */
+#include <algorithm>
 #include <chrono>
 
 #include "kernels/paircount/count-kernel.cuh"
@@ -13,8 +14,8 @@ constexpr double first_launch_pairs = 0x1p33;
 constexpr double launch_seconds = 0.15;
 constexpr double most_growth = 16;
 constexpr size_t most_units = size_t (1) << 30;
-/* Several blocks for each multiprocessor even out the segments' times. */
-constexpr size_t blocks_per_multiprocessor = 8;
+/* Even a block that finds no work takes a moment. */
+constexpr size_t most_blocks = 1 << 16;
 constexpr size_t turing_shared_bytes = 64 << 10;
 
 struct Kernel {
@@ -58,23 +59,20 @@ choose_kernel (XcPairFormula formula, bool is_weighted)
 struct Lists {
   XcPairTask *tasks;
   Segment *segments;
-  uint32_t *segment_of_block;
 };
 
 Lists
 place_lists (void *memory, size_t n_tasks)
 {
   XcPairTask *tasks = static_cast<XcPairTask *> (memory);
-  Segment *segments = reinterpret_cast<Segment *> (tasks + n_tasks);
 
-  return { tasks, segments, reinterpret_cast<uint32_t *> (segments + n_tasks) };
+  return { tasks, reinterpret_cast<Segment *> (tasks + n_tasks) };
 }
 
 size_t
-lists_bytes (size_t n_tasks, size_t n_blocks)
+lists_bytes (size_t n_tasks)
 {
-  return n_tasks * (sizeof (XcPairTask) + sizeof (Segment)) +
-      n_blocks * sizeof (uint32_t);
+  return n_tasks * (sizeof (XcPairTask) + sizeof (Segment));
 }
 
 struct Count {
@@ -84,32 +82,24 @@ struct Count {
   size_t shared_bytes;
   Launch launch;
 
-  size_t spare_blocks () const
+  dim3 make_segments (const Lists &lists, size_t n_tasks) const
   {
-    return blocks_per_multiprocessor * context->device_info.n_multiprocessors;
-  }
+    size_t n_segments = 0, n_rows = 1;
 
-  /* Each segment gets its share of the blocks. Returns their number. */
-  size_t make_segments (const Lists &lists, size_t n_tasks) const
-  {
-    size_t n_blocks = 0;
-
-    for (size_t first = 0, end, i = 0; first < n_tasks; first = end, i++) {
+    for (size_t first = 0, end; first < n_tasks; first = end) {
       for (end = first + 1; end < n_tasks &&
            xc_pair_tasks_share_regions (
                &lists.tasks[first], &lists.tasks[end]);)
         end++;
 
       const size_t n_units = (end - first) * launch.work.chunk_tiles;
-      const size_t share = XC_DIV_UP ((end - first) * spare_blocks (), n_tasks);
-      const size_t useful = XC_MIN (XC_DIV_UP (n_units, block_warps),
-          size_t (context->device_info.n_multiprocessors));
-
-      lists.segments[i] = { uint32_t (first), uint32_t (n_units), 0 };
-      for (size_t block = 0; block < XC_MIN (share, useful); block++)
-        lists.segment_of_block[n_blocks++] = uint32_t (i);
+      lists.segments[n_segments++] = { uint32_t (first), uint32_t (n_units),
+        0 };
+      n_rows = XC_MAX (n_rows, XC_DIV_UP (n_units, block_warps));
     }
-    return n_blocks;
+    return { unsigned (n_segments),
+      unsigned (std::min ({ n_rows, XC_DIV_UP (most_blocks, n_segments),
+          size_t (context->device_info.n_multiprocessors) })) };
   }
 
   bool run (const XcPairTask *tasks, size_t n_tasks, void *host_memory)
@@ -120,15 +110,14 @@ struct Count {
     memcpy (lists.tasks, tasks, n_tasks * sizeof *tasks);
     xc_pair_tasks_group (lists.tasks, n_tasks);
 
-    const size_t n_blocks = make_segments (lists, n_tasks);
+    const dim3 grid = make_segments (lists, n_tasks);
     if (!xc_scratch_upload (
-            context, scratch, host_memory, lists_bytes (n_tasks, n_blocks)))
+            context, scratch, host_memory, lists_bytes (n_tasks)))
       return false;
 
     launch.tasks = device_lists.tasks;
     launch.segments = device_lists.segments;
-    launch.segment_of_block = device_lists.segment_of_block;
-    kernel.function<<<unsigned (n_blocks), block_threads, shared_bytes,
+    kernel.function<<<grid, block_threads, shared_bytes,
         xc::stream_of (context)>>> (launch);
     return xc::launched (context, "that counts pairs") &&
         xc_context_synchronize (context);
@@ -184,8 +173,8 @@ xc_pair_count_cuda (XcContext *context, const XcPairWork *work,
 {
   Count count = { context, scratch,
     choose_kernel (work->binner.geometry.formula, work->n_digits > 0), 0,
-    { *work, {}, nullptr, nullptr, nullptr } };
-  const size_t size = lists_bytes (n_tasks, n_tasks + count.spare_blocks ());
+    { *work, {}, nullptr, nullptr } };
+  const size_t size = lists_bytes (n_tasks);
   void *host_memory = xc_host_alloc (size, &context->error);
   const bool counted = host_memory != nullptr &&
       xc_scratch_reserve (context, scratch, size) &&
