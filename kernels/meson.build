@@ -23,6 +23,8 @@ kernel_sources = files(
   'estimator/jackknife.c',
   'estimator/projection.c',
   'estimator/uniform.c',
+  'fft/fft.c',
+  'fft/samples.c',
   'healpix/healpix.c',
   'paircount/binner.c',
   'paircount/count-cpu.c',
