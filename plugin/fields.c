@@ -25,6 +25,8 @@ static const FieldRule rules[] = {
       "a count from 0 to 2^62" },
   { GST_XCORR_SIGN, G_TYPE_INT64, -1, 1, FALSE, "1 or -1" },
   { GST_XCORR_BOX_SIZE, G_TYPE_DOUBLE, 0, 1e100, FALSE, "a length above 0" },
+  { GST_XCORR_PIXEL_ANGSTROM, G_TYPE_DOUBLE, 0, 1e18, FALSE,
+      "a length above 0" },
   { .name = GST_XCORR_FEEDS, .type = G_TYPE_STRING },
   { .name = GST_XCORR_PRODUCTS, .type = G_TYPE_STRING },
 };

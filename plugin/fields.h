@@ -27,6 +27,8 @@ G_BEGIN_DECLS
 #define GST_XCORR_SIGN "sign"
 /* number: the side of the periodic cube that a catalogue fills. */
 #define GST_XCORR_BOX_SIZE "box-size"
+/* number: the side of a pixel or voxel of a micrograph or a map. */
+#define GST_XCORR_PIXEL_ANGSTROM "pixel-angstrom"
 
 /* The type of a listed field, or G_TYPE_INVALID. */
 GType gst_xcorr_field_type (const gchar *name);

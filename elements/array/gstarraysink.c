@@ -108,7 +108,9 @@ choose_options (const GstArraySink *self, const GstXcorrStream *stream)
   XcorrWriteOptions options = { .format = plane->format,
     .rank = plane->rank,
     .is_big_endian = self->is_big_endian,
-    .dataset = self->dataset };
+    .dataset = self->dataset,
+    .pixel_angstrom = gst_xcorr_info_get_number (
+        &stream->info, GST_XCORR_PIXEL_ANGSTROM, 0) };
 
   /* A plane of another format, such as flags, has no such value. */
   options.no_data.is_set = plane->format == stream->info.planes[0].format &&

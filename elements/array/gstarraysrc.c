@@ -28,6 +28,7 @@ struct _GstArraySrc {
   gchar *region;
   gboolean split;
   gboolean is_complex;
+  gdouble pixel_angstrom;
   XcorrLabels labels;
 
   XcorrArrayReader *reader;
@@ -161,7 +162,14 @@ open_file (GstXcorrFileSource *source, const gchar *location,
   self->has_axes = shape.rank > 0;
   if (!self->has_axes)
     xcorr_shape_prepend (&shape, 1);
-  return xcorr_labels_describe (&self->labels, &shape, &output->info, error);
+  if (!xcorr_labels_describe (&self->labels, &shape, &output->info, error))
+    return FALSE;
+
+  const gdouble pixel = self->pixel_angstrom > 0 ? self->pixel_angstrom
+                                                 : self->reader->pixel_angstrom;
+  if (pixel > 0)
+    gst_xcorr_info_set_number (&output->info, GST_XCORR_PIXEL_ANGSTROM, pixel);
+  return TRUE;
 }
 
 static gboolean
@@ -242,6 +250,10 @@ gst_array_src_class_init (GstArraySrcClass *klass)
       g_param_spec_boolean ("complex", "Complex",
           "Read a last axis of 2 as real and imaginary parts", FALSE,
           GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, pixel_angstrom),
+      g_param_spec_double ("pixel-angstrom", "Pixel size",
+          "The side of a pixel; 0 takes it from an MRC header that has one", 0,
+          1e18, 0, GST_XCORR_PROPERTY_FLAGS));
   xcorr_labels_install_properties (klass, offsetof (GstArraySrc, labels));
 }
 

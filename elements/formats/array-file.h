@@ -62,7 +62,8 @@ struct XcorrArrayReader {
       GError **error);
   void (*free) (XcorrArrayReader *self);
   XcorrNoData no_data;
-  gchar warning[256]; /* for the user, or empty */
+  gdouble pixel_angstrom; /* 0 if unknown */
+  gchar warning[256];     /* for the user, or empty */
 };
 
 void xcorr_array_reader_free (XcorrArrayReader *reader);
@@ -91,7 +92,8 @@ typedef struct {
   gboolean is_big_endian; /* raw */
   const gchar *dataset;   /* HDF5, or NULL */
   XcorrNoData no_data;
-  GStrv notes; /* a name, its text, the next name and so on */
+  gdouble pixel_angstrom; /* 0 if unknown */
+  GStrv notes;            /* a name, its text, the next name and so on */
 } XcorrWriteOptions;
 
 typedef struct XcorrArrayWriter XcorrArrayWriter;

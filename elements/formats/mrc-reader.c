@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "elements/formats/dense-reader.h"
 #include "elements/formats/mrc-header.h"
 #include "elements/formats/mrc.h"
@@ -7,6 +9,8 @@
 #define IMOD_SIGNED_BYTES 1
 #define LAST_VOLUME_STACK 630
 #define BIG_ENDIAN_STAMP 0x11
+#define MAX_PIXEL_ANGSTROM 1e18
+#define PIXEL_TOLERANCE 1e-3
 
 /* How well a header, in one byte order, suits its file. */
 typedef enum {
@@ -191,6 +195,22 @@ order_as_zyx (const XcorrMrcHeader *header, XcorrDenseLayout *layout)
   }
 }
 
+/* 0 unless pixels are square, as far as six digits of a header tell. The step
+ * between sections is left out: in a stack it means nothing. */
+static gdouble
+pixel_size (const XcorrMrcHeader *header)
+{
+  const gdouble width = (gdouble) header->cell_lengths[0] / header->grid[0];
+  const gdouble height = (gdouble) header->cell_lengths[1] / header->grid[1];
+  gchar text[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (!(width > 0 && width < MAX_PIXEL_ANGSTROM &&
+          fabs (height - width) <= PIXEL_TOLERANCE * width))
+    return 0;
+  return g_ascii_strtod (
+      g_ascii_formatd (text, sizeof text, "%.6g", width), NULL);
+}
+
 static void
 add_warning (XcorrArrayReader *reader, const XcorrMrcHeader *header,
     XcorrAxisOrder order, guint64 extra_bytes)
@@ -244,6 +264,7 @@ open_file (
       xcorr_dense_reader_new (g_steal_pointer (&file), &layout, error);
   if (reader == NULL)
     return NULL;
+  reader->pixel_angstrom = pixel_size (&header);
   add_warning (reader, &header, order, extra_bytes);
   return has_nibbles ? widen_nibbles (reader, header.sizes[0]) : reader;
 }

@@ -154,6 +154,9 @@ finish (XcorrArrayWriter *writer, const XcorrShape *shape, GError **error)
   else if (options->rank == 3 && !self->is_stack)
     header.space_group = 1;
   header.grid[2] = header.space_group == 0 ? 1 : (gint32) depth;
+  for (guint i = 0; i < 3; i++)
+    header.cell_lengths[i] =
+        (gfloat) (options->pixel_angstrom * header.grid[i]);
   set_statistics (&header, self->statistics, shape);
   set_labels (&header, options->notes);
   return xcorr_disk_file_write (

@@ -14,6 +14,7 @@
 
 /* Words of an MRC header, which starts with the three sizes and the mode. */
 enum {
+  MX = 7,
   MAPC = 16,
   DMIN = 19,
   DMAX,
@@ -221,6 +222,37 @@ GST_START_TEST (mrc_axes_are_transposed_on_request)
 }
 GST_END_TEST
 
+static gdouble
+pixel_size_of (const gchar *settings)
+{
+  g_autoptr (TestRun) run =
+      test_launch ("arraysrc location=%s ! fakesink name=out", settings);
+
+  return gst_xcorr_info_get_number (
+      &run->stream->info, GST_XCORR_PIXEL_ANGSTROM, -1);
+}
+
+GST_START_TEST (mrc_files_keep_the_pixel_size)
+{
+  const guint32 float_3 = 0x40400000;
+
+  write_mrc ((guint32[N_WORDS]){ 2, 1, 1, [MX] = 4, 4, 1, float_3, float_3 },
+      FALSE, "ab");
+  fail_unless (pixel_size_of ("a.mrc region=0") == 0.75);
+  write_mrc ((guint32[N_WORDS]){ 2, 1, 1, [MX] = 4, 2, 1, float_3, float_3 },
+      FALSE, "ab");
+  fail_unless (pixel_size_of ("a.mrc") == -1);
+  write_mrc ((guint32[N_WORDS]){ 3, 7, 1 }, FALSE, LETTERS);
+  fail_unless (pixel_size_of ("a.mrc") == -1);
+
+  test_run_free (
+      test_launch ("arraysrc location=a.mrc pixel-angstrom=1.06 ! "
+                   "arrayconvert format=f32 ! arraysink location=b.mrc"));
+  fail_unless (pixel_size_of ("b.mrc") == 1.06);
+  fail_unless (pixel_size_of ("b.mrc pixel-angstrom=2") == 2);
+}
+GST_END_TEST
+
 GST_START_TEST (odd_mrc_files_give_a_warning)
 {
   write_mrc ((guint32[N_WORDS]){ 1, 1, 2, [MAPC] = 2, 1, 3 }, FALSE, "abcde");
@@ -416,6 +448,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, mrc_nibbles_are_widened);
   tcase_add_test (cases, an_mrc_stack_of_one_keeps_its_axis);
   tcase_add_test (cases, mrc_axes_are_transposed_on_request);
+  tcase_add_test (cases, mrc_files_keep_the_pixel_size);
   tcase_add_test (cases, odd_mrc_files_give_a_warning);
   tcase_add_test (cases, bad_mrc_headers_are_explained);
   tcase_add_test (cases, mrc_statistics_are_right_or_marked_as_unknown);
