@@ -19,7 +19,10 @@ gst_video = dependency('gstreamer-video-1.0', include_type: 'system')
 cairo = dependency('cairo', include_type: 'system')
 cfitsio = dependency('cfitsio', include_type: 'system')
 erfa = dependency('erfa')
-fftw = [dependency('fftw3'), cc.find_library('fftw3_threads')]
+fftw = [
+  dependency('fftw3'), cc.find_library('fftw3_threads'),
+  dependency('fftw3f'), cc.find_library('fftw3f_threads'),
+]
 gdal = dependency('gdal', version: '>= 3.5', required: get_option('gdal'), include_type: 'system')
 hdf5 = dependency('hdf5', language: 'c', include_type: 'system')
 lzf = dependency('liblzf', include_type: 'system')

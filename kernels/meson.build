@@ -24,6 +24,7 @@ kernel_sources = files(
   'estimator/projection.c',
   'estimator/uniform.c',
   'fft/fft.c',
+  'fft/pass-cpu.c',
   'fft/samples.c',
   'healpix/healpix.c',
   'paircount/binner.c',
