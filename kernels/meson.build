@@ -58,6 +58,7 @@ kernel_sources = files(
   'runtime/span.c',
   'skysim/skysim-cpu.c',
   'skysim/skysim.c',
+  'whitening/whitening.c',
 )
 
 cuda_sources = files(
@@ -74,6 +75,7 @@ cuda_sources = files(
   'paircount/tiles.cu',
   'pattern/pattern-cuda.cu',
   'skysim/skysim-cuda.cu',
+  'whitening/steps.cu',
 )
 
 if have_cuda

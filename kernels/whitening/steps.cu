@@ -1,0 +1,1 @@
+#include "kernels/whitening/steps.h"
