@@ -27,6 +27,10 @@ static const FieldRule rules[] = {
   { GST_XCORR_BOX_SIZE, G_TYPE_DOUBLE, 0, 1e100, FALSE, "a length above 0" },
   { GST_XCORR_PIXEL_ANGSTROM, G_TYPE_DOUBLE, 0, 1e18, FALSE,
       "a length above 0" },
+  { .name = GST_XCORR_LOGICAL_SIZE, .type = G_TYPE_STRING },
+  { .name = GST_XCORR_SPECTRUM_OF, .type = G_TYPE_STRING },
+  { .name = GST_XCORR_LAYOUT, .type = G_TYPE_STRING },
+  { .name = GST_XCORR_SCALING, .type = G_TYPE_STRING },
   { .name = GST_XCORR_FEEDS, .type = G_TYPE_STRING },
   { .name = GST_XCORR_PRODUCTS, .type = G_TYPE_STRING },
 };
@@ -86,6 +90,21 @@ gst_xcorr_info_remove_field (GstXcorrInfo *info, const gchar *name)
 
   if (index >= 0)
     info->fields[index] = info->fields[--info->n_fields];
+}
+
+void
+gst_xcorr_info_forget_spacing (GstXcorrInfo *info, const gchar *axis)
+{
+  static const gchar *const fields[][2] = {
+    { "time", GST_XCORR_SAMPLE_PERIOD_S },
+    { "time", GST_XCORR_FIRST_SAMPLE },
+    { "chan", GST_XCORR_FREQUENCY_HZ },
+    { "chan", GST_XCORR_CHANNEL_WIDTH_HZ },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (fields); i++)
+    if (g_str_equal (axis, fields[i][0]))
+      gst_xcorr_info_remove_field (info, fields[i][1]);
 }
 
 static void

@@ -25,6 +25,11 @@ G_BEGIN_DECLS
 /* integer, 1 or -1: a source in direction s gives the visibility
  * exp(sign 2 pi i f/c uvw.s), where uvw points from antenna 1 to antenna 2. */
 #define GST_XCORR_SIGN "sign"
+/* text: these describe a spectrum; see spectrum.h. */
+#define GST_XCORR_LOGICAL_SIZE "logical-size"
+#define GST_XCORR_SPECTRUM_OF "spectrum-of"
+#define GST_XCORR_LAYOUT "layout"
+#define GST_XCORR_SCALING "scaling"
 /* number: the side of the periodic cube that a catalogue fills. */
 #define GST_XCORR_BOX_SIZE "box-size"
 /* number: the side of a pixel or voxel of a micrograph or a map. */
@@ -36,6 +41,8 @@ gboolean gst_xcorr_field_check (const GstXcorrField *field, GError **error);
 
 gboolean gst_xcorr_info_has_field (const GstXcorrInfo *info, const gchar *name);
 void gst_xcorr_info_remove_field (GstXcorrInfo *info, const gchar *name);
+/* Removes the fields that count in steps of the axis of this name. */
+void gst_xcorr_info_forget_spacing (GstXcorrInfo *info, const gchar *axis);
 
 void gst_xcorr_info_set_number (
     GstXcorrInfo *info, const gchar *name, gdouble value);

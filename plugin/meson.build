@@ -29,6 +29,7 @@ library_sources = files(
   'raster.c',
   'slab.c',
   'source.c',
+  'spectrum.c',
   'staged-file.c',
   'stream.c',
   'subject.c',

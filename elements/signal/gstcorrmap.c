@@ -36,22 +36,6 @@ G_DEFINE_FINAL_TYPE (GstCorrmap, gst_corrmap, GST_XCORR_TYPE_ELEMENT)
 GST_ELEMENT_REGISTER_DEFINE (
     corrmap, "corrmap", GST_RANK_NONE, GST_TYPE_CORRMAP)
 
-/* Fields that count in steps of an axis would be wrong after a stride. */
-static void
-forget_spacing (GstXcorrInfo *info, const gchar *axis)
-{
-  static const gchar *const fields[][2] = {
-    { "time", GST_XCORR_SAMPLE_PERIOD_S },
-    { "time", GST_XCORR_FIRST_SAMPLE },
-    { "chan", GST_XCORR_FREQUENCY_HZ },
-    { "chan", GST_XCORR_CHANNEL_WIDTH_HZ },
-  };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (fields); i++)
-    if (g_str_equal (axis, fields[i][0]))
-      gst_xcorr_info_remove_field (info, fields[i][1]);
-}
-
 static gboolean
 apply_stride (const GstCorrmap *self, GstXcorrInfo *info, GError **error)
 {
@@ -71,7 +55,7 @@ apply_stride (const GstCorrmap *self, GstXcorrInfo *info, GError **error)
           "%" G_GUINT64_FORMAT,
           self->settings.stride, strided->name, strided->size);
     strided->size = (guint64) size;
-    forget_spacing (info, strided->name);
+    gst_xcorr_info_forget_spacing (info, strided->name);
   }
   return TRUE;
 }
