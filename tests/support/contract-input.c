@@ -341,9 +341,19 @@ GST_START_TEST (device_memory_on_cuda_gives_what_the_cpu_gives)
   g_autoptr (GstElement) on_cpu =
       build (row, "", has_backend (row) ? "backend=cpu" : "");
   g_autoptr (GstElement) on_cuda = build (row, "testcopy !", "");
+
+  if (row->tolerance > 0) {
+    test_set_script (on_cpu, script);
+    test_set_script (on_cuda, script);
+
+    g_autoptr (TestRun) cpu_run = test_run_pipeline (on_cpu, NULL);
+    g_autoptr (TestRun) cuda_run = test_run_pipeline (on_cuda, NULL);
+    test_contract_compare_back_ends (row, cuda_run, cpu_run);
+    return;
+  }
+
   g_autoptr (GBytes) expected = result_in (on_cpu, row, script);
   g_autoptr (GBytes) actual = result_in (on_cuda, row, script);
-
   test_assert_same_bytes (actual, expected);
 }
 GST_END_TEST

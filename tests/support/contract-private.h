@@ -10,6 +10,9 @@ gchar *test_contract_location (const TestContract *row);
 /* Returns: (transfer full): the caps and every plane of a run that must have
  * succeeded and given something. */
 GBytes *test_contract_digest (const TestRun *run);
+/* Fails unless two good runs gave the same, within the row's tolerance. */
+void test_contract_compare_back_ends (
+    const TestContract *row, const TestRun *on_cuda, const TestRun *on_cpu);
 
 /* Each adds its cases for row @index. */
 void test_contract_add_source (TCase *cases, gint index, GstElement *element);

@@ -37,7 +37,13 @@ GST_END_TEST
 
 GST_START_TEST (a_source_gives_the_same_on_both_back_ends)
 {
-  assert_same_with (test_contract_begin (__i__), "backend=cpu");
+  const TestContract *row = test_contract_begin (__i__);
+  g_autoptr (TestRun) on_cuda =
+      test_launch ("%s ! fakesink name=out", row->element);
+  g_autoptr (TestRun) on_cpu =
+      test_launch ("%s backend=cpu ! fakesink name=out", row->element);
+
+  test_contract_compare_back_ends (row, on_cuda, on_cpu);
 }
 GST_END_TEST
 

@@ -1,7 +1,9 @@
+#include <math.h>
 #include <string.h>
 
 #include "tests/support/contract-private.h"
 #include "tests/support/elements.h"
+#include "tests/support/numbers.h"
 
 static const TestContract *all_rows;
 static guint n_all_rows;
@@ -61,6 +63,53 @@ test_contract_digest (const TestRun *run)
         (gssize) g_bytes_get_size (plane));
   }
   return g_string_free_to_bytes (digest);
+}
+
+static void
+assert_close (const GstXcorrPlane *plane, GBytes *actual, GBytes *expected,
+    gdouble tolerance)
+{
+  const XcFormat format = plane->format;
+  const gsize size = g_bytes_get_size (expected);
+  long double error = 0, power = 0;
+
+  fail_unless_equals_uint64 (g_bytes_get_size (actual), size);
+  for (gsize i = 0; i < size / xc_format_size (format) * test_parts_in (format);
+       i++) {
+    const long double a =
+        test_get_part (format, g_bytes_get_data (actual, NULL), i);
+    const long double b =
+        test_get_part (format, g_bytes_get_data (expected, NULL), i);
+
+    if (a != b && !(isnan (a) && isnan (b)))
+      error += (a - b) * (a - b);
+    if (isfinite (b))
+      power += b * b;
+  }
+  fail_unless (sqrtl (error) <= tolerance * sqrtl (power),
+      "the plane '%s' differs by %g of its RMS", plane->name,
+      (gdouble) sqrtl (error / power));
+}
+
+void
+test_contract_compare_back_ends (
+    const TestContract *row, const TestRun *on_cuda, const TestRun *on_cpu)
+{
+  fail_if (on_cuda->error != NULL, "%s", on_cuda->error);
+  fail_if (on_cpu->error != NULL, "%s", on_cpu->error);
+  fail_unless (on_cuda->buffers->len > 0 && on_cpu->buffers->len > 0);
+  fail_unless (gst_xcorr_stream_is_equal (on_cuda->stream, on_cpu->stream));
+
+  for (guint i = 0; i < on_cpu->stream->info.n_planes; i++) {
+    const GstXcorrPlane *plane = &on_cpu->stream->info.planes[i];
+    g_autoptr (GBytes) actual = test_run_plane (on_cuda, plane->name);
+    g_autoptr (GBytes) expected = test_run_plane (on_cpu, plane->name);
+
+    if (row->tolerance == 0 || xc_format_is_integer (plane->format))
+      test_assert_same_bytes (actual, expected);
+    else
+      assert_close (plane, actual, expected, row->tolerance);
+  }
 }
 
 static gboolean

@@ -27,6 +27,9 @@ typedef struct {
    * to it, ending in `!`, or from it to arrays, starting with `!`. */
   const gchar *from_arrays;
   const gchar *to_arrays;
+  /* Optional, unless it is a sink: how far a plane of floats from CUDA may be
+   * from the CPU's, as a ratio of RMS values. */
+  gdouble tolerance;
   /* Optional: makes the files that it reads. */
   void (*prepare) (void);
   /* Optional: a file's contents, where their layout in it may vary. */
