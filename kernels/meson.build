@@ -42,6 +42,10 @@ kernel_sources = files(
   'picture/gather.c',
   'picture/paint.c',
   'pixels/pixels.c',
+  'projection/noise-filter.c',
+  'projection/projection.c',
+  'projection/steps-cpu.c',
+  'projection/transfer.c',
   'randoms/cubic.c',
   'randoms/footprint.c',
   'randoms/randoms.c',
@@ -74,6 +78,7 @@ cuda_sources = files(
   'paircount/count.cu',
   'paircount/tiles.cu',
   'pattern/pattern-cuda.cu',
+  'projection/steps.cu',
   'skysim/skysim-cuda.cu',
   'whitening/steps.cu',
 )

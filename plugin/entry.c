@@ -16,6 +16,7 @@ GST_ELEMENT_REGISTER_DECLARE (plotsink)
 GST_ELEMENT_REGISTER_DECLARE (randomcatalogsrc)
 GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
 GST_ELEMENT_REGISTER_DECLARE (tablesink)
+GST_ELEMENT_REGISTER_DECLARE (templatesrc)
 GST_ELEMENT_REGISTER_DECLARE (twopoint)
 GST_ELEMENT_REGISTER_DECLARE (uvh5sink)
 GST_ELEMENT_REGISTER_DECLARE (videotoarray)
@@ -44,6 +45,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (randomcatalogsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (tablesink, plugin);
+  registered &= GST_ELEMENT_REGISTER (templatesrc, plugin);
   registered &= GST_ELEMENT_REGISTER (twopoint, plugin);
   registered &= GST_ELEMENT_REGISTER (uvh5sink, plugin);
   registered &= GST_ELEMENT_REGISTER (videotoarray, plugin);

@@ -63,7 +63,9 @@ struct XcorrArrayReader {
   void (*free) (XcorrArrayReader *self);
   XcorrNoData no_data;
   gdouble pixel_angstrom; /* 0 if unknown */
-  gchar warning[256];     /* for the user, or empty */
+  /* A map's steps along x, y and z, in angstroms; zeros if unknown. */
+  gdouble voxel_edges[3][3];
+  gchar warning[256]; /* for the user, or empty */
 };
 
 void xcorr_array_reader_free (XcorrArrayReader *reader);

@@ -211,6 +211,32 @@ pixel_size (const XcorrMrcHeader *header)
       g_ascii_formatd (text, sizeof text, "%.6g", width), NULL);
 }
 
+/* As crystallographers lay a cell: a along x, and b in the plane of x and y.
+ * Angles of 0 were never filled in. */
+static void
+find_voxel_edges (const XcorrMrcHeader *header, gdouble edges[3][3])
+{
+  gdouble sides[3], cosines[3];
+
+  for (guint i = 0; i < 3; i++) {
+    const gdouble angle = header->cell_angles[i];
+
+    sides[i] = (gdouble) header->cell_lengths[i] / header->grid[i];
+    cosines[i] = angle == 0 ? 0 : sin ((90 - angle) * G_PI / 180);
+    if (!(sides[i] > 0 && sides[i] < MAX_PIXEL_ANGSTROM))
+      return;
+  }
+
+  const gdouble by = sqrt (1 - cosines[2] * cosines[2]);
+  const gdouble cy = (cosines[0] - cosines[1] * cosines[2]) / by;
+  const gdouble cz = sqrt (1 - cosines[1] * cosines[1] - cy * cy);
+  const gdouble directions[3][3] = { { 1, 0, 0 }, { cosines[2], by, 0 },
+    { cosines[1], cy, cz } };
+  for (guint i = 0; cz > 0 && i < 3; i++)
+    for (guint j = 0; j < 3; j++)
+      edges[i][j] = sides[i] * directions[i][j];
+}
+
 static void
 add_warning (XcorrArrayReader *reader, const XcorrMrcHeader *header,
     XcorrAxisOrder order, guint64 extra_bytes)
@@ -265,6 +291,7 @@ open_file (
   if (reader == NULL)
     return NULL;
   reader->pixel_angstrom = pixel_size (&header);
+  find_voxel_edges (&header, reader->voxel_edges);
   add_warning (reader, &header, order, extra_bytes);
   return has_nibbles ? widen_nibbles (reader, header.sizes[0]) : reader;
 }

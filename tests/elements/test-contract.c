@@ -58,6 +58,14 @@ write_survey (void)
   test_write_file ("nz.txt", "0 1\n1 3\n2 1\n", -1);
 }
 
+static void
+write_map (void)
+{
+  test_run_free (
+      test_launch (RAW ("format=i16 shape=8x60x128 region=:,:9,:10 "
+                        "pixel-angstrom=2") " ! arraysink location=map.mrc"));
+}
+
 static herr_t
 append_dataset (
     hid_t file, const char *name, const H5L_info_t *link, void *contents)
@@ -105,6 +113,8 @@ static const TestContract rows[] = {
   { .element = "skysimsrc antennas=3 channels=2 samples=101" },
   { .element = "randomcatalogsrc box=10x20x30 count=101 seed=3" },
   { .element = "randomcatalogsrc mask=mask.txt nz=nz.txt count=101", .prepare = write_survey },
+  { .element = "templatesrc location=map.mrc step-deg=90 psi-step-deg=180 defocus-angstrom=900:1000:100",
+    .prepare = write_map, .tolerance = 1e-5 },
   { .element = "arrayconvert format=f16 scale=0.3",
     .input = NOISE ("format=i16 shape=61x7 arrays=2"),
     .other_input = NOISE ("format=f32 shape=5x3x2"),

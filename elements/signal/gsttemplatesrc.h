@@ -1,0 +1,13 @@
+#pragma once
+
+#include "plugin/source.h"
+
+G_BEGIN_DECLS
+
+#define GST_TYPE_TEMPLATE_SRC (gst_template_src_get_type ())
+G_DECLARE_FINAL_TYPE (
+    GstTemplateSrc, gst_template_src, GST, TEMPLATE_SRC, GstXcorrComputeSource)
+
+GST_ELEMENT_REGISTER_DECLARE (templatesrc)
+
+G_END_DECLS
