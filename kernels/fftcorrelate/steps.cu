@@ -1,0 +1,1 @@
+#include "kernels/fftcorrelate/steps.h"
