@@ -38,6 +38,11 @@ static const Row rows[] = {
   { "pairs-box", bench_pairs, "box/1e7/r/log:0.1:25:20", 2606, 0 },
   { "pairs-smu", bench_pairs,
       "wedge-b/2e6/s-mu/lin:0:200:200/lin:0:1:100/weights=0.5,1.5", 4875, 0 },
+  { "fftcorr-512-4096", bench_fftcorr, "f32:512x512:4096x4096:8", 0.2221, 0.033 },
+  { "fftcorr-256-2048", bench_fftcorr, "f32:256x256:2048x2048:32", 0.0514, 0.0082 },
+  { "fftcorr-64-1024", bench_fftcorr, "f32:64x64:1024x1024:128", 0.01, 0.002 },
+  { "fftcorr-384-k3", bench_fftcorr, "f32:384x384:5760x4096:5", 0.378, 0.046 },
+  { "fftcorr-128-512-3d", bench_fftcorr, "f32:128x128x128:512x512x512:1", 2.0174, 0.26 },
   { "stream-upload", bench_upload, "ci8:28x192x8192x2", 0, 3.64 },
   { "stream-element", bench_chain, NULL, 0, 0 },
 };
@@ -47,6 +52,7 @@ static const Row families[] = {
   { "correlate:", bench_correlate, "FORMAT:ANTxCHANxTIMExPOL", 0, 0 },
   { "correlate-each:", bench_correlate_each, "FORMAT:ANTxCHANxTIMExPOL", 0, 0 },
   { "corrmap:", bench_corrmap, "FORMAT:ROWSxCOLUMNS:WINDOW:NORMALIZE", 0, 0 },
+  { "fftcorr:", bench_fftcorr, "FORMAT:TEMPLATE:IMAGE:BATCH", 0, 0 },
   { "pairs:", bench_pairs, "VOLUME/COUNT[,COUNT]/MODE/BINS[/BINS]", 0, 0 },
 };
 

@@ -17,4 +17,8 @@ gdouble bench_corrmap (const gchar *settings);
  * /PROPERTY=VALUE of paircount that changes no count. */
 gdouble bench_pairs (const gchar *settings);
 
+/* FORMAT:TEMPLATE:IMAGE:BATCH, then any :PROPERTY=VALUE of fftcorrelate that
+ * changes no result. The time is for one template. */
+gdouble bench_fftcorr (const gchar *settings);
+
 gdouble bench_chain (const gchar *settings);
