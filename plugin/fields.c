@@ -31,6 +31,7 @@ static const FieldRule rules[] = {
   { .name = GST_XCORR_SPECTRUM_OF, .type = G_TYPE_STRING },
   { .name = GST_XCORR_LAYOUT, .type = G_TYPE_STRING },
   { .name = GST_XCORR_SCALING, .type = G_TYPE_STRING },
+  { .name = GST_XCORR_FIRST_LAG, .type = G_TYPE_STRING },
   { .name = GST_XCORR_FEEDS, .type = G_TYPE_STRING },
   { .name = GST_XCORR_PRODUCTS, .type = G_TYPE_STRING },
 };

@@ -34,6 +34,8 @@ G_BEGIN_DECLS
 #define GST_XCORR_BOX_SIZE "box-size"
 /* number: the side of a pixel or voxel of a micrograph or a map. */
 #define GST_XCORR_PIXEL_ANGSTROM "pixel-angstrom"
+/* text: the lag at index 0 of a correlation map, such as -20x-20. */
+#define GST_XCORR_FIRST_LAG "first-lag"
 
 /* The type of a listed field, or G_TYPE_INVALID. */
 GType gst_xcorr_field_type (const gchar *name);

@@ -114,16 +114,16 @@ choose_slabs (GstFftCorrelate *self, const GstXcorrInfo *templates,
                   length)))
     return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
         "the templates %s would be held in memory all at once, and the limit "
-        "for that is %u GiB; set fixed-reference=true to take them slab by slab",
+        "for that is %u GiB; set fixed-reference=true to take them slab by "
+        "slab",
         shape, (guint) (MOST_JOINED_BYTES >> 30));
   gst_xcorr_element_want_whole_arrays (GST_XCORR_ELEMENT (self));
   return TRUE;
 }
 
 static gboolean
-shape_output (
-    GstFftCorrelate *self, const GstXcorrInfo *reference, GstXcorrInfo *info,
-    GError **error)
+shape_output (GstFftCorrelate *self, const GstXcorrInfo *reference,
+    GstXcorrInfo *info, GError **error)
 {
   const XcCorrelationSetup *setup = &self->job.setup;
 

@@ -126,8 +126,8 @@ axis_of (Transform transform, const XcCorrelationAxis *axis)
         run_from (short_length + 1 - size, n_lags),
         { .selection = XC_FFT_BAND, .count = short_length } };
     default:
-      return (XcFftAxis){ short_length, run_from (0, size),
-        run_from (0, size) };
+      return (
+          XcFftAxis){ short_length, run_from (0, size), run_from (0, size) };
   }
 }
 
@@ -142,7 +142,8 @@ plan_transform (XcContext *context, XcCorrelation *plan, Transform transform,
     .output_format = to,
     .reference_format =
         transform == FUSED ? plan->spectrum_format : plan->complex_format,
-    .is_double = plan->setup.is_double || xc_format_part (from) == XC_FORMAT_F64,
+    .is_double =
+        plan->setup.is_double || xc_format_part (from) == XC_FORMAT_F64,
     .scale = scale };
 
   for (unsigned i = 0; i < spec.rank; i++) {
@@ -390,19 +391,18 @@ take_reference (XcContext *context, XcCorrelation *plan, const void *data)
   if (setup->score == XC_SCORE_ZNCC &&
       !xc_scaling_measure_windows (context, &plan->scaling, setup, reference))
     return false;
-  return plan->whitening != NULL
-      ? whiten (context, plan, reference.data)
-      : transform_into (
-            context, plan, TO_SPECTRUM, reference.data, SPECTRUM, 1);
+  return plan->whitening != NULL ? whiten (context, plan, reference.data)
+                                 : transform_into (context, plan, TO_SPECTRUM,
+                                       reference.data, SPECTRUM, 1);
 }
 
 static bool
 normalize_templates (XcContext *context, XcCorrelation *plan,
     XcArrays *templates, size_t n_templates)
 {
-  XcLevelWork work = { .arrays = *templates,
-    .norm = 1,
-    .output_format = plan->format };
+  XcLevelWork work = {
+    .arrays = *templates, .norm = 1, .output_format = plan->format
+  };
 
   if (whitens_norms (&plan->setup) &&
       !transform_into (context, plan, CONVOLVE_KERNEL, templates->data,

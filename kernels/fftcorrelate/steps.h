@@ -18,8 +18,8 @@ typedef struct {
 } XcSums;
 
 typedef struct {
-  XcNumber mean; /* 0 unless centred */
-  double energy; /* about the mean */
+  XcNumber mean;       /* 0 unless centred */
+  double energy;       /* about the mean */
   double inverse_norm; /* 0 for no energy */
 } XcLevel;
 

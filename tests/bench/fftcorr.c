@@ -27,7 +27,8 @@ typedef struct {
 static gdouble
 number_at (const Result *result, gint array, gsize index)
 {
-  return (gdouble) test_get_part (result->format,      result->maps[array].data, index);
+  return (gdouble) test_get_part (
+      result->format, result->maps[array].data, index);
 }
 
 /* @index counts through all the maps. */
