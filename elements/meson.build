@@ -121,6 +121,7 @@ element_sources = files(
   'signal/float-file.c',
   'signal/gstcorrmap.c',
   'signal/gstfftcorrelate.c',
+  'signal/gstframealign.c',
   'signal/gsttemplatesrc.c',
   'signal/strips.c',
   'signal/template-grid.c',

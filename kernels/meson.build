@@ -1,4 +1,5 @@
 kernel_sources = files(
+  'alignment/alignment.c',
   'astrometry/astrometry.c',
   'catalog/catalog-cpu.c',
   'catalog/catalog.c',
@@ -68,6 +69,7 @@ kernel_sources = files(
 )
 
 cuda_sources = files(
+  'alignment/steps.cu',
   'catalog/catalog-cuda.cu',
   'convert/convert-cuda.cu',
   'convert/numbers-cuda.cu',

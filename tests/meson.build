@@ -103,6 +103,7 @@ suites = [
   'kernels/random',
   'kernels/regions',
   'kernels/survey-grids',
+  'pipelines/align-frames',
   'pipelines/cute',
   'pipelines/scripts',
   'pipelines/twopoint',

@@ -163,9 +163,10 @@ GST_START_TEST (every_script_has_a_check)
   g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
 
   for (const gchar *name; (name = g_dir_read_name (folder)) != NULL;) {
-    /* These two have test programs of their own. */
+    /* These have test programs of their own. */
     gboolean is_known = g_str_equal (name, "twopoint") ||
-        g_str_equal (name, "cute") || g_str_has_prefix (name, "library");
+        g_str_equal (name, "align-frames") || g_str_equal (name, "cute") ||
+        g_str_has_prefix (name, "library");
 
     for (guint i = 0; i < G_N_ELEMENTS (scripts); i++)
       is_known = is_known || g_str_equal (name, scripts[i].name);
