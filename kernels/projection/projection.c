@@ -54,15 +54,15 @@ upload_corrected (
   float *of_column = voxels + n_rows * width;
   for (size_t x = 0; x < width; x++)
     of_column[x] = (float) gridding_correction (x, width, side);
-  for (size_t row = 0; row < n_rows; row++) {
-    const float of_row =
-        (float) (gridding_correction (row % height, height, side) *
-            gridding_correction (row / height, map->sizes[2], side));
+  for (size_t z = 0; z < map->sizes[2]; z++)
+    for (size_t y = 0; y < height; y++) {
+      const size_t first = (z * height + y) * width;
+      const float of_row = (float) (gridding_correction (y, height, side) *
+          gridding_correction (z, map->sizes[2], side));
 
-    for (size_t x = 0; x < width; x++)
-      voxels[row * width + x] =
-          map->voxels[row * width + x] * of_row * of_column[x];
-  }
+      for (size_t x = 0; x < width; x++)
+        voxels[first + x] = map->voxels[first + x] * of_row * of_column[x];
+    }
 
   const bool ok =
       xc_scratch_upload (context, to, voxels, n_rows * width * sizeof (float));
@@ -74,8 +74,8 @@ upload_corrected (
 static XcFftSamples
 centred (size_t count, size_t length)
 {
-  return (
-      XcFftSamples){ .count = count, .first = (length - count / 2) % length };
+  return (XcFftSamples){ .count = count,
+    .first = count > 1 ? length - count / 2 : 0 };
 }
 
 static bool
