@@ -47,7 +47,7 @@ test_shell_well (const gchar *command, const gchar *name)
   g_auto (TestOutcome) outcome = test_shell (command, name, 0);
 
   /* A busy machine makes any run long enough to report its progress. */
-  fail_unless (g_regex_match_simple ("^([a-z]+: [0-9]+% of .*\n)*$",
+  fail_unless (g_regex_match_simple ("^([a-z-]+: [0-9]+% of .*\n)*$",
                    outcome.errors, G_REGEX_DOLLAR_ENDONLY, 0),
       "%s complained: %s", command, outcome.errors);
 }
