@@ -90,3 +90,25 @@ xc_fft_has_product (XcFftOperation operation)
 {
   return operation != XC_FFT_FORWARD && operation != XC_FFT_INVERSE;
 }
+
+XC_INLINE bool
+xc_fft_is_real (const XcFftSide *side)
+{
+  return side->format == XC_FORMAT_F16 || side->format == XC_FORMAT_F32 ||
+      side->format == XC_FORMAT_F64;
+}
+
+/* Two real lines can be the two parts of a complex one. */
+XC_INLINE bool
+xc_fft_pairs_lines (const XcFftPass *pass)
+{
+  return pass->may_pair &&
+      (xc_fft_is_real (&pass->input) || xc_fft_is_real (&pass->output));
+}
+
+/* Its neighbouring lines are closer than its neighbouring samples. */
+XC_INLINE bool
+xc_fft_lies_across_lines (const XcFftSide *side)
+{
+  return side->step > 1 && side->step > side->line_steps[XC_LINE_INNER];
+}

@@ -1,0 +1,128 @@
+/* Runs a pass with our own kernel if it can, and otherwise through cuFFT. */
+#include "kernels/fft/cufft.cuh"
+#include "kernels/fft/kernel.cuh"
+#include "kernels/runtime/launch.cuh"
+
+using namespace xc::fft;
+
+#ifndef REGS
+#define REGS 64
+#endif
+#ifndef LARGE
+#define LARGE 0
+#endif
+
+namespace {
+
+constexpr size_t turing_shared_bytes = 64 << 10;
+
+template <bool is_large>
+__global__ void
+__maxnreg__ (is_large ? 128 : REGS)
+    transform_lines (const __grid_constant__ Launch launch)
+{
+  extern __shared__ float2 cells[];
+  const LineIndex block = locate_block (launch, blockIdx.x);
+
+  for (unsigned i = 0; i < launch.program.n_phases; i++) {
+    if (i > 0)
+      __syncthreads ();
+    run_phase<is_large> (
+        launch, launch.program.phases[i], block, threadIdx.x, cells);
+  }
+}
+
+struct OwnEngine : XcFftEngine {
+  Launch launch;
+  XcScratch entries, twiddles;
+};
+
+auto
+kernel_of (const XcFftProgram &program)
+{
+  return program.has_large_radix ? transform_lines<LARGE>
+                                 : transform_lines<false>;
+}
+
+bool
+run (XcContext *context, XcFftEngine *engine, const XcFftBatch *batch)
+{
+  Launch &launch = static_cast<OwnEngine *> (engine)->launch;
+  const XcFftProgram &program = launch.program;
+  const size_t n_arrays = batch->n_lines[XC_LINE_ARRAY];
+  const size_t n_outer = batch->n_lines[XC_LINE_OUTER];
+  const Lines lines = lines_of (launch.pass, *batch);
+  const size_t n_groups = XC_DIV_UP (lines.n_inner, program.n_lines);
+  const size_t n_blocks = n_arrays * n_outer * n_groups;
+
+  if (n_blocks > INT32_MAX)
+    return xc_fail (&context->error, XC_ERROR_INVALID,
+        "a transform needs %zu blocks of threads, but a GPU starts at most %d",
+        n_blocks, INT32_MAX);
+  static_cast<Lines &> (launch) = lines;
+  launch.n_sharing =
+      xc_divisor (xc_fft_has_product (launch.pass.operation) ? n_arrays : 1);
+  launch.n_groups = xc_divisor (n_groups);
+  launch.n_outer = xc_divisor (n_outer);
+  kernel_of (program)<<<n_blocks, program.n_lines * program.line_threads,
+      program.n_lines * program.line_pitch * sizeof (float2),
+      xc::stream_of (context)>>> (launch);
+  return xc::launched (context, "that transforms lines");
+}
+
+void
+release (XcContext *context, XcFftEngine *engine)
+{
+  OwnEngine *own = static_cast<OwnEngine *> (engine);
+
+  xc_scratch_free (context, &own->entries);
+  xc_scratch_free (context, &own->twiddles);
+  delete own;
+}
+
+bool
+adopt (XcContext *context, OwnEngine *engine, const XcFftSchedule &schedule)
+{
+  if (!xc_scratch_upload (context, &engine->entries, schedule.entries,
+          schedule.n_entries * sizeof *schedule.entries) ||
+      (schedule.n_twiddles > 0 &&
+          !xc_scratch_upload (context, &engine->twiddles, schedule.twiddles,
+              schedule.n_twiddles * sizeof *schedule.twiddles)))
+    return false;
+
+  engine->launch.program = schedule.program;
+  engine->launch.entries = static_cast<uint32_t *> (engine->entries.data);
+  engine->launch.twiddles = static_cast<float4 *> (engine->twiddles.data);
+  xc_fft_program_describe (
+      &schedule.program, engine->name, sizeof engine->name);
+  /* The most, as other plans launch the same kernel. */
+  return xc::allow_shared_bytes (context, kernel_of (schedule.program),
+      int (context->device_info.max_shared_bytes));
+}
+
+} // namespace
+
+XcFftEngine *
+xc_fft_engine_cuda (XcContext *context, const XcFftPass *pass)
+{
+  if (!xc_fft_can_schedule (pass))
+    return make_cufft_engine (context, pass);
+
+  OwnEngine *engine = new_engine<OwnEngine> (context, run, release);
+  if (engine == nullptr)
+    return nullptr;
+  engine->launch.pass = *pass;
+
+  XcFftSchedule schedule;
+  const bool is_ready = xc_fft_schedule (&schedule, pass,
+                            xc::has_capability (context, 80)
+                                ? context->device_info.max_shared_bytes
+                                : turing_shared_bytes,
+                            &context->error) &&
+      adopt (context, engine, schedule);
+  xc_fft_schedule_clear (&schedule);
+  if (is_ready)
+    return engine;
+  release (context, engine);
+  return nullptr;
+}
