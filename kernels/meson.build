@@ -71,7 +71,7 @@ kernel_sources = files(
 )
 
 cuda_sources = files(
-  'alignment/steps.cu',
+  'alignment/alignment-cuda.cu',
   'catalog/catalog-cuda.cu',
   'convert/convert-cuda.cu',
   'convert/numbers-cuda.cu',
@@ -83,13 +83,13 @@ cuda_sources = files(
   'corrmap/pointwise.cu',
   'fft/cufft.cu',
   'fft/pass-cuda.cu',
-  'fftcorrelate/steps.cu',
+  'fftcorrelate/fftcorrelate-cuda.cu',
   'paircount/count.cu',
   'paircount/tiles.cu',
   'pattern/pattern-cuda.cu',
-  'projection/steps.cu',
+  'projection/projection-cuda.cu',
   'skysim/skysim-cuda.cu',
-  'whitening/steps.cu',
+  'whitening/whitening-cuda.cu',
 )
 
 if have_cuda
