@@ -14,6 +14,7 @@ GST_ELEMENT_REGISTER_DECLARE (framealign)
 GST_ELEMENT_REGISTER_DECLARE (guppisink)
 GST_ELEMENT_REGISTER_DECLARE (guppisrc)
 GST_ELEMENT_REGISTER_DECLARE (paircount)
+GST_ELEMENT_REGISTER_DECLARE (peaktracker)
 GST_ELEMENT_REGISTER_DECLARE (plotsink)
 GST_ELEMENT_REGISTER_DECLARE (randomcatalogsrc)
 GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
@@ -45,6 +46,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (guppisink, plugin);
   registered &= GST_ELEMENT_REGISTER (guppisrc, plugin);
   registered &= GST_ELEMENT_REGISTER (paircount, plugin);
+  registered &= GST_ELEMENT_REGISTER (peaktracker, plugin);
   registered &= GST_ELEMENT_REGISTER (plotsink, plugin);
   registered &= GST_ELEMENT_REGISTER (randomcatalogsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);

@@ -17,6 +17,7 @@ library_sources = files(
   'info.c',
   'inlet.c',
   'intake.c',
+  'lags.c',
   'mapping.c',
   'memory.c',
   'negotiate.c',

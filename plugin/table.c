@@ -3,6 +3,7 @@
 #include "plugin/subject.h"
 
 #define TABLES "tables"
+#define EMPTY_AXES "empty-axes"
 #define LABELS "labels"
 #define UNITS "units"
 
@@ -35,6 +36,18 @@ gst_xcorr_stream_get_table (const GstXcorrStream *stream, const gchar *name)
     if (**word != '\0')
       g_strv_builder_add (columns, *word);
   return g_strv_builder_end (columns);
+}
+
+void
+gst_xcorr_stream_mark_empty (GstXcorrStream *stream, const gchar *axis)
+{
+  gst_xcorr_subject_set_text (stream, EMPTY_AXES, axis, "empty");
+}
+
+gboolean
+gst_xcorr_stream_is_empty (const GstXcorrStream *stream, const gchar *axis)
+{
+  return gst_xcorr_subject_get_text (stream, EMPTY_AXES, axis) != NULL;
 }
 
 void

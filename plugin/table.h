@@ -26,6 +26,12 @@ GStrv gst_xcorr_stream_list_tables (const GstXcorrStream *stream);
 GStrv gst_xcorr_stream_get_table (
     const GstXcorrStream *stream, const gchar *name);
 
+/* No axis can have the size 0, so a table without rows has one row that stands
+ * for nothing, on an axis that is marked as empty. It is not the slab axis. */
+void gst_xcorr_stream_mark_empty (GstXcorrStream *stream, const gchar *axis);
+gboolean gst_xcorr_stream_is_empty (
+    const GstXcorrStream *stream, const gchar *axis);
+
 /* What people call a quantity, and its unit (which may be NULL), in UTF-8:
  * "ξ", or "s" and "Mpc/h". @name is a column, or the NAME of bin edges. */
 void gst_xcorr_stream_set_label (GstXcorrStream *stream, const gchar *name,

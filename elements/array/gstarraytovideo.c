@@ -11,6 +11,7 @@
 #include <gst/video/video.h>
 #include <math.h>
 
+#include "elements/array/marks.h"
 #include "elements/array/plane-choice.h"
 #include "elements/array/settings.h"
 #include "kernels/picture/picture.h"
@@ -49,7 +50,9 @@ struct _GstArrayToVideo {
   guint no_data_color;
   guint max_size;
   gdouble frame_rate;
+  gdouble mark_radius;
 
+  XcorrMarks marks;
   XcorrPlaneChoice choice;
   XcPicture picture;
   /* The leading axes, as [n_outer][slab axis][n_inner] if slabs divide them. */
@@ -167,7 +170,8 @@ configure (GstXcorrBridge *bridge, const GstXcorrStream *input, GError **error)
           &self->choice, &input->info, self->plane, error))
     return FALSE;
   count_frames (self);
-  if (!check_plane (self, &input->info, error))
+  if (!check_plane (self, &input->info, error) ||
+      !xcorr_marks_init (&self->marks, &input->info, self->mark_radius, error))
     return FALSE;
 
   XcPictureSettings settings = {
@@ -254,7 +258,8 @@ negotiate (GstArrayToVideo *self, const GstXcorrSlab *slab, GError **error)
 }
 
 static gboolean
-paint (GstArrayToVideo *self, gsize canvas, GstMemory *memory, GError **error)
+paint (GstArrayToVideo *self, gsize canvas, const GstXcorrSlab *slab,
+    GstMemory *memory, GError **error)
 {
   const GstVideoInfo *video = &self->video;
   XcPixels pixels = { .row_bytes =
@@ -276,6 +281,7 @@ paint (GstArrayToVideo *self, gsize canvas, GstMemory *memory, GError **error)
 
   const gboolean painted =
       xc_picture_paint (context_of (self), &self->picture, canvas, pixels);
+  xcorr_marks_draw (&self->marks, slab, &self->picture, pixels);
   gst_memory_unmap (memory, &map);
   return painted;
 }
@@ -291,7 +297,7 @@ send_frame (GstArrayToVideo *self, gsize canvas, const GstXcorrSlab *slab,
 
   g_autoptr (GstMemory) memory =
       gst_xcorr_pool_alloc (self->pool, video->size, error);
-  if (memory == NULL || !paint (self, canvas, memory, error))
+  if (memory == NULL || !paint (self, canvas, slab, memory, error))
     return FALSE;
 
   GstBuffer *frame = gst_buffer_new ();
@@ -396,6 +402,11 @@ install_properties (GstArrayToVideoClass *klass)
       g_param_spec_double ("frame-rate", "Frame rate",
           "Frames a second; 0 keeps the arrays' times, or gives " G_STRINGIFY (
               UNTIMED_FRAME_RATE) " where frames have none",
+          0, 1e6, 0, GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_property (klass, offsetof (GstArrayToVideo, mark_radius),
+      g_param_spec_double ("mark-radius", "Mark radius",
+          "Of a ring round each place in the planes x and y, in samples; 0 "
+          "draws none",
           0, 1e6, 0, GST_XCORR_PROPERTY_FLAGS));
 }
 

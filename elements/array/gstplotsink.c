@@ -70,8 +70,15 @@ save (XcorrResultSink *sink, const XcorrResult *result, XcorrDiskFile *file,
     GError **error)
 {
   const GstPlotSink *self = GST_PLOT_SINK (sink);
-  g_autoptr (XcorrPlot) plot = xcorr_plot_new (&self->settings, result, error);
 
+  for (guint i = 0; i < result->n_axes; i++)
+    if (result->axes[i].size == 0)
+      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+          "the axis '%s' is empty, so there is nothing to plot; tablesink "
+          "writes a table without rows",
+          result->axes[i].name);
+
+  g_autoptr (XcorrPlot) plot = xcorr_plot_new (&self->settings, result, error);
   if (plot == NULL || !xcorr_plot_fit (plot, error))
     return FALSE;
   if (plot->warning->len > 0)

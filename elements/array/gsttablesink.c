@@ -1,5 +1,5 @@
-/* tablesink: writes a result or a catalogue as a text, CSV, HDF5 or FITS table,
- * with the settings that made it.
+/* tablesink: writes a result or a catalogue as a text, CSV, STAR, HDF5 or FITS
+ * table, with the settings that made it.
  *
  * Input: planes of integers, f32 or f64, in slabs along any axis. Several
  * arrays are stacked, and the column `array` numbers them.
@@ -14,6 +14,7 @@
 enum {
   KIND_TEXT,
   KIND_CSV,
+  KIND_STAR,
   KIND_HDF5,
   KIND_FITS,
   N_KINDS
@@ -22,6 +23,7 @@ enum {
 static const XcorrFileKind kinds[N_KINDS] = {
   [KIND_TEXT] = { "text", ".txt .dat .text .asc .out" },
   [KIND_CSV] = { "csv", ".csv" },
+  [KIND_STAR] = { "star", ".star" },
   [KIND_HDF5] = { "hdf5", ".h5 .hdf5 .hdf .he5" },
   [KIND_FITS] = { "fits", ".fits .fit .fts" },
 };
@@ -71,6 +73,7 @@ save (XcorrResultSink *sink, const XcorrResult *result, XcorrDiskFile *file,
   static XcorrTableWrite *const writers[N_KINDS] = {
     [KIND_TEXT] = xcorr_table_write_text,
     [KIND_CSV] = xcorr_table_write_csv,
+    [KIND_STAR] = xcorr_table_write_star,
     [KIND_HDF5] = xcorr_table_write_hdf5,
     [KIND_FITS] = xcorr_table_write_fits,
   };
@@ -88,12 +91,12 @@ gst_table_sink_class_init (GstTableSinkClass *klass)
   XCORR_RESULT_SINK_CLASS (klass)->save = save;
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "Table file sink", "Sink/File/Array",
-      "Writes a result or a catalogue as a text, CSV, HDF5 or FITS table",
+      "Writes a result or a catalogue as a text, CSV, STAR, HDF5 or FITS table",
       "The gst-xcorr authors");
 
   gst_xcorr_class_add_text (klass, offsetof (GstTableSink, file_type),
       "file-type", "File type",
-      "text, csv, hdf5 or fits; unset goes by the extension, and is text "
+      "text, csv, star, hdf5 or fits; unset goes by the extension, and is text "
       "without one",
       NULL);
   gst_xcorr_class_add_text (klass, offsetof (GstTableSink, table), "table",

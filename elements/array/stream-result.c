@@ -77,6 +77,14 @@ xcorr_result_list_settings (const GstXcorrStream *stream)
   return g_strv_builder_end (settings);
 }
 
+static guint64
+size_of (const GstXcorrStream *stream, guint axis)
+{
+  return gst_xcorr_stream_is_empty (stream, stream->info.axes[axis].name)
+      ? 0
+      : stream->info.axes[axis].size;
+}
+
 void
 xcorr_result_describe (const GstXcorrStream *stream, XcorrResult *result)
 {
@@ -88,7 +96,7 @@ xcorr_result_describe (const GstXcorrStream *stream, XcorrResult *result)
     .settings = xcorr_result_list_settings (stream) };
   for (guint i = 0; i < info->n_axes; i++)
     result->axes[i] =
-        (XcorrResultAxis){ info->axes[i].name, info->axes[i].size };
+        (XcorrResultAxis){ info->axes[i].name, size_of (stream, i) };
   for (guint i = 0; i < info->n_planes; i++) {
     const GstXcorrPlane *plane = &info->planes[i];
 
@@ -108,6 +116,9 @@ xcorr_result_can_stack (const GstXcorrStream *a, const GstXcorrStream *b)
   GstXcorrInfo infos[] = { a->info, b->info };
 
   infos[0].n_fields = infos[1].n_fields = 0;
+  for (guint i = 0; i < MIN (a->info.n_axes, b->info.n_axes); i++)
+    if (size_of (a, i) != size_of (b, i))
+      return FALSE;
   return gst_xcorr_info_is_equal (&infos[0], &infos[1]) &&
       g_strv_equal (
           (const gchar *const *) tables_a, (const gchar *const *) tables_b);

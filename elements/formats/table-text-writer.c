@@ -9,6 +9,18 @@
 #define BLOCK_BYTES (64 << 10)
 #define BLOCKS_AT_ONCE 64
 
+typedef enum {
+  DIALECT_TEXT,
+  DIALECT_CSV,
+  DIALECT_STAR,
+} Dialect;
+
+static gchar
+separator_of (Dialect dialect)
+{
+  return dialect == DIALECT_CSV ? ',' : ' ';
+}
+
 static void
 append_integer (GString *text, XcFormat format, const guint8 *number)
 {
@@ -111,8 +123,44 @@ append_names (GString *header, const XcorrTable *table, gchar separator)
   header->str[header->len - 1] = '\n';
 }
 
+static void
+append_star_name (GString *header, const XcorrTableColumn *column, guint64 part)
+{
+  static const gchar *const relion_names[][2] = {
+    { "x", "CoordinateX" },
+    { "y", "CoordinateY" },
+    { "z", "CoordinateZ" },
+    { "score", "AutopickFigureOfMerit" },
+    { "rot", "AngleRot" },
+    { "tilt", "AngleTilt" },
+    { "psi", "AnglePsi" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (relion_names); i++)
+    if (!column->is_vector && g_str_equal (column->name, relion_names[i][0])) {
+      g_string_append_printf (header, "_rln%s", relion_names[i][1]);
+      return;
+    }
+  g_string_append_printf (header, "_xcorr_%s", column->name);
+  if (column->is_vector)
+    g_string_append_printf (header, "_%" G_GUINT64_FORMAT, part);
+}
+
+static void
+append_star_names (GString *header, const XcorrTable *table)
+{
+  guint64 number = 0;
+
+  g_string_append_printf (header, "\ndata_%s\n\nloop_\n", table->name);
+  for (guint i = 0; i < table->n_columns; i++)
+    for (guint64 j = 0; j < table->columns[i].width; j++) {
+      append_star_name (header, &table->columns[i], j);
+      g_string_append_printf (header, " #%" G_GUINT64_FORMAT "\n", ++number);
+    }
+}
+
 static GString *
-make_header (const XcorrTable *table, gchar separator)
+make_header (const XcorrTable *table, Dialect dialect)
 {
   const XcorrResult *result = table->result;
   GString *header = g_string_new (NULL);
@@ -136,18 +184,21 @@ make_header (const XcorrTable *table, gchar separator)
     g_string_append_printf (header, "# %s" XCORR_TABLE_TEXT_EQUALS, setting[0]);
     end_line_with (header, setting[1]);
   }
-  if (separator == ' ')
+  if (dialect == DIALECT_TEXT)
     g_string_append (header, "# ");
-  append_names (header, table, separator);
+  if (dialect == DIALECT_STAR)
+    append_star_names (header, table);
+  else
+    append_names (header, table, separator_of (dialect));
   return header;
 }
 
 static gboolean
-write_table (const XcorrTable *table, gchar separator, XcorrDiskFile *file,
+write_table (const XcorrTable *table, Dialect dialect, XcorrDiskFile *file,
     GError **error)
 {
   const gsize block_rows = xcorr_table_rows_within (table, BLOCK_BYTES);
-  g_autoptr (GString) header = make_header (table, separator);
+  g_autoptr (GString) header = make_header (table, dialect);
   gboolean is_good =
       xcorr_disk_file_append (file, header->str, header->len, error);
 
@@ -161,8 +212,8 @@ write_table (const XcorrTable *table, gchar separator, XcorrDiskFile *file,
     for (gsize i = 0; i < n_blocks; i++) {
       const guint64 first = done + i * block_rows;
 
-      blocks[i] = print_rows (
-          table, first, MIN (block_rows, table->n_rows - first), separator);
+      blocks[i] = print_rows (table, first,
+          MIN (block_rows, table->n_rows - first), separator_of (dialect));
     }
     for (gsize i = 0; i < n_blocks; i++) {
       is_good = is_good &&
@@ -177,12 +228,19 @@ gboolean
 xcorr_table_write_text (
     const GPtrArray *tables, XcorrDiskFile *file, GError **error)
 {
-  return write_table (tables->pdata[0], ' ', file, error);
+  return write_table (tables->pdata[0], DIALECT_TEXT, file, error);
 }
 
 gboolean
 xcorr_table_write_csv (
     const GPtrArray *tables, XcorrDiskFile *file, GError **error)
 {
-  return write_table (tables->pdata[0], ',', file, error);
+  return write_table (tables->pdata[0], DIALECT_CSV, file, error);
+}
+
+gboolean
+xcorr_table_write_star (
+    const GPtrArray *tables, XcorrDiskFile *file, GError **error)
+{
+  return write_table (tables->pdata[0], DIALECT_STAR, file, error);
 }

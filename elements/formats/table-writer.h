@@ -23,5 +23,6 @@ typedef gboolean XcorrTableWrite (
 
 XcorrTableWrite xcorr_table_write_text;
 XcorrTableWrite xcorr_table_write_csv;
+XcorrTableWrite xcorr_table_write_star;
 XcorrTableWrite xcorr_table_write_hdf5;
 XcorrTableWrite xcorr_table_write_fits;

@@ -3,6 +3,8 @@
 #include "kernels/picture/canvas.h"
 #include "kernels/runtime/parallel.h"
 
+#define MARK_COLOR 0xffff3020U
+
 typedef struct {
   double low;
   double high;
@@ -137,9 +139,17 @@ position_of (const Painting *painting, XcPixelSum pixel)
 }
 
 static void
-paint_row (const void *work, size_t row, void *scratch)
+set_color (XcPixels pixels, uint8_t *pixel, uint32_t color)
 {
   static const unsigned shifts[] = { 16, 8, 0, 24 };
+
+  for (unsigned k = 0; k < XC_MIN (pixels.pixel_bytes, 4); k++)
+    pixel[pixels.offsets[k]] = (uint8_t) (color >> shifts[k]);
+}
+
+static void
+paint_row (const void *work, size_t row, void *scratch)
+{
   const Painting *painting = work;
   const XcPicture *picture = painting->picture;
   const XcPixels pixels = painting->pixels;
@@ -153,8 +163,7 @@ paint_row (const void *work, size_t row, void *scratch)
         : picture
               ->colors[(unsigned) XC_MIN (XC_MAX (index, 0), XC_N_COLORS - 1)];
 
-    for (unsigned k = 0; k < XC_MIN (pixels.pixel_bytes, 4); k++)
-      to[pixels.offsets[k]] = (uint8_t) (color >> shifts[k]);
+    set_color (pixels, to, color);
     sums[i] = (XcPixelSum){ 0 };
   }
 }
@@ -172,4 +181,33 @@ xc_picture_paint (
           .work = &painting,
           .count = picture->height,
           .n_operations = picture->height * picture->width });
+}
+
+static size_t
+clamp_index (double index, size_t size)
+{
+  return (size_t) fmin (fmax (index, 0), (double) size);
+}
+
+void
+xc_picture_mark (const XcPicture *picture, XcPixels pixels, double row,
+    double column, double radius)
+{
+  const double step = (double) picture->step;
+  const double y = (row + 0.5) / step - 0.5;
+  const double x = (column + 0.5) / step - 0.5;
+  /* Large pictures are viewed smaller, so their rings are thicker. */
+  const double half_width =
+      fmax (0.75, (double) XC_MAX (picture->height, picture->width) / 1400);
+  const double reach = radius / step + half_width;
+
+  for (size_t i = clamp_index (y - reach, picture->height);
+       i < clamp_index (y + reach + 1, picture->height); i++)
+    for (size_t j = clamp_index (x - reach, picture->width);
+         j < clamp_index (x + reach + 1, picture->width); j++)
+      if (fabs (hypot ((double) i - y, (double) j - x) - radius / step) <
+          half_width)
+        set_color (pixels,
+            pixels.data + i * pixels.row_bytes + j * pixels.pixel_bytes,
+            MARK_COLOR);
 }

@@ -56,5 +56,8 @@ bool xc_picture_add (XcContext *context, XcPicture *picture, size_t canvas,
 /* Colours what has been added, and leaves the canvas empty. */
 bool xc_picture_paint (
     XcContext *context, XcPicture *picture, size_t canvas, XcPixels pixels);
+/* Draws a red ring on painted pixels. All three numbers count samples. */
+void xc_picture_mark (const XcPicture *picture, XcPixels pixels, double row,
+    double column, double radius);
 
 XC_END_DECLS

@@ -107,6 +107,20 @@ GST_START_TEST (planes_that_share_an_axis_are_columns)
 }
 GST_END_TEST
 
+GST_START_TEST (star_has_relions_names_where_they_exist)
+{
+  g_autoptr (TestTable) result =
+      test_table_new ("row=2 k=2", "x/f32/row psi/i16/row y/u8/row:k");
+
+  memcpy (test_table_plane (result, "x"), (gfloat[]){ 0.5f, 7 }, 8);
+  memcpy (test_table_plane (result, "y"), (guint8[]){ 1, 2, 3, 4 }, 4);
+  test_table_write (result, "tablesink location=a.star");
+  assert_text_ends ("a.star",
+      "\n\ndata_main\n\nloop_\n_rlnCoordinateX #1\n_rlnAnglePsi #2\n"
+      "_xcorr_y_0 #3\n_xcorr_y_1 #4\n0.5 0 1 2\n7 0 3 4\n");
+}
+GST_END_TEST
+
 GST_START_TEST (floats_take_the_fewest_digits)
 {
   g_autoptr (TestTable) result = test_table_new ("i=5", "x/f64/i");
@@ -368,6 +382,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, text_has_the_settings_then_the_names_then_the_rows);
   tcase_add_test (cases, table_picks_another_table_or_a_plane);
   tcase_add_test (cases, planes_that_share_an_axis_are_columns);
+  tcase_add_test (cases, star_has_relions_names_where_they_exist);
   tcase_add_test (cases, floats_take_the_fewest_digits);
   TEST_ADD_FOR_EACH (
       cases, several_arrays_are_stacked_with_their_own_settings, paths);
