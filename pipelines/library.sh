@@ -25,6 +25,8 @@ child=
 scratch=
 # What the progress of a long computation is a share of.
 computation="the current strip computed"
+# If set, only the element of this name is heard on that.
+reporter=
 
 say() {
   printf '%s: %s\n' "$program" "$*" >&2
@@ -181,7 +183,8 @@ time_left() {
 show_progress() {
   local message done_percent last=0
   local of_input='\(element\): progress, percent=\(int\)([0-9]+)'
-  local of_step='\(element\): xcorr-progress, fraction=\(double\)0[.,]([0-9]{1,2})[0-9]*[,;]'
+  local of_step=${reporter:+\"$reporter\".*}'\(element\): xcorr-progress, fraction=\(double\)'
+  of_step+='(0[.,]([0-9]{1,2})[0-9]*|[0-9.,]+e-[0-9]+)[,;]'
 
   # Without its reader, a run that is stopping would die before it has tidied up.
   trap '' HUP INT
@@ -192,7 +195,7 @@ show_progress() {
     if [[ $message =~ $of_input ]]; then
       say "${BASH_REMATCH[1]}% of the input read"
     elif [[ $message =~ $of_step ]]; then
-      done_percent=${BASH_REMATCH[1]}0
+      done_percent=${BASH_REMATCH[2]}00
       say "$((10#${done_percent:0:2}))% of $computation$(time_left "$message")"
     else
       continue

@@ -107,6 +107,7 @@ suites = [
   'pipelines/align-frames',
   'pipelines/cute',
   'pipelines/scripts',
+  'pipelines/template-match',
   'pipelines/twopoint',
   'plugin/caps',
   'plugin/device-fault',
