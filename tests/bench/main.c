@@ -46,6 +46,8 @@ static const Row rows[] = {
   { "fftcorr-384-k3", bench_fftcorr, "f32:384x384:5760x4096:5", 0.378, 0.046 },
   { "fftcorr-128-512-3d", bench_fftcorr, "f32:128x128x128:512x512x512:1",
       2.0174, 0.26 },
+  /* The peer is the rate published for Leopard-EM, which is on an H100. */
+  { "search-4096", bench_search, "512:4096x4096", 1000.0 / 1651, 0 },
   { "stream-upload", bench_upload, "ci8:28x192x8192x2", 0, 3.64 },
   { "stream-element", bench_chain, NULL, 0, 0 },
 };
@@ -57,6 +59,8 @@ static const Row families[] = {
   { "corrmap:", bench_corrmap, "FORMAT:ROWSxCOLUMNS:WINDOW:NORMALIZE", 0, 0 },
   { "fftcorr:", bench_fftcorr, "FORMAT:TEMPLATE:IMAGE:BATCH", 0, 0 },
   { "pairs:", bench_pairs, "VOLUME/COUNT[,COUNT]/MODE/BINS[/BINS]", 0, 0 },
+  { "search:", bench_search,
+      "SIDE:ROWSxCOLUMNS[:COUNT][:ELEMENT.PROPERTY=VALUE]", 0, 0 },
 };
 
 static Row

@@ -6,4 +6,5 @@ executable('xcorr-bench',
   'main.c',
   'pairs.c',
   'rig.c',
+  'search.c',
   dependencies: support)

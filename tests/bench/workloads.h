@@ -21,4 +21,9 @@ gdouble bench_pairs (const gchar *settings);
  * changes no result. The time is for one template. */
 gdouble bench_fftcorr (const gchar *settings);
 
+/* SIDE:ROWSxCOLUMNS, then :COUNT of templates, or any :ELEMENT.PROPERTY=VALUE
+ * of templatesrc, fftcorrelate or peaktracker. The time is for one template,
+ * from the first buffer of maps until the result has arrived. */
+gdouble bench_search (const gchar *settings);
+
 gdouble bench_chain (const gchar *settings);
