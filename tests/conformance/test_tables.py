@@ -5,6 +5,7 @@ import xml.etree.ElementTree as ET
 import h5py
 import numpy as np
 import pytest
+import starfile
 from astropy.io import fits
 from astropy.table import Table
 from PIL import Image
@@ -124,6 +125,27 @@ def test_counts_are_one_table_in_every_type(launch, tmp_path):
         for name in (name for name in file.attrs if not name.startswith("xcorr.")):
             assert hdus[0].header[f"XCORR {name}"] == file.attrs[name]
             assert f"\n# {name} = {file.attrs[name]}\n" in text
+
+
+@pytest.mark.parametrize(("threshold", "is_empty"), [(3, False), (30, True)])
+def test_peaks_read_back_even_if_there_are_none(launch, tmp_path, threshold, is_empty):
+    source = f"arraytestsrc shape=99x40x50 ! peaktracker threshold={threshold}"
+    launch(tee(source, *tables("a.star", "a.h5", "a.fits")))
+
+    star = starfile.read(tmp_path / "a.star")
+    table = Table.read(tmp_path / "a.h5", path="tables/peaks")
+    assert (len(table) == 0) == is_empty
+    with fits.open(tmp_path / "a.fits") as hdus:
+        hdus.verify("exception")
+        assert hdus["best-map"].data.shape == (40, 50)
+        np.testing.assert_array_equal(hdus[1].data["x"], table["x"])
+    for label, name in {
+        "rlnCoordinateX": "x",
+        "rlnCoordinateY": "y",
+        "rlnAutopickFigureOfMerit": "score",
+        "xcorr_template": "template",
+    }.items():
+        np.testing.assert_allclose(star[label].to_numpy(float), table[name], 1e-7)
 
 
 def test_plots_are_valid_pictures(launch, tmp_path):
