@@ -104,7 +104,6 @@ static gboolean
 describe_table (const XcorrPeakResult *result, const GstXcorrInfo *input,
     guint rank, GstXcorrStream *output, GError **error)
 {
-  static const gchar *const coordinates[] = { "x", "y", "z" };
   GstXcorrInfo *info = &output->info;
   g_autoptr (GString) columns = g_string_new (NULL);
 
@@ -112,7 +111,8 @@ describe_table (const XcorrPeakResult *result, const GstXcorrInfo *input,
     return FALSE;
   for (guint i = 0; i < rank + 1 + FIRST_LABEL + result->n_labels; i++) {
     XcFormat format = i < rank ? XC_FORMAT_F64 : info->planes[BEST].format;
-    const gchar *name = i < rank ? coordinates[i] : "score";
+    const gchar coordinate[] = { (gchar) ('x' + i), '\0' };
+    const gchar *name = i < rank ? coordinate : "score";
 
     if (i > rank)
       name = name_of (result, input, i - rank - 1, &format);
