@@ -10,6 +10,7 @@ GST_ELEMENT_REGISTER_DECLARE (correlator)
 GST_ELEMENT_REGISTER_DECLARE (corrmap)
 GST_ELEMENT_REGISTER_DECLARE (dadasrc)
 GST_ELEMENT_REGISTER_DECLARE (fftcorrelate)
+GST_ELEMENT_REGISTER_DECLARE (ffttransposer)
 GST_ELEMENT_REGISTER_DECLARE (framealign)
 GST_ELEMENT_REGISTER_DECLARE (guppisink)
 GST_ELEMENT_REGISTER_DECLARE (guppisrc)
@@ -42,6 +43,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (corrmap, plugin);
   registered &= GST_ELEMENT_REGISTER (dadasrc, plugin);
   registered &= GST_ELEMENT_REGISTER (fftcorrelate, plugin);
+  registered &= GST_ELEMENT_REGISTER (ffttransposer, plugin);
   registered &= GST_ELEMENT_REGISTER (framealign, plugin);
   registered &= GST_ELEMENT_REGISTER (guppisink, plugin);
   registered &= GST_ELEMENT_REGISTER (guppisrc, plugin);

@@ -30,6 +30,8 @@ G_BEGIN_DECLS
 #define GST_XCORR_SPECTRUM_OF "spectrum-of"
 #define GST_XCORR_LAYOUT "layout"
 #define GST_XCORR_SCALING "scaling"
+/* integer: how much of each row is data, where rows have FFTW's padding. */
+#define GST_XCORR_ROW_WIDTH "row-width"
 /* number: the side of the periodic cube that a catalogue fills. */
 #define GST_XCORR_BOX_SIZE "box-size"
 /* number: the side of a pixel or voxel of a micrograph or a map. */

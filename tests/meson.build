@@ -84,6 +84,7 @@ suites = [
   'elements/signal/corrmap-search',
   'elements/signal/corrmap-stream',
   'elements/signal/corrmap-values',
+  'elements/signal/ffttransposer',
   'elements/signal/peaktracker',
   'elements/signal/templatesrc',
   'elements/survey/catalogsrc-columns',

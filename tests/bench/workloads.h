@@ -13,6 +13,10 @@ gdouble bench_upload (const gchar *settings);
  * that changes no result on noise. */
 gdouble bench_corrmap (const gchar *settings);
 
+/* FORMAT:SHAPE:SIZE:BATCH, then perhaps :layout=natural. The time is per array.
+ */
+gdouble bench_fft (const gchar *settings);
+
 /* VOLUME/COUNT[,COUNT]/MODE/BINS[/BINS], then /weights=LOW,HIGH or any
  * /PROPERTY=VALUE of paircount that changes no count. */
 gdouble bench_pairs (const gchar *settings);

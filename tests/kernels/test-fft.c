@@ -53,6 +53,7 @@ tear_down (void)
 static gsize
 draw (gsize n_choices)
 {
+  g_assert (n_choices > 0);
   return g_rand_int (generator) % n_choices;
 }
 

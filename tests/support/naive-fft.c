@@ -69,7 +69,7 @@ naive_dft (double complex *data, guint rank, const gsize *sizes, gint sign)
 
     step /= n;
     for (gsize k = 0; k < n; k++)
-      roots[k] = cexp (CMPLX (0, sign * 2 * G_PI * (gdouble) k / (gdouble) n));
+      roots[k] = cexp (I * sign * 2 * G_PI * (gdouble) k / (gdouble) n);
     for (gsize line = 0; n > 1 && line < total / n; line++) {
       double complex *first = data + line / step * step * n + line % step;
 
@@ -137,6 +137,7 @@ position_of (const Port *port, guint axis, gsize index)
 {
   const XcFftSamples *samples = &port->samples[axis];
 
+  g_assert (port->lengths[axis] > 0);
   if (samples->selection == XC_FFT_LIST)
     return samples->positions[index];
   if (samples->selection == XC_FFT_RUN)
@@ -169,8 +170,8 @@ stored_at (const Port *port, gconstpointer data, gsize z, gsize y, gsize x)
     return ((const float complex *) data)[index];
   if (test_parts_in (port->format) == 1)
     return (gdouble) test_get_part (port->format, data, index);
-  return CMPLX ((gdouble) test_get_part (port->format, data, 2 * index),
-      (gdouble) test_get_part (port->format, data, 2 * index + 1));
+  return (gdouble) test_get_part (port->format, data, 2 * index) +
+      I * (gdouble) test_get_part (port->format, data, 2 * index + 1);
 }
 
 static void
@@ -240,6 +241,7 @@ invert (const Port *output, double complex *whole)
   const gsize n = output->lengths[X];
   const gboolean is_real = test_parts_in (output->format) == 1;
 
+  g_assert (n > 0);
   for (gsize i = 0; is_real && i < output->n_points; i++)
     if (i % n > 0 && 2 * (i % n) != n)
       whole[i] *= 2 * (i % n) < n ? 2 : 0;
