@@ -241,10 +241,10 @@ invert (const Port *output, double complex *whole)
   const gsize n = output->lengths[X];
   const gboolean is_real = test_parts_in (output->format) == 1;
 
-  g_assert (n > 0);
-  for (gsize i = 0; is_real && i < output->n_points; i++)
-    if (i % n > 0 && 2 * (i % n) != n)
-      whole[i] *= 2 * (i % n) < n ? 2 : 0;
+  for (gsize row = 0; is_real && row < output->n_points; row += n)
+    for (gsize x = 1; x < n; x++)
+      if (2 * x != n)
+        whole[row + x] *= 2 * x < n ? 2 : 0;
   naive_dft (whole, 3, output->lengths, 1);
   for (gsize i = 0; is_real && i < output->n_points; i++)
     whole[i] = creal (whole[i]);
