@@ -68,6 +68,8 @@ xc_shell_start (const XcShellWork *work, size_t shell, double line_squared)
       ((double) shell - XC_SHELL_REACH) / work->shells_per_cycle;
   const double rest = edge * edge - line_squared;
 
+  if (shell == work->n_shells)
+    return length / 2 + 1;
   if (shell == 0 || rest <= 0)
     return line_squared > 0 ? 0 : 1;
 

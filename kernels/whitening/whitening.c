@@ -4,6 +4,7 @@
 
 #define MOST_SHELLS_PER_CYCLE 1024
 #define LEAST_POINTS_PER_SHELL 16
+#define POOLED_SHELLS 2
 #define MOST_GROUPS 256
 
 struct XcWhitening {
@@ -56,9 +57,11 @@ lay_out_shells (const XcSpectrumShape *shape)
   const size_t most = XC_MIN (longest, MOST_SHELLS_PER_CYCLE);
   work.shells_per_cycle =
       (uint32_t) XC_MIN (most, XC_DIV_UP (n_points, LEAST_POINTS_PER_SHELL));
-  work.n_shells = 1 +
+
+  const uint32_t corner =
       (uint32_t) (sqrt (corner_squared) * work.shells_per_cycle +
           XC_SHELL_REACH);
+  work.n_shells = 1 + XC_MAX (corner, POOLED_SHELLS) - POOLED_SHELLS;
   work.n_groups =
       XC_MIN (work.axes.counts[0] * work.axes.counts[1], MOST_GROUPS);
   return work;

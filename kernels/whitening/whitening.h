@@ -3,8 +3,11 @@
  *
  * Shell i holds the frequencies nearest to i / K cycles per pixel, but not 0.
  * K is the longest axis, but at most 1024 and a sixteenth of the points, so
- * that a shell of a single line is a mean too. */
+ * that a shell of a single line is a mean too. The last shell also takes the
+ * two after it, because a corner alone can have almost no power by chance. */
 #pragma once
+
+#include <math.h>
 
 #include "kernels/fft/fft.h"
 
@@ -55,8 +58,9 @@ bool xc_whitening_apply (
 
 XC_END_DECLS
 
-/* At @frequency cycles per pixel: 0 at 0, linear between shells, and constant
- * after the last. */
+/* At @frequency cycles per pixel: 0 at 0, and constant after the last shell.
+ * Between shells its logarithm is linear, which follows a steep spectrum, and
+ * lends little of a weak shell's gain to its neighbours. */
 XC_INLINE double
 xc_whitening_gain (const XcRadialFilter *filter, double frequency)
 {
@@ -67,5 +71,9 @@ xc_whitening_gain (const XcRadialFilter *filter, double frequency)
   const double low = filter->gains[below];
   const double high = filter->gains[XC_MIN (below + 1, last)];
 
-  return frequency > 0 ? low + (place - below) * (high - low) : 0;
+  if (frequency <= 0)
+    return 0;
+  if (low == 0 || high == 0)
+    return low + high;
+  return low * pow (high / low, place - below);
 }
