@@ -2,6 +2,7 @@
 
 #include "elements/formats/sizes.h"
 #include "plugin/error.h"
+#include "plugin/fields.h"
 #include "plugin/spectrum.h"
 
 #define FAIL(code, ...) \
@@ -110,6 +111,11 @@ read_shapes (Reading *reading, GError **error)
       const GstXcorrInfo *info = reading->infos[input];
       const GstXcorrAxis *axis = &info->axes[rank_of (info) - setup->rank + i];
 
+      if (gst_xcorr_info_has_field (info, GST_XCORR_ROW_WIDTH))
+        return FAIL (FORMAT,
+            "the rows of %s are padded, but packed ones are needed; leave "
+            "pad-rows off on ffttransposer",
+            reading->shapes[input]);
       if (axis->size == 0)
         return FAIL (FORMAT,
             "the axis '%s' of %s is unbounded, but the last %u axes are "

@@ -143,14 +143,14 @@ plan_transform (XcContext *context, XcCorrelation *plan, Transform transform,
     .reference_format =
         transform == FUSED ? plan->spectrum_format : plan->complex_format,
     .is_double =
-        plan->setup.is_double || xc_format_part (from) == XC_FORMAT_F64,
-    .scale = scale };
+        plan->setup.is_double || xc_format_part (from) == XC_FORMAT_F64 };
 
   for (unsigned i = 0; i < spec.rank; i++) {
     spec.axes[i] = axis_of (transform, &plan->setup.axes[i]);
     if (operation != XC_FFT_FORWARD)
-      spec.scale /= (double) spec.axes[i].length;
+      scale /= (double) spec.axes[i].length;
   }
+  spec.scale = scale;
   plan->transforms[transform] = xc_fft_plan (context, &spec);
   return plan->transforms[transform] != NULL;
 }
