@@ -84,6 +84,8 @@ suites = [
   'elements/signal/corrmap-search',
   'elements/signal/corrmap-stream',
   'elements/signal/corrmap-values',
+  'elements/signal/fftcorrelate-stream',
+  'elements/signal/fftcorrelate-values',
   'elements/signal/ffttransposer',
   'elements/signal/peaktracker',
   'elements/signal/templatesrc',
