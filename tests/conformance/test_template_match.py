@@ -18,25 +18,27 @@ from scipy.spatial.transform import Rotation
 SCRIPT = Path(__file__).resolve().parents[2] / "pipelines" / "template-match"
 
 SIDE = 44
+RADII = (13, 15, 17)
 SHAPE = (199, 251)  # Both are prime, so the search pads them.
 PIXEL = 3.0
 DEFOCUS, ASTIGMATISM, ASTIGMATISM_ANGLE = 9000.0, 1500.0, 35.0
 VOLTS, CS, AMPLITUDE_CONTRAST = 200e3, 2.0e7, 0.1
 STEP = 9
-SIGMAS = 20  # What a perfect filter would make of each particle.
+SIGMAS = 28  # What a perfect filter would make of each particle.
 
 OPTIONS = (
     f"--pixel {PIXEL} --map-pixel {PIXEL} --size 64 --defocus {DEFOCUS} "
     f"--astigmatism {ASTIGMATISM} --astigmatism-angle {ASTIGMATISM_ANGLE} "
     f"--voltage 200 --cs 2 --amplitude-contrast {AMPLITUDE_CONTRAST} "
-    f"--step {STEP} --psi-step {STEP} --false-positives 0.01 --exclusion-radius 16"
+    f"--step {STEP} --psi-step {STEP} --false-positives 0.01 "
+    f"--exclusion-radius {2 * max(RADII)} --border 16"
 )
 
 
 def make_map(random):
     """Blobs in a ball, with no symmetry. The axes are z, y and x."""
     points = random.uniform(-1, 1, (90, 3))
-    points = points[np.linalg.norm(points, axis=1) < 1] * (13, 15, 17) + SIDE // 2
+    points = points[np.linalg.norm(points, axis=1) < 1] * RADII + SIDE // 2
     density = np.zeros((SIDE,) * 3)
     np.add.at(density, tuple(np.round(points).astype(int).T), 1)
     return ndimage.gaussian_filter(density, 0.9)
