@@ -90,10 +90,11 @@ visit_lines (const __grid_constant__ Chunk chunk, Visit visit, uint32_t across)
       continue;
     if (visit == Visit::multiply)
       line.multiply (values, position);
-    else if (visit == Visit::read && position < line.count_visits (pass.input))
+    else if (visit == Visit::read &&
+        position < xc_fft_count_visits (&pass, &pass.input))
       line.read (values, position);
     else if (visit == Visit::write &&
-        position < line.count_visits (pass.output))
+        position < xc_fft_count_visits (&pass, &pass.output))
       line.write (values, position);
   }
 }

@@ -4,11 +4,12 @@
 
 #define LIST(radix) radix,
 
-static const uint32_t radices[] = { XC_FFT_RADICES (LIST)
-      XC_FFT_LARGE_RADICES (LIST) };
+static const uint32_t small_radices[] = { XC_FFT_RADICES (LIST) 0 };
+static const uint32_t large_radices[] = { XC_FFT_LARGE_RADICES (LIST) 0 };
 
 typedef struct {
-  uint32_t most_first, most_last, most_radix;
+  uint32_t most_first, most_last;
+  const uint32_t *radices;
   XcDigits trial, best;
   int least_cost;
 } Search;
@@ -41,20 +42,20 @@ try_factors (Search *search, uint32_t rest)
     search->least_cost = cost_of (search);
     search->best = *trial;
   }
-  for (size_t i = 0; i < sizeof radices / sizeof *radices; i++)
-    if (rest % radices[i] == 0 && radices[i] <= search->most_radix &&
-        trial->count < XC_FFT_MAX_STAGES) {
-      trial->radices[trial->count++] = radices[i];
-      try_factors (search, rest / radices[i]);
+  for (const uint32_t *radix = search->radices; *radix != 0; radix++)
+    if (rest % *radix == 0 && trial->count < XC_FFT_MAX_STAGES) {
+      trial->radices[trial->count++] = *radix;
+      try_factors (search, rest / *radix);
       trial->count--;
     }
 }
 
 XcDigits
-xc_digits_factor (uint32_t length, uint32_t most_first, uint32_t most_last,
-    uint32_t most_radix)
+xc_digits_factor (
+    uint32_t length, uint32_t most_first, uint32_t most_last, bool is_large)
 {
-  Search search = { most_first, most_last, most_radix, .least_cost = INT_MAX };
+  Search search = { most_first, most_last,
+    is_large ? large_radices : small_radices, .least_cost = INT_MAX };
 
   try_factors (&search, length);
   return search.best;

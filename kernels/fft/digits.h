@@ -11,11 +11,11 @@ typedef struct {
   uint32_t pitches[XC_FFT_MAX_STAGES];
 } XcDigits;
 
-/* The fewest stages for @length, or a count of 0 if it has a prime above 5. A
+/* The fewest stages for @length with one kernel's radices, or a count of 0. A
  * first radix of at most @most_first, or a last of at most @most_last, lets
  * that stage shrink; 0 says that it cannot. */
-XcDigits xc_digits_factor (uint32_t length, uint32_t most_first,
-    uint32_t most_last, uint32_t most_radix);
+XcDigits xc_digits_factor (
+    uint32_t length, uint32_t most_first, uint32_t most_last, bool is_large);
 /* Sets the pitches, with @padding more cells in each of the first two. Returns
  * the cells of a line. */
 uint32_t xc_digits_lay_out (XcDigits *digits, const uint32_t padding[2]);

@@ -1,12 +1,9 @@
-/* The one kernel that runs any program of schedule.h. */
+/* What a thread does of any program of schedule.h. */
 #pragma once
 
 #include "kernels/fft/stage.cuh"
 #ifndef DEPTH
 #define DEPTH 9
-#endif
-#ifndef HINT
-#define HINT ".L2::128B"
 #endif
 
 namespace xc::fft {
@@ -23,96 +20,148 @@ unhoisted (const Settings &settings)
   return (&settings)[zero];
 }
 
-/* What one thread does of one phase. */
+/* One thread's items of one phase, all of one line. */
 struct Share {
   const Launch &launch;
   const XcFftPhase &phase;
-  const LineIndex line_index;
+  LineIndex line_index;
   float2 *cells;
   uint32_t first_item;
+  /* Loaded while the thread waits for the phase before. */
+  uint32_t first_entry;
+
+  XC_DEVICE uint32_t entry_of (uint32_t item) const
+  {
+    return __ldg (launch.entries + (phase.first_entry + item));
+  }
 
   XC_DEVICE float2 &operator() (uint32_t position) const
   {
-    return cells[__ldg (launch.entries + (phase.first_entry + position))];
+    return cells[entry_of (position) & 0xffff];
+  }
+
+  template <int radix, XcPhaseKind kind> XC_DEVICE void run_butterflies () const
+  {
+    uint32_t entry = first_entry;
+
+#pragma unroll 1
+    for (uint32_t i = first_item;; entry = entry_of (i)) {
+      Butterfly<radix>{
+        unhoisted (launch), unhoisted (phase), line_index, i, {}
+      }.template run<kind> (cells, entry);
+      i += launch.program.line_threads;
+      if (i >= phase.n_items)
+        return;
+    }
   }
 
   template <int radix> XC_DEVICE void run_stage () const
   {
-#pragma unroll 1
-    for (uint32_t i = first_item; i < phase.n_butterflies;
-         i += launch.program.line_threads)
-      Butterfly<radix>{
-        unhoisted (launch), unhoisted (phase), line_index, i, {}
-      }.run (cells);
+    if (phase.kind == XC_PHASE_STAGE)
+      run_butterflies<radix, XC_PHASE_STAGE> ();
+    else if (phase.kind == XC_PHASE_LAST_STAGE)
+      run_butterflies<radix, XC_PHASE_LAST_STAGE> ();
+    else if (phase.kind == XC_PHASE_TURN)
+      run_butterflies<radix, XC_PHASE_TURN> ();
+    else if (phase.kind == XC_PHASE_FEW_INPUTS)
+      run_butterflies<radix, XC_PHASE_FEW_INPUTS> ();
+    else
+      run_butterflies<radix, XC_PHASE_FEW_OUTPUTS> ();
   }
 
-  /* As a pass leaves them for the next: whole, and aligned in twos. */
-  XC_DEVICE bool has_adjacent_halves (const Line<float> &line) const
+  /* A whole half spectrum in cf32. That of a pair lies between two passes, so
+   * its two lines are adjacent and aligned. */
+  XC_DEVICE bool is_plain_half (
+      const Line<float> &line, const XcFftSide &side) const
   {
-    const XcFftSide &side = line.pass.input;
-
-    return line.is_half (side) && line.has_second && side.indices == nullptr &&
-        side.count == line.count_visits (side);
+    return xc_fft_is_half (&line.pass, &side) &&
+        side.format == XC_FORMAT_CF32 && side.indices == nullptr &&
+        side.count == phase.n_items;
   }
 
-  /* With many loads in flight, since nothing else hides their wait. */
-  XC_DEVICE void load_adjacent_halves (const Line<float> &line) const
+  /* With many loads in flight, since nothing else hides their wait. Those past
+   * the end repeat the last. */
+  template <bool is_pair, int depth>
+  XC_DEVICE void load_halves (const Line<float> &line) const
   {
-    constexpr int depth = DEPTH;
-    const XcFftSide &side = line.pass.input;
-    const Samples<XC_FORMAT_CF32> samples (line, side, line.batch.input);
-    const uint32_t step = launch.program.line_threads;
+    const Samples<XC_FORMAT_CF32> samples (
+        line, line.pass.input, line.batch.input);
+    const uint32_t step = launch.program.line_threads, count = phase.n_items;
 
-    for (uint32_t first = first_item; first < side.count;
-         first += depth * step) {
+    for (uint32_t first = first_item; first < count; first += depth * step) {
+      uint32_t entries[depth];
       float4 both[depth] = {};
 
 #pragma unroll
       for (int i = 0; i < depth; i++)
-        if (first + i * step < side.count)
-          both[i] = load_with_neighbours (
-              samples.first + size_t (first + i * step) * samples.step_bytes);
+        entries[i] = entry_of (min (first + i * step, count - 1));
 #pragma unroll
-      for (int i = 0; i < depth; i++)
-        if (first + i * step < side.count)
-          line.join_halves<const Share &> (*this, first + i * step,
-              { both[i].x, both[i].y }, { both[i].z, both[i].w });
+      for (int i = 0; i < depth; i++) {
+        const char *at =
+            samples.address (samples.first, min (first + i * step, count - 1));
+        const float2 lone = is_pair ? float2{} : load_once (at);
+
+        both[i] = is_pair ? load_two_once (at) : float4{ lone.x, lone.y, 0, 0 };
+      }
+#pragma unroll
+      for (int i = 0; i < depth; i++) {
+        const uint32_t cell = entries[i] & 0xffff, mirror = entries[i] >> 16;
+
+        if (first + i * step < count)
+          line.join_halves (cells[cell], cells[mirror],
+              { both[i].x, both[i].y }, { both[i].z, both[i].w },
+              cell == mirror);
+      }
     }
   }
 
-  /* The next blocks need the rest of its line of the cache. */
-  static XC_DEVICE float4 load_with_neighbours (const char *at)
+  XC_DEVICE void store_halves (const Line<float> &line) const
   {
-    float4 value;
+    constexpr int depth = 9;
+    const Samples<XC_FORMAT_CF32> samples (
+        line, line.pass.output, line.batch.output);
+    const uint32_t step = launch.program.line_threads, count = phase.n_items;
+    const float scale = launch.output_scale.x;
 
-#ifdef __CUDA_ARCH__
-    asm("ld.global.nc" HINT ".v4.f32 {%0, %1, %2, %3}, [%4];"
-        : "=f"(value.x), "=f"(value.y), "=f"(value.z), "=f"(value.w)
-        : "l"(at));
-#else
-    value = *(const float4 *) at;
-#endif
-    return value;
+    for (uint32_t first = first_item; first < count; first += depth * step) {
+      uint32_t entries[depth];
+
+#pragma unroll
+      for (int i = 0; i < depth; i++)
+        entries[i] = entry_of (min (first + i * step, count - 1));
+#pragma unroll
+      for (int i = 0; i < depth; i++) {
+        char *at = samples.address (samples.first, first + i * step);
+        float2 a, b;
+
+        line.split_halves (
+            cells[entries[i] & 0xffff], cells[entries[i] >> 16], a, b);
+        if (first + i * step < count && line.has_second)
+          *(float4 *) at = { a.x, a.y, b.x, b.y };
+        else if (first + i * step < count)
+          *(float2 *) at = { scale * a.x, scale * a.y };
+      }
+    }
   }
 
-  XC_DEVICE void run_by_position () const
+  template <bool is_large> XC_DEVICE void run_by_position () const
   {
     const Line<float> line (unhoisted (launch), line_index);
-    const XcFftPass &pass = line.pass;
-    const uint32_t step = launch.program.line_threads;
+    constexpr int depth = is_large ? 17 : DEPTH;
 
-    if (phase.kind == XC_PHASE_LOAD && has_adjacent_halves (line))
-      load_adjacent_halves (line);
-    else if (phase.kind == XC_PHASE_LOAD)
-      for (uint32_t i = first_item; i < line.count_visits (pass.input);
-           i += step)
+    if (phase.kind == XC_PHASE_LOAD && is_plain_half (line, line.pass.input))
+      return line.has_second ? load_halves<true, depth> (line)
+                             : load_halves<false, depth> (line);
+    if (phase.kind == XC_PHASE_STORE && is_plain_half (line, line.pass.output))
+      return store_halves (line);
+
+    for (uint32_t i = first_item; i < phase.n_items;
+         i += launch.program.line_threads)
+      if (phase.kind == XC_PHASE_LOAD)
         line.read<const Share &> (*this, i);
-    else if (phase.kind == XC_PHASE_MULTIPLY)
-      for (uint32_t i = first_item; i < pass.length; i += step)
+      else if (phase.kind == XC_PHASE_MULTIPLY)
         line.multiply<const Share &> (*this, i);
-    else
-      for (uint32_t i = first_item; i < line.count_visits (pass.output);
-           i += step)
+      else
         line.write<const Share &> (*this, i);
   }
 
@@ -122,15 +171,17 @@ struct Share {
   case radix: \
     return run_stage<radix> ();
 
+    if (first_item >= phase.n_items)
+      return;
     if constexpr (is_large)
       switch (phase.radix) {
         XC_FFT_LARGE_RADICES (XC_CASE)
       }
-    switch (phase.radix) {
-      XC_FFT_RADICES (XC_CASE)
-      default:
-        return run_by_position ();
-    }
+    else
+      switch (phase.radix) {
+        XC_FFT_RADICES (XC_CASE)
+      }
+    run_by_position<is_large> ();
 #undef XC_CASE
   }
 };
@@ -146,21 +197,21 @@ locate_block (const Launch &launch, uint32_t index)
   return { sharing + index, outer, group * launch.program.n_lines };
 }
 
-template <bool is_large>
-XC_DEVICE void
-run_phase (const Launch &launch, const XcFftPhase &phase, LineIndex block,
+XC_DEVICE Share
+take_share (const Launch &launch, const XcFftPhase &phase, LineIndex block,
     uint32_t thread, float2 *cells)
 {
-  const XcFftProgram &program = launch.program;
   uint32_t slow = thread;
   const uint32_t fast = xc_divide (&slow, phase.n_neighbours);
   const uint32_t line = phase.is_across_lines ? fast : slow;
-  const Share share = { launch, phase,
+  const uint32_t item = phase.is_across_lines ? slow : fast;
+  Share share = { launch, phase,
     { block.array, block.outer, block.inner + line },
-    cells + line * program.line_pitch, phase.is_across_lines ? slow : fast };
+    cells + line * launch.program.line_pitch,
+    block.inner + line < launch.n_inner ? item : UINT32_MAX, 0 };
 
-  if (block.inner + line < launch.n_inner)
-    share.run<is_large> ();
+  share.first_entry = share.entry_of (min (item, phase.n_items - 1));
+  return share;
 }
 
 } // namespace xc::fft

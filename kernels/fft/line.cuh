@@ -151,29 +151,24 @@ template <typename Real> struct Line {
     return position == 0 ? 0 : pass.length - position;
   }
 
-  /* Sets the line's values at @position and at its mirror, from the half
-   * spectra @a and @b of its two parts. */
-  template <typename Values>
-  XC_DEVICE void join_halves (
-      Values values, uint32_t position, Complex a, Complex b) const
+  /* The line's values at a position and at its mirror, from the half spectra @a
+   * and @b of its two parts. */
+  static XC_DEVICE void join_halves (Complex &value, Complex &mirrored,
+      Complex a, Complex b, bool is_own_mirror)
   {
-    if (mirror (position) == position)
+    if (is_own_mirror)
       a.y = b.y = 0;
-    values (position) = { a.x - b.y, -a.y - b.x };
-    values (mirror (position)) = { a.x + b.y, a.y - b.x };
+    value = { a.x - b.y, -a.y - b.x };
+    mirrored = { a.x + b.y, a.y - b.x };
   }
 
-  /* The positions that reading or writing visits: a half spectrum's each stand
-   * for their mirror too. */
-  XC_DEVICE uint32_t count_visits (const XcFftSide &side) const
+  static XC_DEVICE void split_halves (
+      Complex value, Complex mirrored, Complex &a, Complex &b)
   {
-    return is_half (side) ? pass.length / 2 + 1 : pass.length;
-  }
+    const Real half = 0.5;
 
-  XC_DEVICE bool is_half (const XcFftSide &side) const
-  {
-    return !xc_fft_is_real (&side) &&
-        (xc_fft_is_real (&pass.input) || xc_fft_is_real (&pass.output));
+    a = { half * (value.x + mirrored.x), half * (value.y - mirrored.y) };
+    b = { half * (value.y + mirrored.y), half * (mirrored.x - value.x) };
   }
 
   /* In these three, values (position) is a reference to the line's value. */
@@ -182,8 +177,9 @@ template <typename Real> struct Line {
   {
     const uint32_t index = xc_fft_index_at (&pass.input, pass.length, position);
 
-    if (is_half (pass.input))
-      join_halves (values, position, sample (index, 0), sample (index, 1));
+    if (xc_fft_is_half (&pass, &pass.input))
+      join_halves (values (position), values (mirror (position)),
+          sample (index, 0), sample (index, 1), mirror (position) == position);
     else
       values (position) = read_sample (index);
   }
@@ -196,17 +192,16 @@ template <typename Real> struct Line {
 
     if (index == XC_FFT_ABSENT)
       return;
-    if (!is_half (side))
+    if (!xc_fft_is_half (&pass, &side))
       return write_sample (index, values (position));
 
-    const Complex z = values (position), m = values (mirror (position));
     const size_t at = start (side) + index * side.step;
-    const Real half = 0.5;
+    Complex a, b;
 
-    store (at, half * (z.x + m.x), half * (z.y - m.y));
+    split_halves (values (position), values (mirror (position)), a, b);
+    store (at, a.x, a.y);
     if (has_second)
-      store (at + side.line_steps[XC_LINE_INNER], half * (z.y + m.y),
-          half * (m.x - z.x));
+      store (at + side.line_steps[XC_LINE_INNER], b.x, b.y);
   }
 
   /* Leaves the product conjugated, for the way back. */
@@ -214,7 +209,7 @@ template <typename Real> struct Line {
   XC_DEVICE void multiply (Values values, uint32_t position) const
   {
     const bool is_mirrored =
-        is_half (pass.reference) && 2 * position > pass.length;
+        xc_fft_is_half (&pass, &pass.reference) && 2 * position > pass.length;
     Complex s = load (batch.reference, pass.reference.format,
         start (pass.reference) + (is_mirrored ? mirror (position) : position));
     Complex t = values (position);

@@ -5,11 +5,11 @@
 
 using namespace xc::fft;
 
+#ifndef BIGREGS
+#define BIGREGS 128
+#endif
 #ifndef REGS
 #define REGS 64
-#endif
-#ifndef LARGE
-#define LARGE 0
 #endif
 
 namespace {
@@ -18,17 +18,18 @@ constexpr size_t turing_shared_bytes = 64 << 10;
 
 template <bool is_large>
 __global__ void
-__maxnreg__ (is_large ? 128 : REGS)
+__maxnreg__ (is_large ? BIGREGS : REGS)
     transform_lines (const __grid_constant__ Launch launch)
 {
   extern __shared__ float2 cells[];
   const LineIndex block = locate_block (launch, blockIdx.x);
 
   for (unsigned i = 0; i < launch.program.n_phases; i++) {
-    if (i > 0)
-      __syncthreads ();
-    run_phase<is_large> (
+    const Share share = take_share (
         launch, launch.program.phases[i], block, threadIdx.x, cells);
+
+    __syncthreads ();
+    share.run<is_large> ();
   }
 }
 
@@ -40,7 +41,7 @@ struct OwnEngine : XcFftEngine {
 auto
 kernel_of (const XcFftProgram &program)
 {
-  return program.has_large_radix ? transform_lines<LARGE>
+  return program.has_large_radix ? transform_lines<true>
                                  : transform_lines<false>;
 }
 
@@ -112,6 +113,8 @@ xc_fft_engine_cuda (XcContext *context, const XcFftPass *pass)
   if (engine == nullptr)
     return nullptr;
   engine->launch.pass = *pass;
+  engine->launch.output_scale = { float (pass->scale),
+    float (pass->operation == XC_FFT_FORWARD ? pass->scale : -pass->scale) };
 
   XcFftSchedule schedule;
   const bool is_ready = xc_fft_schedule (&schedule, pass,

@@ -112,3 +112,18 @@ xc_fft_lies_across_lines (const XcFftSide *side)
 {
   return side->step > 1 && side->step > side->line_steps[XC_LINE_INNER];
 }
+
+XC_INLINE bool
+xc_fft_is_half (const XcFftPass *pass, const XcFftSide *side)
+{
+  return !xc_fft_is_real (side) &&
+      (xc_fft_is_real (&pass->input) || xc_fft_is_real (&pass->output));
+}
+
+/* The positions that reading or writing visits: those of a half spectrum each
+ * stand for their mirror too. */
+XC_INLINE uint32_t
+xc_fft_count_visits (const XcFftPass *pass, const XcFftSide *side)
+{
+  return xc_fft_is_half (pass, side) ? pass->length / 2 + 1 : pass->length;
+}

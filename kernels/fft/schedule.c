@@ -23,6 +23,8 @@ knob (const XcFftPass *pass, const char *name, int fallback)
 /* Shared memory serves this many cells, to as many threads, at a time. */
 #define BANKS 16
 #define SAMPLED_THREADS (2 * BANKS)
+/* The kernel multiplies bytes in 32 bits. */
+#define MOST_STEP (UINT32_MAX / CELL_BYTES)
 #define MOST_LINES 256
 
 /* A phase before it has its tables. */
@@ -45,7 +47,7 @@ typedef struct {
 static bool
 has_short_step (const XcFftSide *side)
 {
-  return side->step <= UINT32_MAX / CELL_BYTES;
+  return side->step <= MOST_STEP;
 }
 
 bool
@@ -58,30 +60,35 @@ xc_fft_can_schedule (const XcFftPass *pass)
 
 /* A half spectrum takes two cells for each of its values. */
 static bool
-is_direct (const XcFftPass *pass, const XcFftSide *side, const XcFftSide *other)
+is_direct (const XcFftPass *pass, const XcFftSide *side)
 {
   return pass->length > 1 && side->indices == NULL &&
-      (xc_fft_is_real (side) || !xc_fft_is_real (other));
+      !xc_fft_is_half (pass, side);
 }
 
-static XcStageEnd
-choose_end (const XcFftPass *pass, const XcFftSide *side, uint32_t most_few)
+static XcStageAccess
+choose_access (const XcFftPass *pass, const XcFftSide *side)
 {
-  if (side->count == pass->length && side->first == 0)
-    return XC_END_WHOLE;
-  return side->count <= most_few && knob (pass, "FEW", 1) ? XC_END_FEW
-                                                          : XC_END_RUN;
+  return side->count == pass->length && side->first == 0 &&
+          side->step * pass->length <= MOST_STEP
+      ? XC_ACCESS_WHOLE
+      : XC_ACCESS_RUN;
 }
 
 static Draft *
 add_phase (Planner *planner, XcPhaseKind kind, bool is_reversed)
 {
+  const XcFftPass *pass = planner->pass;
   const unsigned index = planner->program->n_phases++;
   Draft *draft = &planner->drafts[index];
 
   *draft = (Draft){ .phase = &planner->program->phases[index],
     .is_reversed = is_reversed };
   draft->phase->kind = (uint8_t) kind;
+  draft->phase->n_items = xc_fft_count_visits (
+      pass, kind == XC_PHASE_LOAD ? &pass->input : &pass->output);
+  if (kind == XC_PHASE_MULTIPLY)
+    draft->phase->n_items = pass->length;
   return draft;
 }
 
@@ -91,12 +98,14 @@ add_stages (Planner *planner, bool is_reversed, unsigned first)
   const XcDigits *digits = &planner->digits[is_reversed];
 
   for (unsigned stage = first; stage < digits->count; stage++) {
-    Draft *draft = add_phase (planner, XC_PHASE_STAGE, is_reversed);
+    Draft *draft = add_phase (planner,
+        stage + 1 < digits->count ? XC_PHASE_STAGE : XC_PHASE_LAST_STAGE,
+        is_reversed);
 
     draft->stage = stage;
     draft->is_free = true;
     draft->phase->radix = (uint8_t) digits->radices[stage];
-    draft->phase->n_butterflies = planner->pass->length / draft->phase->radix;
+    draft->phase->n_items = planner->pass->length / draft->phase->radix;
   }
 }
 
@@ -110,7 +119,7 @@ static void
 add_way_back (Planner *planner)
 {
   const XcFftPass *pass = planner->pass;
-  const bool turns = pass->length > 1 && !xc_fft_is_real (&pass->input) &&
+  const bool turns = !xc_fft_is_real (&pass->input) &&
       pass->operation != XC_FFT_PHASE_CORRELATE && planner->digits[0].count > 1;
 
   if (turns) {
@@ -118,7 +127,7 @@ add_way_back (Planner *planner)
     Draft *draft = last_draft (planner);
 
     *draft = (Draft){ .phase = draft->phase, .is_reversed = true };
-    draft->phase->turns = true;
+    draft->phase->kind = XC_PHASE_TURN;
   } else {
     add_phase (planner, XC_PHASE_MULTIPLY, true);
   }
@@ -132,24 +141,29 @@ list_phases (Planner *planner)
   const bool has_product = xc_fft_has_product (pass->operation);
   XcFftPhase *first = &planner->program->phases[0];
 
-  if (!is_direct (pass, &pass->input, &pass->output))
+  if (!is_direct (pass, &pass->input))
     add_phase (planner, XC_PHASE_LOAD, false);
   add_stages (planner, false, 0);
   if (has_product)
     add_way_back (planner);
-  if (!is_direct (pass, &pass->output, &pass->input))
+  if (!is_direct (pass, &pass->output) || last_draft (planner)->phase == first)
     add_phase (planner, XC_PHASE_STORE, !has_product);
 
   Draft *last = last_draft (planner);
-  if (last->phase->kind == XC_PHASE_STAGE) {
-    last->phase->sink =
-        choose_end (pass, &pass->output, last->phase->n_butterflies);
+  if (last->phase->radix > 0) {
+    last->phase->kind = pass->output.count <= last->phase->n_items
+        ? XC_PHASE_FEW_OUTPUTS
+        : XC_PHASE_LAST_STAGE;
+    last->phase->access = choose_access (pass, &pass->output);
     last->is_after = true;
     last->is_free = false;
   }
-  if (first->kind == XC_PHASE_STAGE) {
-    first->source = choose_end (pass, &pass->input,
-        planner->digits[0].count > 1 ? 2 * first->n_butterflies : 0);
+  if (first->radix > 0) {
+    first->kind =
+        pass->input.count <= 2 * first->n_items && planner->digits[0].count > 1
+        ? XC_PHASE_FEW_INPUTS
+        : XC_PHASE_STAGE;
+    first->access = choose_access (pass, &pass->input);
     planner->drafts[0].is_free = false;
   }
   first->is_across_lines = xc_fft_lies_across_lines (&pass->input);
@@ -167,13 +181,13 @@ share_out_threads (Planner *planner, size_t most_cells)
   const bool is_across = xc_fft_lies_across_lines (&pass->input) ||
       xc_fft_lies_across_lines (&pass->output);
   const size_t usual_cells =
-      (size_t) knob (pass, "CELLS", is_across ? 8192 : 2048);
+      (size_t) knob (pass, "CELLS", is_across ? 4096 : 2048);
   uint32_t largest = 1, n_lines = 1;
 
   while (n_lines < MOST_LINES && 2 * n_lines * pass->length <= most_cells &&
       n_lines * pairing < pass->n_lines[XC_LINE_INNER] &&
       (2 * n_lines * pass->length <= usual_cells ||
-          (is_across && n_lines * pairing < (size_t) knob (pass, "ACROSS", 4))))
+          (is_across && n_lines * pairing < (size_t) knob (pass, "ACROSS", 2))))
     n_lines *= 2;
   for (unsigned i = 0; i < planner->digits[0].count; i++)
     largest = XC_MAX (largest, planner->digits[0].radices[i]);
@@ -193,7 +207,7 @@ cell_of_item (const Planner *planner, const Draft *draft, uint32_t item)
 {
   const XcDigits *digits = &planner->digits[draft->is_reversed];
 
-  return draft->phase->kind == XC_PHASE_STAGE
+  return draft->phase->radix > 0
       ? xc_digits_butterfly (digits, draft->stage, draft->is_after, item).cell
       : xc_digits_cell (digits, item);
 }
@@ -251,8 +265,7 @@ order_phases (Planner *planner)
     }
 
     const bool goes_both_ways = phase->kind == XC_PHASE_MULTIPLY ||
-        (phase->kind == XC_PHASE_STAGE && phase->source == XC_END_SHARED &&
-            phase->sink == XC_END_SHARED);
+        (phase->radix > 0 && phase->access == XC_ACCESS_SHARED);
     total += count_turns (planner, draft) * (goes_both_ways ? 2 : 1);
   }
   return total;
@@ -327,8 +340,7 @@ static uint32_t
 first_position (const XcFftPass *pass, const XcFftSide *side,
     const XcFftPhase *phase, uint32_t butterfly)
 {
-  const uint32_t index =
-      (phase->first_sample + butterfly) % phase->n_butterflies;
+  const uint32_t index = (phase->first_sample + butterfly) % phase->n_items;
 
   return (side->first + index) % pass->length;
 }
@@ -340,13 +352,13 @@ tabulate_stage (
   const XcFftPass *pass = planner->pass;
   const XcDigits *digits = &planner->digits[draft->is_reversed];
   XcFftPhase *phase = draft->phase;
-  const bool has_few_outputs = phase->sink == XC_END_FEW;
+  const bool has_few_outputs = phase->kind == XC_PHASE_FEW_OUTPUTS;
 
   phase->pitch = (uint16_t) digits->pitches[draft->stage];
   phase->first_sample =
       (pass->length -
           (has_few_outputs ? pass->output.first : pass->input.first)) %
-      phase->n_butterflies;
+      phase->n_items;
   phase->first_twiddles = (uint32_t) schedule->n_twiddles;
   phase->n_rows =
       has_few_outputs ? phase->radix : xc_digits_rows (digits, draft->stage);
@@ -354,18 +366,18 @@ tabulate_stage (
 
   for (uint32_t row = 0; row < phase->n_rows; row++)
     set_twiddles (schedule, phase, row,
-        phase->source == XC_END_FEW
+        phase->kind == XC_PHASE_FEW_INPUTS
             ? first_position (pass, &pass->input, phase, row)
             : row,
         has_few_outputs ? phase->radix : phase->n_rows * phase->radix);
 
-  for (uint32_t i = 0; i < phase->n_butterflies; i++) {
+  for (uint32_t i = 0; i < phase->n_items; i++) {
     XcButterfly butterfly =
         xc_digits_butterfly (digits, draft->stage, draft->is_after, i);
 
     if (has_few_outputs)
       butterfly.row =
-          first_position (pass, &pass->output, phase, i) / phase->n_butterflies;
+          first_position (pass, &pass->output, phase, i) / phase->n_items;
     schedule->entries[schedule->n_entries++] =
         butterfly.cell | butterfly.row << 16;
   }
@@ -389,12 +401,13 @@ tabulate (XcFftSchedule *schedule, const Planner *planner, XcError *error)
     draft->phase->n_neighbours = xc_divisor (draft->phase->is_across_lines
             ? planner->program->n_lines
             : planner->program->line_threads);
-    if (draft->phase->kind == XC_PHASE_STAGE)
+    if (draft->phase->radix > 0)
       tabulate_stage (schedule, planner, draft);
     else
       for (uint32_t position = 0; position < length; position++)
         schedule->entries[schedule->n_entries++] =
-            cell_of_item (planner, draft, position);
+            cell_of_item (planner, draft, position) |
+            cell_of_item (planner, draft, (length - position) % length) << 16;
   }
   return true;
 }
@@ -403,20 +416,23 @@ static XcDigits
 factor (const XcFftPass *pass)
 {
   const uint32_t length = pass->length;
-  uint32_t most_first = is_direct (pass, &pass->input, &pass->output)
-      ? 2 * length / pass->input.count
-      : 0;
-  uint32_t most_last = is_direct (pass, &pass->output, &pass->input)
-      ? length / pass->output.count
-      : 0;
+  uint32_t most_first =
+      is_direct (pass, &pass->input) ? 2 * length / pass->input.count : 0;
+  uint32_t most_last =
+      is_direct (pass, &pass->output) ? length / pass->output.count : 0;
 
   /* The way back ends with the first radix. */
   if (xc_fft_has_product (pass->operation)) {
     most_first = XC_MAX (most_first, most_last);
     most_last = 0;
   }
-  return xc_digits_factor (
-      length, most_first, most_last, (uint32_t) knob (pass, "RADIX", 16));
+  const XcDigits small =
+      xc_digits_factor (length, most_first, most_last, false);
+  const XcDigits large = xc_digits_factor (length, most_first, most_last, true);
+  return large.count > 0 && large.count < small.count &&
+          knob (pass, "RADIX", 32) > 16
+      ? large
+      : small;
 }
 
 bool
@@ -451,11 +467,11 @@ xc_fft_program_describe (const XcFftProgram *program, char *text, size_t size)
   for (unsigned i = 0; i < program->n_phases && used < size; i++) {
     const XcFftPhase *phase = &program->phases[i];
 
-    if (phase->kind == XC_PHASE_STAGE)
+    if (phase->radix > 0)
       used +=
           (size_t) snprintf (text + used, size - used, " %u%s", phase->radix,
-              phase->source == XC_END_FEW     ? " (few inputs)"
-                  : phase->sink == XC_END_FEW ? " (few outputs)"
-                                              : "");
+              phase->kind == XC_PHASE_FEW_INPUTS        ? " (few inputs)"
+                  : phase->kind == XC_PHASE_FEW_OUTPUTS ? " (few outputs)"
+                                                        : "");
   }
 }

@@ -14,10 +14,11 @@ XC_BEGIN_DECLS
 #define XC_FFT_MAX_STAGES 5
 #define XC_FFT_MAX_PHASES (2 * XC_FFT_MAX_STAGES + 3)
 #define XC_FFT_MAX_THREADS 512
-/* Calls X for each radix. */
+/* These call X for each radix of the two kernels. The second needs twice the
+ * registers. */
 #define XC_FFT_RADICES(X) \
   X (2) X (3) X (4) X (5) X (6) X (8) X (9) X (10) X (12) X (15) X (16)
-#define XC_FFT_LARGE_RADICES(X) X (18) X (20) X (24) X (32)
+#define XC_FFT_LARGE_RADICES(X) X (16) X (18) X (20) X (24) X (32)
 
 /* Divides numbers below 2^31 with a multiplication. */
 typedef struct {
@@ -49,39 +50,41 @@ xc_divide (uint32_t *number, XcDivisor divisor)
 
 /* A barrier follows each phase. */
 typedef enum {
-  XC_PHASE_LOAD,
   XC_PHASE_STAGE,
+  XC_PHASE_LAST_STAGE, /* which has no twiddles */
+  /* The last stage there and the first one back, with the product between. */
+  XC_PHASE_TURN,
+  /* The transform decomposition: a run so short that a butterfly has at most
+   * two inputs or one output, and shrinks to its twiddles. */
+  XC_PHASE_FEW_INPUTS,
+  XC_PHASE_FEW_OUTPUTS,
+  /* These have no radix. They go position by position, where a stage cannot. */
+  XC_PHASE_LOAD,
   XC_PHASE_MULTIPLY,
   XC_PHASE_STORE,
 } XcPhaseKind;
 
-/* Where a stage's butterflies read or write. */
+/* Where a stage reads, or a last stage writes. */
 typedef enum {
-  XC_END_SHARED,
-  XC_END_WHOLE, /* global memory that has every position */
-  XC_END_RUN,   /* global memory that has some */
-  /* The transform decomposition: a run so short that a butterfly has at most
-   * two inputs or one output, and shrinks to its twiddles. */
-  XC_END_FEW,
-} XcStageEnd;
+  XC_ACCESS_SHARED,
+  XC_ACCESS_WHOLE, /* global memory that has every position */
+  XC_ACCESS_RUN,   /* global memory that has some */
+} XcStageAccess;
 
 typedef struct {
   uint8_t kind;
   uint8_t radix;
-  uint8_t source;
-  uint8_t sink;
-  /* The last stage there and the first one back, with the product between. */
-  bool turns;
+  uint8_t access;
   /* Neighbouring threads take neighbouring lines, rather than positions. */
   bool is_across_lines;
   uint16_t pitch; /* between a butterfly's cells */
   XcDivisor n_neighbours;
-  uint32_t n_butterflies;
+  uint32_t n_items; /* butterflies, or positions */
   /* Of a short run, the first sample that butterfly 0 has or would have. */
   uint32_t first_sample;
   /* A stage has an entry for each butterfly, with its first cell in the low
    * half and its row of twiddles in the high one. The other phases have the
-   * cell of each position. */
+   * cell of each position there, and above it that of its mirror. */
   uint32_t first_entry;
   /* Row r has the powers 1 and 2 of its factor at r, 4 and 8 at r + n_rows, and
    * so on. */

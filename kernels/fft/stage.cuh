@@ -2,7 +2,7 @@
  * the lines in global memory. */
 #pragma once
 
-#include "kernels/fft/line.cuh"
+#include "kernels/fft/samples.cuh"
 #include "kernels/fft/schedule.h"
 
 namespace xc::fft {
@@ -11,56 +11,9 @@ struct Launch : Lines {
   XcFftProgram program;
   const uint32_t *entries;
   const float4 *twiddles;
+  float2 output_scale; /* of the two parts */
   /* Blocks that run together share a reference's lines, and then neighbours. */
   XcDivisor n_sharing, n_groups, n_outer;
-};
-
-/* A line's samples in one format, with no choice left to make for each. */
-template <XcFormat format> struct Samples {
-  char *first;
-  uint32_t step_bytes;
-  /* To the other part of a pair of real lines. A lone line stands in for it. */
-  size_t second_bytes;
-
-  XC_DEVICE Samples (
-      const Line<float> &line, const XcFftSide &side, const void *data)
-      : first ((char *) data + line.start (side) * bytes_of (format)),
-        step_bytes (uint32_t (side.step) * bytes_of (format)),
-        second_bytes (line.has_second
-                ? side.line_steps[XC_LINE_INNER] * bytes_of (format)
-                : 0)
-  {
-  }
-
-  using Part = std::conditional_t<format == XC_FORMAT_F16, __half, float>;
-
-  XC_DEVICE float2 load (uint32_t index) const
-  {
-    const char *at = first + size_t (index) * step_bytes;
-
-    if constexpr (format == XC_FORMAT_CF32)
-      return __ldg ((const float2 *) at);
-    else if constexpr (format == XC_FORMAT_CF16)
-      return __half22float2 (__ldg ((const __half2 *) at));
-    else
-      return { float (__ldg ((const Part *) at)),
-        float (__ldg ((const Part *) (at + second_bytes))) };
-  }
-
-  XC_DEVICE void store (uint32_t index, float2 value) const
-  {
-    char *at = first + size_t (index) * step_bytes;
-
-    __builtin_assume (__isGlobal (at));
-    if constexpr (format == XC_FORMAT_CF32) {
-      *(float2 *) at = value;
-    } else if constexpr (format == XC_FORMAT_CF16) {
-      *(__half2 *) at = __float22half2_rn (value);
-    } else {
-      *(Part *) (at + second_bytes) = Part (value.y);
-      *(Part *) at = Part (value.x);
-    }
-  }
 };
 
 template <int radix> struct Butterfly {
@@ -75,41 +28,42 @@ template <int radix> struct Butterfly {
     return { launch, line_index };
   }
 
-  /* Calls visit (value, sample) for each value that @side has a sample for. */
-  template <bool is_whole, typename Visit>
-  XC_DEVICE void for_samples (const XcFftSide &side, Visit visit)
+  /* Calls visit (value, samples, index) for each value that @side has. */
+  template <XcFormat format, bool is_whole, typename Visit>
+  XC_DEVICE void for_samples (
+      const XcFftSide &side, const void *data, Visit visit)
   {
-    const uint32_t first = is_whole ? index : index - side.first;
+    Samples<format> samples (line (), side, data);
 
+    if (is_whole)
+      samples.pick (index, phase.n_items);
 #pragma unroll
-    for (int i = 0; i < radix; i++) {
-      const uint32_t sample = first + i * phase.n_butterflies;
+    for (uint32_t i = 0; i < radix; i++) {
+      const uint32_t sample = index - side.first + i * phase.n_items;
       const uint32_t wrapped = min (sample, sample + launch.pass.length);
 
       if (is_whole || wrapped < side.count)
-        visit (v[i], is_whole ? sample : wrapped);
+        visit (v[i], samples, is_whole ? i : wrapped);
     }
   }
 
   template <XcFormat format, bool is_whole> XC_DEVICE void load_as ()
   {
-    const Samples<format> samples (
-        line (), launch.pass.input, launch.batch.input);
-
 #pragma unroll
     for (int i = 0; i < radix; i++)
       v[i] = { 0, 0 };
-    for_samples<is_whole> (launch.pass.input,
-        [&] (float2 &value, uint32_t at) { value = samples.load (at); });
+    for_samples<format, is_whole> (launch.pass.input, launch.batch.input,
+        [] (float2 &value, auto &samples, uint32_t at) {
+          value = samples.load (at);
+        });
   }
 
   template <XcFormat format, bool is_whole> XC_DEVICE void store_as ()
   {
-    const Samples<format> samples (
-        line (), launch.pass.output, launch.batch.output);
-
-    for_samples<is_whole> (launch.pass.output,
-        [&] (float2 value, uint32_t at) { samples.store (at, value); });
+    for_samples<format, is_whole> (launch.pass.output, launch.batch.output,
+        [] (float2 value, auto &samples, uint32_t at) {
+          samples.store (at, value);
+        });
   }
 
   XC_DEVICE void scale (float real, float imaginary)
@@ -119,11 +73,19 @@ template <int radix> struct Butterfly {
       v[i] = { v[i].x * real, v[i].y * imaginary };
   }
 
+  /* Of the imaginary parts; a lone real line has none. */
+  XC_DEVICE float input_sign () const
+  {
+    if (launch.pass.operation == XC_FFT_INVERSE)
+      return -1;
+    return xc_fft_is_real (&launch.pass.input) && !line ().has_second ? 0 : 1;
+  }
+
   XC_DEVICE void load ()
   {
     const XcFormat format = launch.pass.input.format;
 
-    if (format == XC_FORMAT_CF32 && phase.source == XC_END_WHOLE)
+    if (format == XC_FORMAT_CF32 && phase.access == XC_ACCESS_WHOLE)
       load_as<XC_FORMAT_CF32, true> ();
     else if (format == XC_FORMAT_CF32)
       load_as<XC_FORMAT_CF32, false> ();
@@ -133,19 +95,16 @@ template <int radix> struct Butterfly {
       load_as<XC_FORMAT_F32, false> ();
     else
       load_as<XC_FORMAT_F16, false> ();
-    if (launch.pass.operation == XC_FFT_INVERSE)
-      scale (1, -1);
-    else if (xc_fft_is_real (&launch.pass.input) && !line ().has_second)
-      scale (1, 0);
+    if (input_sign () != 1)
+      scale (1, input_sign ());
   }
 
   XC_DEVICE void store ()
   {
     const XcFormat format = launch.pass.output.format;
-    const bool is_whole = phase.sink == XC_END_WHOLE;
-    const float factor = float (launch.pass.scale);
-
-    scale (factor, launch.pass.operation == XC_FFT_FORWARD ? factor : -factor);
+    const bool is_whole = phase.access == XC_ACCESS_WHOLE;
+    if (launch.output_scale.x != 1 || launch.output_scale.y != 1)
+      scale (launch.output_scale.x, launch.output_scale.y);
     if (format == XC_FORMAT_CF32 && is_whole)
       store_as<XC_FORMAT_CF32, true> ();
     else if (format == XC_FORMAT_F32 && is_whole)
@@ -162,14 +121,12 @@ template <int radix> struct Butterfly {
 
   template <XcFormat format> XC_DEVICE void multiply_as ()
   {
-    const XcFftSide &side = launch.pass.reference;
-    const Samples<format> samples (line (), side, launch.batch.reference);
+    for_samples<format, true> (launch.pass.reference, launch.batch.reference,
+        [] (float2 &value, auto &samples, uint32_t at) {
+          const float2 reference = samples.load (at);
 
-    for_samples<true> (side, [&] (float2 &value, uint32_t at) {
-      const float2 reference = samples.load (at);
-
-      value = value * float2{ reference.x, -reference.y };
-    });
+          value = value * float2{ reference.x, -reference.y };
+        });
   }
 
   XC_DEVICE void turn ()
@@ -189,17 +146,38 @@ template <int radix> struct Butterfly {
   {
     const uint32_t sample = phase.first_sample + index;
 
-    return min (sample, sample - phase.n_butterflies);
+    return min (sample, sample - phase.n_items);
+  }
+
+  template <XcFormat format> XC_DEVICE void load_two_as ()
+  {
+    const Samples<format> samples (
+        line (), launch.pass.input, launch.batch.input);
+
+#pragma unroll
+    for (int i = 0; i < 2; i++) {
+      const uint32_t sample = first_sample () + i * phase.n_items;
+
+      v[i] =
+          sample < launch.pass.input.count ? samples.load (sample) : float2{};
+    }
   }
 
   XC_DEVICE void load_few ()
   {
-    const uint32_t count = launch.pass.input.count;
-    const uint32_t first = first_sample ();
-    const uint32_t second = first + phase.n_butterflies;
+    const XcFormat format = launch.pass.input.format;
 
-    spread_two (v, line ().read_sample (first < count ? first : XC_FFT_ABSENT),
-        line ().read_sample (second < count ? second : XC_FFT_ABSENT));
+    if (format == XC_FORMAT_CF32)
+      load_two_as<XC_FORMAT_CF32> ();
+    else if (format == XC_FORMAT_CF16)
+      load_two_as<XC_FORMAT_CF16> ();
+    else if (format == XC_FORMAT_F32)
+      load_two_as<XC_FORMAT_F32> ();
+    else
+      load_two_as<XC_FORMAT_F16> ();
+
+    const float sign = input_sign ();
+    spread_two (v, { v[0].x, sign * v[0].y }, { v[1].x, sign * v[1].y });
   }
 
   XC_DEVICE void store_few ()
@@ -213,47 +191,45 @@ template <int radix> struct Butterfly {
       line ().write_sample (sample, v[0]);
   }
 
-  XC_DEVICE void apply_twiddles (uint32_t row)
+  template <XcPhaseKind kind>
+  XC_DEVICE void run (float2 *line_cells, uint32_t entry)
   {
-    const float4 *first = launch.twiddles + (phase.first_twiddles + row);
-    const float4 pairs[] = { __ldg (first),
-      radix > 4 ? __ldg (first + phase.n_rows) : float4{},
-      radix > 16 ? __ldg (first + 2 * phase.n_rows) : float4{} };
-
-    twiddle (v, pairs);
-  }
-
-  XC_DEVICE void run (float2 *line_cells)
-  {
-    const uint32_t entry = __ldg (launch.entries + (phase.first_entry + index));
+    const float4 *row =
+        launch.twiddles + (phase.first_twiddles + (entry >> 16));
+    const bool needs_twiddles = kind != XC_PHASE_LAST_STAGE;
+    const float4 twiddles[] = { needs_twiddles ? __ldg (row) : float4{},
+      needs_twiddles && radix > 4 ? __ldg (row + phase.n_rows) : float4{},
+      needs_twiddles && radix > 16 ? __ldg (row + 2 * phase.n_rows)
+                                   : float4{} };
     float2 *cells = line_cells + (entry & 0xffff);
     const uint32_t pitch = phase.pitch;
 
-    if (phase.source == XC_END_SHARED) {
+    if (kind == XC_PHASE_FEW_INPUTS) {
+      load_few ();
+    } else if (kind == XC_PHASE_STAGE && phase.access != XC_ACCESS_SHARED) {
+      load ();
+    } else {
 #pragma unroll
       for (int i = 0; i < radix; i++)
         v[i] = cells[i * pitch];
-    } else if (phase.source == XC_END_FEW) {
-      load_few ();
-    } else {
-      load ();
     }
 
-    if (phase.source != XC_END_FEW && phase.sink != XC_END_FEW)
+    if (kind != XC_PHASE_FEW_INPUTS && kind != XC_PHASE_FEW_OUTPUTS)
       transform (v);
-    if (phase.turns)
+    if (kind == XC_PHASE_TURN)
       turn ();
-    if (phase.n_rows > 1)
-      apply_twiddles (entry >> 16);
+    if (needs_twiddles)
+      twiddle (v, twiddles);
 
-    if (phase.sink == XC_END_SHARED) {
+    if (kind == XC_PHASE_FEW_OUTPUTS) {
+      store_few ();
+    } else if (kind == XC_PHASE_LAST_STAGE &&
+        phase.access != XC_ACCESS_SHARED) {
+      store ();
+    } else {
 #pragma unroll
       for (int i = 0; i < radix; i++)
         cells[i * pitch] = v[i];
-    } else if (phase.sink == XC_END_FEW) {
-      store_few ();
-    } else {
-      store ();
     }
   }
 };
