@@ -108,6 +108,20 @@ GST_START_TEST (the_printed_line_gives_the_same_with_awkward_names)
 }
 GST_END_TEST
 
+GST_START_TEST (the_last_value_of_a_property_replaces_the_others)
+{
+  g_auto (TestOutcome) outcome = test_shell (SEARCH
+      "--print --step 7 --border 3 --correlate clip-sigma=0 a.mrc b.mrc",
+      "", 0);
+
+  test_assert_mentions (outcome.output, " step-deg=7 ");
+  test_assert_mentions (outcome.output, " border=3 ");
+  test_assert_mentions (outcome.output, " clip-sigma=0 ");
+  fail_if (g_regex_match_simple (
+      "step-deg=45|border=10|clip-sigma=5", outcome.output, 0, 0));
+}
+GST_END_TEST
+
 GST_START_TEST (a_failed_run_leaves_the_old_table_whole)
 {
   static const struct {
@@ -154,6 +168,7 @@ add_cases (TCase *cases)
 {
   tcase_add_test (cases, the_script_finds_the_particle);
   tcase_add_test (cases, the_printed_line_gives_the_same_with_awkward_names);
+  tcase_add_test (cases, the_last_value_of_a_property_replaces_the_others);
   tcase_add_test (cases, a_failed_run_leaves_the_old_table_whole);
   tcase_add_test (cases, a_long_search_tells_the_time_left_until_ctrl_c);
 }
