@@ -17,6 +17,9 @@
  * two, which would share a few sets of the caches. */
 #define LINE_ALIGNMENT 16
 #define CONFLICTING_PITCH 256
+#define GROUP_BITS 2
+#define GROUP_ROWS (1 << GROUP_BITS)
+#define LEAST_GROUPED_LENGTH 2048
 
 enum {
   Z,
@@ -300,6 +303,29 @@ describe_steps (XcContext *context, XcFft *plan, const XcFftSpec *spec)
   return true;
 }
 
+/* A GPU's block holds few long rows, and would gather them in small pieces from
+ * lines along y. So the pass before stores groups of rows: [y / 4][x][y % 4].
+ */
+static void
+group_rows (XcFftPass *columns, XcFftPass *rows)
+{
+  const size_t n_rows = rows->n_lines[XC_LINE_INNER];
+  const size_t group_step = GROUP_ROWS * (size_t) rows->input.count;
+
+  if (!xc_fft_is_real (&rows->output) || rows->is_double ||
+      rows->length < (size_t) (getenv ("K_GROUP") ? atoi (getenv ("K_GROUP"))
+                                                  : LEAST_GROUPED_LENGTH) ||
+      n_rows % GROUP_ROWS != 0)
+    return;
+  columns->output.group_bits = GROUP_BITS;
+  columns->output.step = rows->input.line_steps[XC_LINE_OUTER] = group_step;
+  columns->output.line_steps[XC_LINE_INNER] = rows->input.step = GROUP_ROWS;
+  rows->n_lines[XC_LINE_OUTER] = n_rows / GROUP_ROWS;
+  rows->n_lines[XC_LINE_INNER] = GROUP_ROWS;
+  rows->output.line_steps[XC_LINE_OUTER] =
+      GROUP_ROWS * rows->output.line_steps[XC_LINE_INNER];
+}
+
 static int
 index_of_arrays (const XcFft *plan)
 {
@@ -316,6 +342,9 @@ make_engines (XcContext *context, XcFft *plan)
 
   plan->batch_arrays =
       plan->rank == 1 ? room : XC_MAX (XC_MIN (fitting, MOST_ARRAYS), 1);
+  if (context->backend == XC_BACKEND_CUDA && plan->rank == 2)
+    group_rows (&plan->steps[plan->n_steps - 2].pass,
+        &plan->steps[plan->n_steps - 1].pass);
   for (unsigned i = 0; i < plan->n_steps; i++) {
     Step *step = &plan->steps[i];
     const size_t used = strlen (plan->path);

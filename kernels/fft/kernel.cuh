@@ -210,7 +210,14 @@ take_share (const Launch &launch, const XcFftPhase &phase, LineIndex block,
     cells + line * launch.program.line_pitch,
     block.inner + line < launch.n_inner ? item : UINT32_MAX, 0 };
 
-  share.first_entry = share.entry_of (min (item, phase.n_items - 1));
+  const uint32_t *entry =
+      launch.entries + (phase.first_entry + min (item, phase.n_items - 1));
+
+  /* A load that the compiler leaves before the barrier. */
+  XC_PTX (volatile("ld.global.u32 %0, [%1];"
+                   : "=r"(share.first_entry)
+                   : "l"(entry)),
+      share.first_entry = *entry);
   return share;
 }
 

@@ -138,7 +138,8 @@ template <typename Real> struct Line {
   XC_DEVICE void write_sample (uint32_t index, Complex value) const
   {
     const XcFftSide &side = pass.output;
-    const size_t at = start (side) + index * side.step;
+    const size_t at = start (side) + (index >> side.group_bits) * side.step +
+        (index & ((1U << side.group_bits) - 1));
     const Real second = pass.operation == XC_FFT_FORWARD ? value.y : -value.y;
 
     store (at, value.x, second);

@@ -9,7 +9,7 @@ using namespace xc::fft;
 #define BIGREGS 128
 #endif
 #ifndef REGS
-#define REGS 64
+#define REGS 80
 #endif
 
 namespace {

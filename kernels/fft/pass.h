@@ -28,6 +28,9 @@ typedef struct {
   uint32_t first;
   uint32_t count;
   const uint32_t *indices;
+  /* Only for a GPU's cf32 output: 2^this samples adjoin, and the step leads
+   * from one such group to the next. */
+  uint32_t group_bits;
 } XcFftSide;
 
 /* If the input or the output is real, the spectrum is the half one. As in
@@ -110,7 +113,8 @@ xc_fft_pairs_lines (const XcFftPass *pass)
 XC_INLINE bool
 xc_fft_lies_across_lines (const XcFftSide *side)
 {
-  return side->step > 1 && side->step > side->line_steps[XC_LINE_INNER];
+  return side->group_bits == 0 && side->step > 1 &&
+      side->step > side->line_steps[XC_LINE_INNER];
 }
 
 XC_INLINE bool

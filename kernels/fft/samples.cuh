@@ -67,24 +67,27 @@ template <XcFormat format> struct Samples {
   /* The other part of a pair of real lines. A lone line stands in for it. */
   char *second;
   uint32_t step_bytes;
+  uint32_t group_bits;
 
-  XC_DEVICE Samples (
-      const Line<float> &line, const XcFftSide &side, const void *data)
+  XC_DEVICE Samples (const Line<float> &line, const XcFftSide &side,
+      const void *data, bool is_output = false)
       : first ((char *) data + line.start (side) * bytes_of (format)),
         second (first +
             (line.has_second
                     ? side.line_steps[XC_LINE_INNER] * bytes_of (format)
                     : 0)),
-        step_bytes (uint32_t (side.step) * bytes_of (format))
+        step_bytes (uint32_t (side.step) * bytes_of (format)),
+        group_bits (format == XC_FORMAT_CF32 && is_output ? side.group_bits : 0)
   {
   }
 
-  /* Keeps every @stride-th sample from @start on. */
+  /* Keeps every @stride-th sample from @start on, in whole groups. */
   XC_DEVICE void pick (uint32_t start, uint32_t stride)
   {
-    first += size_t (start) * step_bytes;
-    second += size_t (start) * step_bytes;
-    step_bytes *= stride;
+    first = address (first, start);
+    second = address (second, start);
+    step_bytes *= stride >> group_bits;
+    group_bits = 0;
   }
 
   /* One instruction, which the compiler would make several. */
@@ -92,6 +95,8 @@ template <XcFormat format> struct Samples {
   {
     char *at;
 
+    start += (index & ((1U << group_bits) - 1)) * sizeof (float2);
+    index >>= group_bits;
     XC_PTX (("mad.wide.u32 %0, %1, %2, %3;"
                 : "=l"(at)
                 : "r"(step_bytes), "r"(index), "l"(start)),

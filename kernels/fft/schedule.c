@@ -25,6 +25,8 @@ knob (const XcFftPass *pass, const char *name, int fallback)
 #define SAMPLED_THREADS (2 * BANKS)
 /* The kernel multiplies bytes in 32 bits. */
 #define MOST_STEP (UINT32_MAX / CELL_BYTES)
+/* To write less than this at a time is several times as slow. */
+#define SECTOR_CELLS 4
 #define MOST_LINES 256
 
 /* A phase before it has its tables. */
@@ -67,9 +69,10 @@ is_direct (const XcFftPass *pass, const XcFftSide *side)
 }
 
 static XcStageAccess
-choose_access (const XcFftPass *pass, const XcFftSide *side)
+choose_access (const XcFftPass *pass, const XcFftSide *side, uint32_t stride)
 {
   return side->count == pass->length && side->first == 0 &&
+          stride % (1U << side->group_bits) == 0 &&
           side->step * pass->length <= MOST_STEP
       ? XC_ACCESS_WHOLE
       : XC_ACCESS_RUN;
@@ -154,7 +157,8 @@ list_phases (Planner *planner)
     last->phase->kind = pass->output.count <= last->phase->n_items
         ? XC_PHASE_FEW_OUTPUTS
         : XC_PHASE_LAST_STAGE;
-    last->phase->access = choose_access (pass, &pass->output);
+    last->phase->access =
+        choose_access (pass, &pass->output, last->phase->n_items);
     last->is_after = true;
     last->is_free = false;
   }
@@ -163,7 +167,7 @@ list_phases (Planner *planner)
         pass->input.count <= 2 * first->n_items && planner->digits[0].count > 1
         ? XC_PHASE_FEW_INPUTS
         : XC_PHASE_STAGE;
-    first->access = choose_access (pass, &pass->input);
+    first->access = choose_access (pass, &pass->input, first->n_items);
     planner->drafts[0].is_free = false;
   }
   first->is_across_lines = xc_fft_lies_across_lines (&pass->input);
@@ -181,20 +185,27 @@ share_out_threads (Planner *planner, size_t most_cells)
   const bool is_across = xc_fft_lies_across_lines (&pass->input) ||
       xc_fft_lies_across_lines (&pass->output);
   const size_t usual_cells =
-      (size_t) knob (pass, "CELLS", is_across ? 4096 : 2048);
+      (size_t) knob (pass, "CELLS", is_across ? 8192 : 2048);
   uint32_t largest = 1, n_lines = 1;
 
   while (n_lines < MOST_LINES && 2 * n_lines * pass->length <= most_cells &&
       n_lines * pairing < pass->n_lines[XC_LINE_INNER] &&
       (2 * n_lines * pass->length <= usual_cells ||
-          (is_across && n_lines * pairing < (size_t) knob (pass, "ACROSS", 2))))
+          (xc_fft_lies_across_lines (&pass->output) &&
+              n_lines * pairing < SECTOR_CELLS)))
     n_lines *= 2;
   for (unsigned i = 0; i < planner->digits[0].count; i++)
     largest = XC_MAX (largest, planner->digits[0].radices[i]);
 
   const uint32_t n_butterflies = pass->length / largest;
   const uint32_t most_threads =
-      XC_MAX ((uint32_t) knob (pass, "THREADS", 256) / n_lines, 1);
+      XC_MAX ((uint32_t) knob (pass, "THREADS",
+                  is_across || xc_fft_is_half (pass, &pass->input) ||
+                          pass->length > 6144
+                      ? 256
+                      : 128) /
+              n_lines,
+          1);
   const uint32_t even =
       XC_DIV_UP (n_butterflies, XC_DIV_UP (n_butterflies, most_threads));
   program->n_lines = n_lines;

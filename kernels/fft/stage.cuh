@@ -29,11 +29,12 @@ template <int radix> struct Butterfly {
   }
 
   /* Calls visit (value, samples, index) for each value that @side has. */
-  template <XcFormat format, bool is_whole, typename Visit>
+  template <XcFormat format, bool is_whole, bool is_output = false,
+      typename Visit>
   XC_DEVICE void for_samples (
       const XcFftSide &side, const void *data, Visit visit)
   {
-    Samples<format> samples (line (), side, data);
+    Samples<format> samples (line (), side, data, is_output);
 
     if (is_whole)
       samples.pick (index, phase.n_items);
@@ -60,8 +61,8 @@ template <int radix> struct Butterfly {
 
   template <XcFormat format, bool is_whole> XC_DEVICE void store_as ()
   {
-    for_samples<format, is_whole> (launch.pass.output, launch.batch.output,
-        [] (float2 value, auto &samples, uint32_t at) {
+    for_samples<format, is_whole, true> (launch.pass.output,
+        launch.batch.output, [] (float2 value, auto &samples, uint32_t at) {
           samples.store (at, value);
         });
   }

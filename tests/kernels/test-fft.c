@@ -448,6 +448,32 @@ GST_START_TEST (every_product_of_2_3_and_5_is_transformed)
 }
 GST_END_TEST
 
+/* On a GPU, long real rows lie between passes in groups of four. */
+static const gsize grouped[][XC_FFT_MAX_RANK] = { { 4, 2048 }, { 12, 2160 },
+  { 28, 2048 }, { 20, 2100 }, { 64, 2048 }, { 90, 2048 } };
+
+GST_START_TEST (long_rows_are_kept_in_fours)
+{
+  static const gsize listed[] = { 3, 0, 2, 1 };
+
+  for (guint i = 0; i < 8; i++) {
+    Case test = whole_case (
+        i % 2 ? XC_FFT_INVERSE : XC_FFT_CORRELATE, TRUE, grouped[__i__]);
+    XcFftAxis *rows = &test.spec.axes[0];
+
+    if (i / 2 == 1)
+      rows->output = (XcFftSamples){ XC_FFT_RUN, 4, draw (rows->length), NULL };
+    else if (i / 2 == 2)
+      rows->output =
+          (XcFftSamples){ XC_FFT_RUN, rows->length / 4 * 4, 3, NULL };
+    else if (i / 2 == 3)
+      rows->output = (XcFftSamples){ XC_FFT_LIST, 4, 0, listed };
+    test.n_arrays = 1 + i % 2;
+    check (&test);
+  }
+}
+GST_END_TEST
+
 static const struct {
   XcFftOperation operation;
   gsize lengths[XC_FFT_MAX_RANK], n_arrays;
@@ -560,6 +586,7 @@ add_cases (TCase *cases)
   tcase_add_loop_test (cases, random_transforms_match_the_naive_ones, 0,
       3 * (XC_FFT_PHASE_CORRELATE + 1));
   TEST_ADD_FOR_EACH (cases, every_product_of_2_3_and_5_is_transformed, passes);
+  TEST_ADD_FOR_EACH (cases, long_rows_are_kept_in_fours, grouped);
   TEST_ADD_FOR_EACH (cases, long_axes_and_large_batches_are_transformed, large);
   tcase_add_loop_test (
       cases, neither_threads_nor_a_neighbours_nan_change_a_bit, 0, 3);
