@@ -313,9 +313,7 @@ group_rows (XcFftPass *columns, XcFftPass *rows)
   const size_t group_step = GROUP_ROWS * (size_t) rows->input.count;
 
   if (!xc_fft_is_real (&rows->output) || rows->is_double ||
-      rows->length < (size_t) (getenv ("K_GROUP") ? atoi (getenv ("K_GROUP"))
-                                                  : LEAST_GROUPED_LENGTH) ||
-      n_rows % GROUP_ROWS != 0)
+      rows->length < LEAST_GROUPED_LENGTH || n_rows % GROUP_ROWS != 0)
     return;
   columns->output.group_bits = GROUP_BITS;
   columns->output.step = rows->input.line_steps[XC_LINE_OUTER] = group_step;

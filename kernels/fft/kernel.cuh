@@ -2,9 +2,6 @@
 #pragma once
 
 #include "kernels/fft/stage.cuh"
-#ifndef DEPTH
-#define DEPTH 9
-#endif
 
 namespace xc::fft {
 
@@ -147,7 +144,9 @@ struct Share {
   template <bool is_large> XC_DEVICE void run_by_position () const
   {
     const Line<float> line (unhoisted (launch), line_index);
-    constexpr int depth = is_large ? 17 : DEPTH;
+    /* A thread has half as many positions as values of a butterfly, and one
+     * more. */
+    constexpr int depth = is_large ? 17 : 9;
 
     if (phase.kind == XC_PHASE_LOAD && is_plain_half (line, line.pass.input))
       return line.has_second ? load_halves<true, depth> (line)

@@ -5,20 +5,14 @@
 
 using namespace xc::fft;
 
-#ifndef BIGREGS
-#define BIGREGS 128
-#endif
-#ifndef REGS
-#define REGS 80
-#endif
-
 namespace {
 
 constexpr size_t turing_shared_bytes = 64 << 10;
 
+/* The least registers that keep the loops fast. */
 template <bool is_large>
 __global__ void
-__maxnreg__ (is_large ? BIGREGS : REGS)
+__maxnreg__ (is_large ? 128 : 80)
     transform_lines (const __grid_constant__ Launch launch)
 {
   extern __shared__ float2 cells[];

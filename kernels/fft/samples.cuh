@@ -12,22 +12,13 @@ namespace xc::fft {
 #else
 #define XC_PTX(instruction, plain) plain
 #endif
-#ifndef NOAL
-#define NOAL ".L1::no_allocate"
-#endif
-#ifndef NOALST
-#define NOALST ".L1::no_allocate"
-#endif
-#ifndef HINT
-#define HINT ".L2::128B"
-#endif
 
 XC_DEVICE float2
 load_once (const char *at)
 {
   float2 v;
 
-  XC_PTX (("ld.global.nc" NOAL ".v2.f32 {%0, %1}, [%2];"
+  XC_PTX (("ld.global.nc.L1::no_allocate.v2.f32 {%0, %1}, [%2];"
               : "=f"(v.x), "=f"(v.y)
               : "l"(at)),
       v = *(const float2 *) at);
@@ -40,9 +31,10 @@ load_two_once (const char *at)
 {
   float4 v;
 
-  XC_PTX (("ld.global.nc" NOAL HINT ".v4.f32 {%0, %1, %2, %3}, [%4];"
-              : "=f"(v.x), "=f"(v.y), "=f"(v.z), "=f"(v.w)
-              : "l"(at)),
+  XC_PTX (
+      ("ld.global.nc.L1::no_allocate.L2::128B.v4.f32 {%0, %1, %2, %3}, [%4];"
+          : "=f"(v.x), "=f"(v.y), "=f"(v.z), "=f"(v.w)
+          : "l"(at)),
       v = *(const float4 *) at);
   return v;
 }
@@ -50,7 +42,7 @@ load_two_once (const char *at)
 XC_DEVICE void
 store_once (char *at, float2 v)
 {
-  XC_PTX (volatile("st.global" NOALST ".v2.f32 [%0], {%1, %2};" ::"l"(at),
+  XC_PTX (volatile("st.global.L1::no_allocate.v2.f32 [%0], {%1, %2};" ::"l"(at),
               "f"(v.x), "f"(v.y)),
       *(float2 *) at = v);
 }
@@ -58,7 +50,7 @@ store_once (char *at, float2 v)
 XC_DEVICE void
 store_once (char *at, float v)
 {
-  XC_PTX (volatile("st.global" NOALST ".f32 [%0], %1;" ::"l"(at), "f"(v)),
+  XC_PTX (volatile("st.global.L1::no_allocate.f32 [%0], %1;" ::"l"(at), "f"(v)),
       *(float *) at = v);
 }
 

@@ -5,20 +5,6 @@
 
 #include "kernels/fft/digits.h"
 
-static int
-knob (const XcFftPass *pass, const char *name, int fallback)
-{
-  char key[64];
-  snprintf (key, sizeof key, "K_%s_%s", name,
-      xc_fft_has_product (pass->operation) ? "F"
-          : xc_fft_is_real (&pass->output) ? "R"
-          : xc_fft_is_real (&pass->input)  ? "I"
-          : pass->input.step != 1          ? "Z"
-                                           : "C");
-  const char *text = getenv (key);
-  return text != NULL ? atoi (text) : fallback;
-}
-
 #define CELL_BYTES (2 * sizeof (float))
 /* Shared memory serves this many cells, to as many threads, at a time. */
 #define BANKS 16
@@ -27,7 +13,11 @@ knob (const XcFftPass *pass, const char *name, int fallback)
 #define MOST_STEP (UINT32_MAX / CELL_BYTES)
 /* To write less than this at a time is several times as slow. */
 #define SECTOR_CELLS 4
-#define MOST_LINES 256
+#define CACHE_LINE_CELLS 16
+#define USUAL_CELLS 2048
+#define ACROSS_CELLS 8192
+#define LONG_LINE 6144
+#define MOST_THREADS 256
 
 /* A phase before it has its tables. */
 typedef struct {
@@ -174,43 +164,58 @@ list_phases (Planner *planner)
   last->phase->is_across_lines = xc_fft_lies_across_lines (&pass->output);
 }
 
-/* Lines that lie across each other must fill the sectors of global memory, and
- * short ones must fill a block. */
+static bool
+is_across (const XcFftPass *pass)
+{
+  return xc_fft_lies_across_lines (&pass->input) ||
+      xc_fft_lies_across_lines (&pass->output);
+}
+
+/* Short lines must fill a block, and those that lie across each other the
+ * pieces in which global memory moves. */
+static uint32_t
+count_lines (const XcFftPass *pass, size_t most_cells)
+{
+  const size_t pairing = xc_fft_pairs_lines (pass) ? 2 : 1;
+  uint32_t n_lines = 1;
+
+  for (;; n_lines *= 2) {
+    const size_t width = n_lines * pairing,
+                 doubled = 2 * n_lines * pass->length;
+    const bool gains = doubled <= USUAL_CELLS ||
+        (is_across (pass) && width < CACHE_LINE_CELLS &&
+            doubled <= ACROSS_CELLS) ||
+        (xc_fft_lies_across_lines (&pass->output) && width < SECTOR_CELLS);
+
+    if (!gains || n_lines == MOST_THREADS || doubled > most_cells ||
+        width >= pass->n_lines[XC_LINE_INNER])
+      return n_lines;
+  }
+}
+
+/* Fewer threads share the cost of starting a phase among more butterflies. More
+ * hide the wait for scattered lines. */
 static void
 share_out_threads (Planner *planner, size_t most_cells)
 {
   const XcFftPass *pass = planner->pass;
-  XcFftProgram *program = planner->program;
-  const size_t pairing = xc_fft_pairs_lines (pass) ? 2 : 1;
-  const bool is_across = xc_fft_lies_across_lines (&pass->input) ||
-      xc_fft_lies_across_lines (&pass->output);
-  const size_t usual_cells =
-      (size_t) knob (pass, "CELLS", is_across ? 8192 : 2048);
-  uint32_t largest = 1, n_lines = 1;
+  const uint32_t n_lines = count_lines (pass, most_cells);
+  const bool needs_most = is_across (pass) ||
+      xc_fft_is_half (pass, &pass->input) || pass->length > LONG_LINE;
+  const uint32_t most_threads =
+      XC_DIV_UP (needs_most ? MOST_THREADS : MOST_THREADS / 2, n_lines);
+  uint32_t largest = 1;
 
-  while (n_lines < MOST_LINES && 2 * n_lines * pass->length <= most_cells &&
-      n_lines * pairing < pass->n_lines[XC_LINE_INNER] &&
-      (2 * n_lines * pass->length <= usual_cells ||
-          (xc_fft_lies_across_lines (&pass->output) &&
-              n_lines * pairing < SECTOR_CELLS)))
-    n_lines *= 2;
   for (unsigned i = 0; i < planner->digits[0].count; i++)
     largest = XC_MAX (largest, planner->digits[0].radices[i]);
 
   const uint32_t n_butterflies = pass->length / largest;
-  const uint32_t most_threads =
-      XC_MAX ((uint32_t) knob (pass, "THREADS",
-                  is_across || xc_fft_is_half (pass, &pass->input) ||
-                          pass->length > 6144
-                      ? 256
-                      : 128) /
-              n_lines,
-          1);
   const uint32_t even =
       XC_DIV_UP (n_butterflies, XC_DIV_UP (n_butterflies, most_threads));
-  program->n_lines = n_lines;
-  program->line_threads = even > BANKS ? XC_ROUND_UP (even, BANKS) : even;
-  program->has_large_radix = largest > 16;
+  planner->program->n_lines = n_lines;
+  planner->program->line_threads =
+      even > BANKS ? XC_ROUND_UP (even, BANKS) : even;
+  planner->program->has_large_radix = largest > 16;
 }
 
 static uint32_t
@@ -440,10 +445,7 @@ factor (const XcFftPass *pass)
   const XcDigits small =
       xc_digits_factor (length, most_first, most_last, false);
   const XcDigits large = xc_digits_factor (length, most_first, most_last, true);
-  return large.count > 0 && large.count < small.count &&
-          knob (pass, "RADIX", 32) > 16
-      ? large
-      : small;
+  return large.count > 0 && large.count < small.count ? large : small;
 }
 
 bool

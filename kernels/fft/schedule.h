@@ -13,8 +13,7 @@ XC_BEGIN_DECLS
 #define XC_FFT_MAX_OWN_LENGTH 8192
 #define XC_FFT_MAX_STAGES 5
 #define XC_FFT_MAX_PHASES (2 * XC_FFT_MAX_STAGES + 3)
-#define XC_FFT_MAX_THREADS 512
-/* These call X for each radix of the two kernels. The second needs twice the
+/* These call X for each radix of the two kernels. The second needs more
  * registers. */
 #define XC_FFT_RADICES(X) \
   X (2) X (3) X (4) X (5) X (6) X (8) X (9) X (10) X (12) X (15) X (16)
