@@ -56,7 +56,9 @@ def test_points_fill_healpy_maps(randoms, tmp_path, nest, partial, coord):
 def test_a_named_column_of_any_type(randoms, tmp_path, dtype):
     values = np.random.default_rng(2).integers(0, 2, 12 * 16**2)
     maps = np.array([1 - values, values], dtype)
-    healpy.write_map(tmp_path / "m.fits", maps, column_names=["A", "B"], dtype=maps.dtype)
+    healpy.write_map(
+        tmp_path / "m.fits", maps, column_names=["A", "B"], dtype=maps.dtype
+    )
 
     for setting, weights in [("", 1 - values), ("mask-column=b", values)]:
         ra, dec = randoms(f"mask=m.fits {setting} count=30000")
