@@ -33,6 +33,10 @@ static const FieldRule rules[] = {
   { .name = GST_XCORR_LAYOUT, .type = G_TYPE_STRING },
   { .name = GST_XCORR_SCALING, .type = G_TYPE_STRING },
   { .name = GST_XCORR_FIRST_LAG, .type = G_TYPE_STRING },
+  { GST_XCORR_CADENCE_S, G_TYPE_DOUBLE, 0, 1e9, FALSE, "a time above 0" },
+  { GST_XCORR_PIXEL_ARCSEC, G_TYPE_DOUBLE, 0, 1e6, FALSE, "an angle above 0" },
+  { .name = GST_XCORR_VALUES, .type = G_TYPE_STRING },
+  { .name = GST_XCORR_WEIGHTS_ARE, .type = G_TYPE_STRING },
   { .name = GST_XCORR_FEEDS, .type = G_TYPE_STRING },
   { .name = GST_XCORR_PRODUCTS, .type = G_TYPE_STRING },
 };

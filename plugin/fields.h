@@ -25,6 +25,15 @@ G_BEGIN_DECLS
 /* integer, 1 or -1: a source in direction s gives the visibility
  * exp(sign 2 pi i f/c uvw.s), where uvw points from antenna 1 to antenna 2. */
 #define GST_XCORR_SIGN "sign"
+/* text: visibilities are `sums` over samples (the default) or `means`. */
+#define GST_XCORR_VALUES "values"
+/* text: their weights are `fractions` of a row's duration (the default), or
+ * `absolute` inverse variances. */
+#define GST_XCORR_WEIGHTS_ARE "weights-are"
+/* number: each array of visibilities is one cadence of this length. */
+#define GST_XCORR_CADENCE_S "cadence-s"
+/* number: the side of a pixel at the centre of a sky image. */
+#define GST_XCORR_PIXEL_ARCSEC "pixel-arcsec"
 /* text: these describe a spectrum; see spectrum.h. */
 #define GST_XCORR_LOGICAL_SIZE "logical-size"
 #define GST_XCORR_SPECTRUM_OF "spectrum-of"

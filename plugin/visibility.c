@@ -2,94 +2,40 @@
 
 #include <string.h>
 
-#include "plugin/error.h"
 #include "plugin/fields.h"
+#include "plugin/planes.h"
 
 #define VALUE_AXES "row:chan:time:pol"
-#define UVW_PLANE (G_N_ELEMENTS (planes) - 1)
 
-static const struct {
-  const gchar *name;
-  XcFormat format;
-  const gchar *axes;
-} planes[] = {
-  { "data", XC_FORMAT_CF32, VALUE_AXES },
-  { "weights", XC_FORMAT_F32, VALUE_AXES },
-  { "flags", XC_FORMAT_U8, VALUE_AXES },
-  { "antennas", XC_FORMAT_I32, "row:pair" },
-  { "time", XC_FORMAT_F64, "row" },
-  { "duration", XC_FORMAT_F64, "row" },
-  { "uvw", XC_FORMAT_F64, "row:xyz" },
+static const GstXcorrPlaneSpec planes[] = {
+  { "data", XC_FORMAT_CF32, VALUE_AXES, FALSE },
+  { "weights", XC_FORMAT_F32, VALUE_AXES, FALSE },
+  { "flags", XC_FORMAT_U8, VALUE_AXES, FALSE },
+  { "antennas", XC_FORMAT_I32, "row:pair", FALSE },
+  { "time", XC_FORMAT_F64, "row", FALSE },
+  { "duration", XC_FORMAT_F64, "row", FALSE },
+  { "uvw", XC_FORMAT_F64, "row:xyz", TRUE },
 };
-
-static guint64
-count_products (const gchar *products)
-{
-  guint64 count = 1;
-
-  for (const gchar *c = products; *c != '\0'; c++)
-    count += *c == ':';
-  return count;
-}
 
 gboolean
 gst_xcorr_visibility_info_init (GstXcorrInfo *info, guint64 n_rows,
     guint64 n_channels, const gchar *products, gint sign, gboolean with_uvw,
     GError **error)
 {
-  const guint64 sizes[] = { n_rows, n_channels, 1, count_products (products) };
+  const guint64 sizes[] = { n_rows, n_channels, 1,
+    gst_xcorr_count_names (products) };
 
   if (!gst_xcorr_info_init (info, GST_XCORR_CONTENT_VISIBILITY, XC_FORMAT_CF32,
           VALUE_AXES, G_N_ELEMENTS (sizes), sizes, error) ||
       !gst_xcorr_info_add_axis (info, "pair", 2, error) ||
       (with_uvw && !gst_xcorr_info_add_axis (info, "xyz", 3, error)))
     return FALSE;
-  for (gsize i = 1; i < UVW_PLANE + (with_uvw ? 1 : 0); i++)
-    if (!gst_xcorr_info_add_plane (info, planes[i].name, planes[i].format,
-            planes[i].axes, GST_XCORR_MERGE_JOIN, error))
-      return FALSE;
+  if (!gst_xcorr_info_add_planes (
+          info, planes + 1, G_N_ELEMENTS (planes) - (with_uvw ? 1 : 2), error))
+    return FALSE;
   gst_xcorr_info_set_text (info, GST_XCORR_PRODUCTS, products);
   gst_xcorr_info_set_integer (info, GST_XCORR_SIGN, sign);
   return TRUE;
-}
-
-static gboolean
-check_planes (const GstXcorrInfo *info, GError **error)
-{
-  for (gsize i = 0; i < G_N_ELEMENTS (planes); i++) {
-    const gint plane = gst_xcorr_info_find_plane (info, planes[i].name);
-
-    if (plane < 0 && i == UVW_PLANE)
-      continue;
-
-    g_autofree gchar *axes =
-        plane >= 0 ? gst_xcorr_info_plane_axes (info, (guint) plane) : NULL;
-    if (plane < 0 || info->planes[plane].format != planes[i].format ||
-        !g_str_equal (axes, planes[i].axes)) {
-      g_autofree gchar *found = plane >= 0
-          ? gst_xcorr_info_describe (info, (guint) plane)
-          : g_strdup ("missing");
-
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-          "the visibilities' plane '%s' is %s, but it must be %s with axes %s",
-          planes[i].name, found, xc_format_name (planes[i].format),
-          planes[i].axes);
-    }
-  }
-  return TRUE;
-}
-
-static gboolean
-check_size (
-    const GstXcorrInfo *info, const gchar *name, guint64 size, GError **error)
-{
-  const gint axis = gst_xcorr_info_find_axis (info, name);
-
-  return axis < 0 || info->axes[axis].size == size ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-          "the visibilities have %s=%" G_GUINT64_FORMAT
-          ", but it must be %" G_GUINT64_FORMAT,
-          name, info->axes[axis].size, size);
 }
 
 gboolean
@@ -98,26 +44,25 @@ gst_xcorr_visibility_info_check (const GstXcorrInfo *info, GError **error)
   const gchar *products =
       gst_xcorr_info_get_text (info, GST_XCORR_PRODUCTS, NULL);
 
-  if (!g_str_equal (info->content, GST_XCORR_CONTENT_VISIBILITY)) {
-    g_autofree gchar *shape = gst_xcorr_info_describe (info, 0);
-
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "the input is %s %s, but visibilities are needed; correlator makes "
-        "them from voltages",
-        info->content[0] != '\0' ? info->content : "a plain array", shape);
-  }
+  if (!gst_xcorr_info_check_content (info, GST_XCORR_CONTENT_VISIBILITY,
+          "visibilities are needed; vissrc reads them, and correlator makes "
+          "them from voltages",
+          error))
+    return FALSE;
   if (products == NULL || !gst_xcorr_info_has_field (info, GST_XCORR_SIGN))
     return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
         "the caps of visibilities must have the fields 'products' and 'sign'");
-  if (!check_planes (info, error))
+  if (!gst_xcorr_info_check_planes (info, planes, G_N_ELEMENTS (planes), error))
     return FALSE;
   if (!g_str_equal (info->axes[info->slab_axis].name, "chan") ||
       gst_xcorr_info_length (info) == 0)
     return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
         "visibilities must have slab-axis=chan and a number of channels");
-  return check_size (info, "time", 1, error) &&
-      check_size (info, "pol", count_products (products), error) &&
-      check_size (info, "pair", 2, error) && check_size (info, "xyz", 3, error);
+  return gst_xcorr_info_check_size (info, "time", 1, error) &&
+      gst_xcorr_info_check_size (
+          info, "pol", gst_xcorr_count_names (products), error) &&
+      gst_xcorr_info_check_size (info, "pair", 2, error) &&
+      gst_xcorr_info_check_size (info, "xyz", 3, error);
 }
 
 gboolean
@@ -157,4 +102,23 @@ gst_xcorr_visibilities_of (const GstXcorrSlab *slab)
     .duration = gst_xcorr_slab_plane (slab, "duration"),
     .uvw = gst_xcorr_slab_plane (slab, "uvw"),
   };
+}
+
+XcVisibilities
+gst_xcorr_visibilities_to_read (
+    const GstXcorrSlab *slab, const gdouble *frequencies)
+{
+  const GstXcorrInfo *info = slab->info;
+  const GstXcorrVisibilities of = gst_xcorr_visibilities_of (slab);
+  const gboolean has_means = g_str_equal (
+      gst_xcorr_info_get_text (info, GST_XCORR_VALUES, ""), "means");
+
+  return (XcVisibilities){ of.n_rows, of.n_channels, of.n_products, of.data,
+    of.weights, of.flags, of.antennas, of.time, of.duration, of.uvw,
+    frequencies + slab->start,
+    (int) gst_xcorr_info_get_integer (info, GST_XCORR_SIGN, 1),
+    has_means ? 0
+              : gst_xcorr_info_get_number (info, GST_XCORR_SAMPLE_PERIOD_S, 1),
+    g_str_equal (gst_xcorr_info_get_text (info, GST_XCORR_WEIGHTS_ARE, ""),
+        "absolute") };
 }

@@ -1,18 +1,20 @@
-/* The visibility stream. An array is a set of rows, in any order and number,
- * cut into slabs along `chan`:
+/* The visibility stream; see docs/streams.md. An array is a set of rows, in any
+ * order and number, cut into slabs along `chan`. Its timestamp counts from the
+ * start of the stream.
  *
- *   data      cf32 [row][chan][time=1][pol]  sums, not means
- *   weights   f32  [row][chan][time=1][pol]  the valid fraction of the duration
+ *   data      cf32 [row][chan][time=1][pol]
+ *   weights   f32  [row][chan][time=1][pol]
  *   flags     u8   [row][chan][time=1][pol]  1 where the value must not be used
- *   antennas  i32  [row][pair=2]             indices into the stream's inputs
- *   time      f64  [row]                     the middle, in seconds from the
- * epoch duration  f64  [row]                     seconds uvw       f64
- * [row][xyz=3]              metres; only when the array is known
+ *   antennas  i32  [row][pair=2]  indices into the stream's inputs
+ *   time      f64  [row]          the middle, in seconds from the epoch
+ *   duration  f64  [row]          seconds
+ *   uvw       f64  [row][xyz=3]   metres; only when the array is known
  *
  * Without a sample period upstream there is no epoch, and time and duration
  * count samples. The fields `products` and `sign` are always present. */
 #pragma once
 
+#include "kernels/visibility/visibilities.h"
 #include "plugin/slab.h"
 
 G_BEGIN_DECLS
@@ -44,5 +46,8 @@ gboolean gst_xcorr_visibility_info_check (
 gboolean gst_xcorr_visibility_check_additions (
     const GstXcorrInfo *info, const GstXcorrInfo *described, GError **error);
 GstXcorrVisibilities gst_xcorr_visibilities_of (const GstXcorrSlab *slab);
+/* @frequencies are those of all channels, on the slab's back end. */
+XcVisibilities gst_xcorr_visibilities_to_read (
+    const GstXcorrSlab *slab, const gdouble *frequencies);
 
 G_END_DECLS
