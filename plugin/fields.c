@@ -35,6 +35,8 @@ static const FieldRule rules[] = {
   { .name = GST_XCORR_FIRST_LAG, .type = G_TYPE_STRING },
   { GST_XCORR_CADENCE_S, G_TYPE_DOUBLE, 0, 1e9, FALSE, "a time above 0" },
   { GST_XCORR_PIXEL_ARCSEC, G_TYPE_DOUBLE, 0, 1e6, FALSE, "an angle above 0" },
+  { GST_XCORR_NSIDE, G_TYPE_INT64, 0, 0x1p29, FALSE, "from 1 to 2^29" },
+  { .name = GST_XCORR_ORDERING, .type = G_TYPE_STRING },
   { .name = GST_XCORR_VALUES, .type = G_TYPE_STRING },
   { .name = GST_XCORR_WEIGHTS_ARE, .type = G_TYPE_STRING },
   { .name = GST_XCORR_FEEDS, .type = G_TYPE_STRING },

@@ -34,6 +34,9 @@ G_BEGIN_DECLS
 #define GST_XCORR_CADENCE_S "cadence-s"
 /* number: the side of a pixel at the centre of a sky image. */
 #define GST_XCORR_PIXEL_ARCSEC "pixel-arcsec"
+/* integer and text: the grid of a HEALPix map, in `ring` or `nested` order. */
+#define GST_XCORR_NSIDE "nside"
+#define GST_XCORR_ORDERING "ordering"
 /* text: these describe a spectrum; see spectrum.h. */
 #define GST_XCORR_LOGICAL_SIZE "logical-size"
 #define GST_XCORR_SPECTRUM_OF "spectrum-of"

@@ -31,6 +31,7 @@ library_sources = files(
   'properties.c',
   'raster.c',
   'sky-image.c',
+  'sky-map.c',
   'slab.c',
   'source.c',
   'spectrum.c',
