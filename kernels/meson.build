@@ -32,7 +32,11 @@ kernel_sources = files(
   'fft/schedule.c',
   'fftcorrelate/fftcorrelate.c',
   'fftcorrelate/scaling.c',
+  'gridder/gridder.c',
+  'gridder/spread-cpu.c',
+  'gridder/window.c',
   'healpix/healpix.c',
+  'imager/imager.c',
   'paircount/binner.c',
   'paircount/count-cpu.c',
   'paircount/paircount.c',
@@ -71,6 +75,7 @@ kernel_sources = files(
   'runtime/span.c',
   'skysim/skysim-cpu.c',
   'skysim/skysim.c',
+  'sort/sort-cpu.c',
   'whitening/whitening.c',
 )
 
@@ -89,12 +94,16 @@ cuda_sources = files(
   'fft/cufft.cu',
   'fft/pass-cuda.cu',
   'fftcorrelate/fftcorrelate-cuda.cu',
+  'gridder/spread-cuda.cu',
+  'gridder/weighing-cuda.cu',
+  'imager/imager-cuda.cu',
   'paircount/count.cu',
   'paircount/tiles.cu',
   'pattern/pattern-cuda.cu',
   'peaks/tracker.cu',
   'projection/projection-cuda.cu',
   'skysim/skysim-cuda.cu',
+  'sort/sort-cuda.cu',
   'whitening/whitening-cuda.cu',
 )
 

@@ -12,8 +12,10 @@ GST_ELEMENT_REGISTER_DECLARE (dadasrc)
 GST_ELEMENT_REGISTER_DECLARE (fftcorrelate)
 GST_ELEMENT_REGISTER_DECLARE (ffttransposer)
 GST_ELEMENT_REGISTER_DECLARE (framealign)
+GST_ELEMENT_REGISTER_DECLARE (gridder)
 GST_ELEMENT_REGISTER_DECLARE (guppisink)
 GST_ELEMENT_REGISTER_DECLARE (guppisrc)
+GST_ELEMENT_REGISTER_DECLARE (imager)
 GST_ELEMENT_REGISTER_DECLARE (paircount)
 GST_ELEMENT_REGISTER_DECLARE (peaktracker)
 GST_ELEMENT_REGISTER_DECLARE (plotsink)
@@ -45,8 +47,10 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (fftcorrelate, plugin);
   registered &= GST_ELEMENT_REGISTER (ffttransposer, plugin);
   registered &= GST_ELEMENT_REGISTER (framealign, plugin);
+  registered &= GST_ELEMENT_REGISTER (gridder, plugin);
   registered &= GST_ELEMENT_REGISTER (guppisink, plugin);
   registered &= GST_ELEMENT_REGISTER (guppisrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (imager, plugin);
   registered &= GST_ELEMENT_REGISTER (paircount, plugin);
   registered &= GST_ELEMENT_REGISTER (peaktracker, plugin);
   registered &= GST_ELEMENT_REGISTER (plotsink, plugin);

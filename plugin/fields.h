@@ -37,6 +37,11 @@ G_BEGIN_DECLS
 /* integer and text: the grid of a HEALPix map, in `ring` or `nested` order. */
 #define GST_XCORR_NSIDE "nside"
 #define GST_XCORR_ORDERING "ordering"
+/* These describe a grid of visibilities; see elements/imaging/uv-grid.h. */
+#define GST_XCORR_IMAGE_SIZE "image-size"
+#define GST_XCORR_WINDOW_SUPPORT "window-support"
+#define GST_XCORR_WINDOW_BETA "window-beta"
+#define GST_XCORR_W_PLANES "w-planes"
 /* text: these describe a spectrum; see spectrum.h. */
 #define GST_XCORR_LOGICAL_SIZE "logical-size"
 #define GST_XCORR_SPECTRUM_OF "spectrum-of"

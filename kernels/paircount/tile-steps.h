@@ -56,11 +56,6 @@ bool xc_tile_measure_cpu (
     XcContext *context, const XcTileWork *work, XcExtent *parts);
 bool xc_tile_measure_cuda (
     XcContext *context, const XcTileWork *work, XcExtent *parts);
-/* Sorts keys[0] and order[0] by the keys, with the others as room. */
-bool xc_tile_sort_cpu (
-    XcContext *context, const XcTileWork *work, XcScratch *scratch);
-bool xc_tile_sort_cuda (
-    XcContext *context, const XcTileWork *work, XcScratch *scratch);
 bool xc_tile_step_cpu (
     XcContext *context, const XcTileWork *work, XcTileStep step, size_t count);
 bool xc_tile_step_cuda (

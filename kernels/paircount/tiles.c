@@ -2,7 +2,9 @@
 
 #include "kernels/paircount/tile-steps.h"
 #include "kernels/paircount/transfer.h"
+#include "kernels/sort/sort.h"
 
+#define KEY_BITS 63
 #define SAMPLE_POINTS 512
 /* A point this many times farther out than the sample spreads is a stray. */
 #define STRAY_FACTOR 8
@@ -211,6 +213,15 @@ scale_weights (XcTiling *tiling, XcTileWork *work, const XcExtent *extent)
   tiling->least_weight = extent->least_weight * work->weight_scale;
 }
 
+static bool
+sort_points (XcContext *context, const XcTileWork *work, XcScratch *scratch)
+{
+  const XcSorting sorting = { { work->keys[0], work->keys[1] },
+    { work->order[0], work->order[1] }, work->points.count, KEY_BITS };
+
+  return xc_sort (context, &sorting, scratch);
+}
+
 static XcTileWork
 start_work (const XcTilingPlan *plan, const XcPoints *points)
 {
@@ -242,7 +253,7 @@ xc_tiling_make (XcContext *context, XcTiling *tiling, const XcTilingPlan *plan,
   if (!place_curve (context, &work, &extent.bounds) ||
       !reserve_columns (context, tiling, &work, plan->is_weighted) ||
       !run_step (context, &work, XC_TILE_STEP_KEY, points->count) ||
-      !XC_ON_BACKEND (context, xc_tile_sort) (context, &work, &tiling->small) ||
+      !sort_points (context, &work, &tiling->small) ||
       !place_regions (context, tiling, &work, first_tiles) ||
       !run_step (context, &work, XC_TILE_STEP_GATHER,
           (size_t) work.n_tiles * XC_TILE_POINTS) ||

@@ -1,0 +1,1 @@
+#include "kernels/gridder/weighing.h"

@@ -1,0 +1,1 @@
+#include "kernels/imager/pixels.h"
