@@ -1,6 +1,7 @@
 kernel_sources = files(
   'alignment/alignment.c',
   'astrometry/astrometry.c',
+  'beam/beam.c',
   'catalog/catalog-cpu.c',
   'catalog/catalog.c',
   'convert/convert-cpu.c',

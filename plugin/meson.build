@@ -1,4 +1,5 @@
 library_sources = files(
+  'beam.c',
   'block.c',
   'bridge.c',
   'caps.c',

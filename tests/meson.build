@@ -100,6 +100,7 @@ suites = [
   'elements/survey/twopoint-values',
   'elements/contract',
   'kernels/astrometry',
+  'kernels/beam',
   'kernels/catalog',
   'kernels/convert',
   'kernels/fft',
