@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
   double u, v, w;                        /* wavelengths */
   XcWeighted planes[XC_GRID_MAX_PLANES]; /* values times their weights */
-  float weight;
+  float weight;                          /* the mean over the products */
 } XcRawSample;
 
 XC_INLINE size_t
@@ -119,8 +119,6 @@ xc_read_sample (
   const int n_images = setup->grid.n_planes - setup->grid.has_psf;
   const double per_metre = work->from.frequencies[channel] / XC_SPEED_OF_LIGHT;
   const XcWeighted none = { 0, 0, 0 };
-  float n_products = 0;
-
   sample->u = -work->from.uvw[3 * row] * per_metre;
   sample->v = work->from.uvw[3 * row + 1] * per_metre;
   sample->w = -work->from.uvw[3 * row + 2] * per_metre;
@@ -129,12 +127,10 @@ xc_read_sample (
     sample->planes[i] = i < n_images
         ? xc_read_plane (&work->from, row, channel, setup->planes[i])
         : none;
-    sample->weight += sample->planes[i].weight;
-    n_products += i >= n_images         ? 0.0F
-        : setup->planes[i].opposite < 0 ? 1.0F
-                                        : 2.0F;
+    sample->weight +=
+        setup->planes[i].is_imaginary ? 0 : sample->planes[i].weight;
   }
-  sample->weight /= n_products;
+  sample->weight /= (float) n_images;
   for (int i = 1; i < XC_GRID_MAX_PLANES; i++)
     if (i == n_images)
       sample->planes[i].real = sample->planes[i].weight = sample->weight;

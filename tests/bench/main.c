@@ -51,6 +51,7 @@ static const Row rows[] = {
       2.0174, 0.26 },
   /* The peer is the rate published for Leopard-EM, which is on an H100. */
   { "search-4096", bench_search, "512:4096x4096", 1000.0 / 1651, 0 },
+  { "image-12ch", bench_image, "512:12:1125", 9.69, 0 },
   { "stream-upload", bench_upload, "ci8:28x192x8192x2", 0, 3.64 },
   { "stream-element", bench_chain, NULL, 0, 0 },
 };
@@ -62,6 +63,7 @@ static const Row families[] = {
   { "corrmap:", bench_corrmap, "FORMAT:ROWSxCOLUMNS:WINDOW:NORMALIZE", 0, 0 },
   { "fftcorr:", bench_fftcorr, "FORMAT:TEMPLATE:IMAGE:BATCH", 0, 0 },
   { "fft:", bench_fft, "FORMAT:SHAPE:SIZE:BATCH", 0, 0 },
+  { "image:", bench_image, "TILES:CHANNELS:SIZE", 0, 0 },
   { "pairs:", bench_pairs, "VOLUME/COUNT[,COUNT]/MODE/BINS[/BINS]", 0, 0 },
   { "search:", bench_search,
       "SIDE:ROWSxCOLUMNS[:COUNT][:ELEMENT.PROPERTY=VALUE]", 0, 0 },

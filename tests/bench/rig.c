@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "plugin/element.h"
+#include "plugin/memory.h"
 
 #define N_ROUNDS 11
 #define N_HOST_ROUNDS 3
@@ -145,29 +146,51 @@ bench_rig_is_cuda (const BenchRig *rig)
   return rig->context->backend == XC_BACKEND_CUDA;
 }
 
+static void
+move_buffers (GPtrArray *buffers, GstAllocator *allocator)
+{
+  for (guint i = 0; i < buffers->len; i++) {
+    g_autoptr (GstBuffer) old = buffers->pdata[i];
+    GstBuffer *copy =
+        gst_buffer_new_allocate (allocator, gst_buffer_get_size (old), NULL);
+    GstMapInfo map;
+
+    if (copy == NULL || !gst_buffer_map (copy, &map, GST_MAP_WRITE))
+      bench_die ("there is no room for the input");
+    gst_buffer_extract (old, 0, map.data, map.size);
+    gst_buffer_unmap (copy, &map);
+    buffers->pdata[i] = copy;
+  }
+}
+
 void
 bench_rig_move_to_offered_memory (BenchRig *rig, GPtrArray *buffers)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (rig->pad);
   g_autoptr (GstQuery) query = gst_query_new_allocation (caps, FALSE);
   g_autoptr (GstAllocator) allocator = NULL;
-  GstMapInfo map;
 
   if (gst_pad_peer_query (rig->pad, query) &&
       gst_query_get_n_allocation_params (query) > 0)
     gst_query_parse_nth_allocation_param (query, 0, &allocator, NULL);
+  move_buffers (buffers, allocator);
+}
 
-  for (guint i = 0; i < buffers->len; i++) {
-    g_autoptr (GstBuffer) old = buffers->pdata[i];
-    GstBuffer *copy =
-        gst_buffer_new_allocate (allocator, gst_buffer_get_size (old), NULL);
+void
+bench_rig_move_to_device (BenchRig *rig, GPtrArray *buffers)
+{
+  if (!bench_rig_is_cuda (rig))
+    return;
 
-    if (copy == NULL || !gst_buffer_map (copy, &map, GST_MAP_WRITE))
-      bench_die ("there is no room for the input on the host");
-    gst_buffer_extract (old, 0, map.data, map.size);
-    gst_buffer_unmap (copy, &map);
-    buffers->pdata[i] = copy;
-  }
+  g_autoptr (GstXcorrPool) pool =
+      gst_xcorr_pool_new (GST_XCORR_MEMORY_DEVICE, rig->context->device);
+  move_buffers (buffers, GST_ALLOCATOR (pool));
+}
+
+void
+bench_rig_send_tag (BenchRig *rig, const GstXcorrStream *stream)
+{
+  gst_pad_push_event (rig->pad, gst_xcorr_stream_tag_event (stream, NULL));
 }
 
 void

@@ -1,7 +1,7 @@
 /* A pipeline that a benchmark pushes buffers into from its own thread. */
 #pragma once
 
-#include <gst/gst.h>
+#include "plugin/stream.h"
 
 typedef struct BenchRig BenchRig;
 
@@ -24,6 +24,10 @@ void bench_rig_send_whole_reference (
 gboolean bench_rig_is_cuda (const BenchRig *rig);
 /* Replaces @buffers with copies in the memory that the rig offers upstream. */
 void bench_rig_move_to_offered_memory (BenchRig *rig, GPtrArray *buffers);
+
+/* The same for the memory of its back end. */
+void bench_rig_move_to_device (BenchRig *rig, GPtrArray *buffers);
+void bench_rig_send_tag (BenchRig *rig, const GstXcorrStream *stream);
 
 /* Pushes the next @count of @buffers, in rotation. */
 void bench_rig_push (BenchRig *rig, GPtrArray *buffers, guint count);

@@ -30,4 +30,7 @@ gdouble bench_fftcorr (const gchar *settings);
  * from the first buffer of maps until the result has arrived. */
 gdouble bench_search (const gchar *settings);
 
+/* TILES:CHANNELS:SIZE, then any :PROPERTY=VALUE of gridder. */
+gdouble bench_image (const gchar *settings);
+
 gdouble bench_chain (const gchar *settings);

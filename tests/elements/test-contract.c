@@ -14,6 +14,10 @@
                    "s=2.0e-6,epoch-s=1710000000")
 #define RAW_VISIBILITIES(shape) RAW_VOLTAGES (shape) " ! correlator"
 
+#define PHASED_VISIBILITIES(settings) \
+  "skysimsrc samples=64 antennas=5 phase-centre=140,30 " settings \
+  " ! correlator integration-samples=32"
+
 static void
 write_npy (void)
 {
@@ -164,6 +168,14 @@ static const TestContract rows[] = {
     .input = NOISE ("format=cf32 shape=20x11 arrays=2"),
     .other_input = NOISE ("format=cf64 shape=3x6x7"),
     .bad_input = NOISE ("shape=8x8"), .cause = "a spectrum is complex" },
+  { .element = "gridder size=20 pixel-arcsec=20 weighting=briggs arrays-per-image=1", .tolerance = 1e-5,
+    .input = PHASED_VISIBILITIES ("channels=5"),
+    .other_input = PHASED_VISIBILITIES ("channels=2 polarisations=1"),
+    .bad_input = "skysimsrc samples=64 ! correlator", .cause = "not phased" },
+  { .element = "imager", .tolerance = 1e-5,
+    .input = PHASED_VISIBILITIES ("channels=2 polarisations=1") " ! gridder size=21 w-correction=stack accuracy=0.01 psf=true",
+    .other_input = PHASED_VISIBILITIES ("channels=3") " ! gridder size=8",
+    .bad_input = NOISE ("shape=4x4"), .cause = "gridder makes them" },
   { .element = "paircount bins=log:0.1:2:5 regions=3",
     .input = NOISE ("format=f64 shape=120x4 arrays=2"),
     .other_input = NOISE ("format=f32 shape=70x3"),

@@ -1,0 +1,121 @@
+/* gridder ! imager on a centrally condensed array. */
+#include <math.h>
+
+#include "plugin/sky-image.h"
+#include "tests/bench/rig.h"
+#include "tests/bench/workloads.h"
+#include "tests/support/naive-image.h"
+
+#define N_BUFFERS 2
+#define ROUND_BUFFERS 10
+#define N_CHECKED 8
+#define CORE_M 25.0
+#define RADIUS_M 750.0
+#define LEAST_SPACING_M 5
+#define FIELD (21.4 * G_PI / 180)
+#define PRODUCTS "XX:XY:YX:YY"
+
+/* The density is flat in the core, and falls as r^-2 outside it. */
+static double complex
+draw_tile (GRand *random)
+{
+  const gdouble share =
+      g_rand_double (random) * (1 + 2 * log (RADIUS_M / CORE_M));
+
+  return CORE_M * (share < 1 ? sqrt (share) : exp ((share - 1) / 2)) *
+      cexp (2 * G_PI * I * g_rand_double (random));
+}
+
+static void
+lay_out_array (NaiveRows *rows, GRand *random, gsize n_tiles)
+{
+  g_autofree double complex *tiles = g_new (double complex, n_tiles);
+  gsize row = 0;
+
+  for (gsize i = 0; i < n_tiles; i++) {
+    for (gboolean is_free = FALSE; !is_free;) {
+      tiles[i] = draw_tile (random);
+      is_free = TRUE;
+      for (gsize k = 0; k < i; k++)
+        is_free = is_free && cabs (tiles[i] - tiles[k]) >= LEAST_SPACING_M;
+    }
+    for (gsize k = 0; k < i; k++, row++) {
+      rows->uvw[row][0] = creal (tiles[i] - tiles[k]);
+      rows->uvw[row][1] = cimag (tiles[i] - tiles[k]);
+    }
+  }
+}
+
+/* @images is the last slab. The error is against the image's RMS. */
+static void
+check (const NaiveRows *rows, gsize size, GstBuffer *images)
+{
+  static const gchar *const planes[] = { "XX", "YY", "ReXY", "ImXY" };
+  const gsize channel = GST_BUFFER_OFFSET (images);
+  const NaiveImage image = { .size = size,
+    .pixel = FIELD / (gdouble) size,
+    .first_channel = channel,
+    .end_channel = channel + 1,
+    .uv_max = INFINITY,
+    .robustness = NAN };
+  g_autofree gdouble *factors = naive_image_factors (rows, &image);
+  const gdouble rms = 0.5 / sqrt ((gdouble) rows->n_rows);
+
+  for (gsize i = 0; i < N_CHECKED; i++) {
+    const gsize y = i * (size - 1) / (N_CHECKED - 1), x = i * i * 37 % size;
+    const gdouble expected =
+        naive_image_pixel (rows, &image, factors, planes[i % 4], y, x);
+    gfloat actual = NAN;
+
+    gst_buffer_extract (images, ((i % 4 * size + y) * size + x) * sizeof actual,
+        &actual, sizeof actual);
+    if (!(fabs (actual - expected) <= 1e-4 * rms))
+      bench_die ("%s has %g at %zu, %zu, not %g", planes[i % 4], actual, y, x,
+          expected);
+  }
+}
+
+gdouble
+bench_image (const gchar *settings)
+{
+  g_auto (GStrv) parts = g_strsplit (settings, ":", 4);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  guint64 numbers[3] = { 0 };
+
+  for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
+    if (g_strv_length (parts) < 3 ||
+        !g_ascii_string_to_unsigned (parts[i], 10, 2, 8192, &numbers[i], NULL))
+      bench_die ("'%s' is not TILES:CHANNELS:SIZE[:PROPERTY=VALUE]", settings);
+
+  g_auto (NaiveRows) rows = { .n_rows = numbers[0] * (numbers[0] - 1) / 2,
+    .n_channels = numbers[1],
+    .products = PRODUCTS,
+    .sign = 1,
+    .frequency = 200e6,
+    .width = 40e3 };
+  naive_rows_fill (&rows, random);
+  lay_out_array (&rows, random, numbers[0]);
+
+  g_autoptr (GstXcorrStream) stream = naive_rows_stream (&rows, rows.n_rows);
+  g_autoptr (GstCaps) caps = gst_xcorr_info_to_caps (&stream->info);
+  g_autoptr (GPtrArray) buffers =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
+  g_autofree gchar *line =
+      g_strdup_printf ("gridder size=%zu pixel-arcsec=%.17g w-correction=none "
+                       "arrays-per-image=1 %s ! imager name=timed",
+          numbers[2], FIELD / (gdouble) numbers[2] / GST_XCORR_ARCSEC,
+          parts[3] != NULL ? parts[3] : "");
+  BenchRig *rig = bench_rig_start (line, caps);
+
+  for (gint i = 0; i < N_BUFFERS; i++)
+    g_ptr_array_add (
+        buffers, naive_rows_slab (&rows, stream, 0, 0, rows.n_channels));
+  bench_rig_send_tag (rig, stream);
+  bench_rig_move_to_device (rig, buffers);
+
+  const gdouble time = bench_rig_time_host (
+      rig, buffers, bench_rig_is_cuda (rig) ? ROUND_BUFFERS : 1);
+  g_autoptr (GstBuffer) images = bench_rig_finish (rig);
+  check (&rows, numbers[2], images);
+  return time;
+}
