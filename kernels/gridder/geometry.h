@@ -49,7 +49,7 @@ xc_grid_middle_depth (const XcGridGeometry *grid)
 {
   const double edge = 0.5 * grid->size * grid->pixel;
 
-  return 0.5 * xc_sky_depth (fmin (2 * edge * edge, 1));
+  return 0.5 * xc_sky_depth (fmin (2 * edge * edge, 1.0));
 }
 
 /* In wavelengths. Plane i is at w = (i - support / 2) steps. */

@@ -89,7 +89,7 @@ xc_conclude_survey_item (const XcSurveying *work, size_t item)
   survey->slant[1] = b;
   survey->span[0] = has_rows ? -peaks[XC_PEAK_EARLINESS] : work->from.time[0];
   survey->span[1] = has_rows ? peaks[XC_PEAK_END] : work->from.time[0];
-  survey->most_w = fmax (peaks[XC_PEAK_W], 0);
+  survey->most_w = fmax (peaks[XC_PEAK_W], 0.0);
   if (work->setup.w_correction != XC_W_STACK)
     survey->report.w_left_m = fmax (survey->report.w_left_m,
         sqrt ((sums[XC_SUM_WW] - a * uw - b * vw) / sums[XC_SUM_ROWS]));

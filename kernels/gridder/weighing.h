@@ -166,7 +166,7 @@ xc_weighting_factor (
   const double *sums = work->earlier[image].sums;
   return (float) (1 /
       (1 +
-          25 * pow (100, -work->setup.robustness) * density *
+          25 * pow (100.0, -work->setup.robustness) * density *
               sums[XC_SUM_WEIGHT] / sums[XC_SUM_WEIGHT_TIMES_DENSITY]));
 }
 
@@ -257,7 +257,7 @@ XC_INLINE void
 xc_note_density (const XcWeighing *work, size_t image, const XcRawSample *raw,
     XcTally *tally)
 {
-  tally->peaks[0] = fmax (tally->peaks[0], raw->weight);
+  tally->peaks[0] = fmax (tally->peaks[0], (double) raw->weight);
   if (work->pass == XC_WEIGH_ADD_DENSITY) {
     const uint64_t amount = (uint64_t) ceil (
         raw->weight / work->earlier[image].peaks[0] * XC_DENSITY_UNIT);
