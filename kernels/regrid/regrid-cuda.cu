@@ -1,0 +1,1 @@
+#include "kernels/regrid/gather.h"
