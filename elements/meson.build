@@ -108,6 +108,7 @@ element_sources = files(
   'imaging/gridder-settings.c',
   'imaging/gstgridder.c',
   'imaging/gstimager.c',
+  'imaging/gstregridder.c',
   'imaging/held-rows.c',
   'imaging/uv-grid.c',
   'radio/array-files.c',

@@ -20,6 +20,7 @@ GST_ELEMENT_REGISTER_DECLARE (paircount)
 GST_ELEMENT_REGISTER_DECLARE (peaktracker)
 GST_ELEMENT_REGISTER_DECLARE (plotsink)
 GST_ELEMENT_REGISTER_DECLARE (randomcatalogsrc)
+GST_ELEMENT_REGISTER_DECLARE (regridder)
 GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
 GST_ELEMENT_REGISTER_DECLARE (tablesink)
 GST_ELEMENT_REGISTER_DECLARE (templatesrc)
@@ -55,6 +56,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (peaktracker, plugin);
   registered &= GST_ELEMENT_REGISTER (plotsink, plugin);
   registered &= GST_ELEMENT_REGISTER (randomcatalogsrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (regridder, plugin);
   registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (tablesink, plugin);
   registered &= GST_ELEMENT_REGISTER (templatesrc, plugin);

@@ -17,7 +17,6 @@
 #include "plugin/sky-image.h"
 #include "plugin/sky-map.h"
 
-#define LIGHT_M_PER_S 299792458.0
 #define SENSITIVITY "sensitivity"
 /* Pixels are numbered in 31 bits, and directions held in doubles. */
 #define MAX_SIZE 46340
@@ -201,7 +200,7 @@ find_group (const GstRegridder *self, guint64 channel, guint64 *end)
     return 0;
   *end = MIN (first + self->channel_group, self->n_channels);
   for (guint64 i = first; i < *end; i++)
-    sum += pow (LIGHT_M_PER_S / self->channels.frequencies[i], 2);
+    sum += pow (XC_SPEED_OF_LIGHT / self->channels.frequencies[i], 2);
   return sum / (gdouble) (*end - first);
 }
 

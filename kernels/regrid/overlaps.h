@@ -4,7 +4,7 @@
 
 #include "kernels/healpix/faces.h"
 #include "kernels/regrid/clip.h"
-#include "kernels/regrid/footprint.h"
+#include "kernels/regrid/coverage.h"
 #include "kernels/regrid/warp.h"
 
 /* Only a wild slant or offset makes a cell wider than this many pixels. */
@@ -48,7 +48,7 @@ xc_overlaps_outline (
     const double height = xc_warp_project (&work->warp, direction, place);
     outline->x[i] = centre + 0.5 - place[0] * per_radian;
     outline->y[i] = centre + 0.5 + place[1] * per_radian;
-    above += fmax (height, 0);
+    above += fmax (height, 0.0);
     total += fabs (height);
   }
   /* A triangle has the area of a parabola's arch if it is 4/3 as high. */

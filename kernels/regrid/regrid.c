@@ -5,18 +5,18 @@
 #include "kernels/regrid/gather.h"
 
 static bool
-upload_footprint (
-    XcContext *context, XcRegrid *plan, const XcFootprint *footprint)
+upload_coverage (
+    XcContext *context, XcRegrid *plan, const XcCoverage *coverage)
 {
-  memcpy (plan->axes, footprint->axes, sizeof plan->axes);
-  plan->n_pixels = footprint->n_pixels;
-  plan->n_cells = footprint->n_cells;
-  plan->max_overlaps = footprint->max_overlaps;
-  return xc_scratch_upload (context, &plan->numbers, footprint->numbers,
+  memcpy (plan->axes, coverage->axes, sizeof plan->axes);
+  plan->n_pixels = coverage->n_pixels;
+  plan->n_cells = coverage->n_cells;
+  plan->max_overlaps = coverage->max_overlaps;
+  return xc_scratch_upload (context, &plan->numbers, coverage->numbers,
              plan->n_pixels * sizeof (int64_t)) &&
-      xc_scratch_upload (context, &plan->first_cells, footprint->first_cells,
+      xc_scratch_upload (context, &plan->first_cells, coverage->first_cells,
           (plan->n_pixels + 1) * sizeof (uint32_t)) &&
-      xc_scratch_upload (context, &plan->cells, footprint->cells,
+      xc_scratch_upload (context, &plan->cells, coverage->cells,
           plan->n_cells * sizeof (XcRegridCell));
 }
 
@@ -25,14 +25,14 @@ xc_regrid_plan (XcContext *context, XcRegrid *plan, const XcRegridSetup *setup)
 {
   const size_t warp_bytes =
       sizeof (XcWarpState) + 2 * setup->n_sources * sizeof (XcWarpSource);
-  XcFootprint footprint;
-  const bool has_footprint =
-      xc_footprint_find (&footprint, &setup->field, &context->error) &&
-      upload_footprint (context, plan, &footprint);
+  XcCoverage coverage;
+  const bool has_coverage =
+      xc_coverage_find (&coverage, &setup->field, &context->error) &&
+      upload_coverage (context, plan, &coverage);
 
-  xc_footprint_free (&footprint);
+  xc_coverage_free (&coverage);
   plan->setup = *setup;
-  return has_footprint &&
+  return has_coverage &&
       xc_scratch_reserve (
           context, &plan->counts, plan->n_cells * sizeof (uint32_t)) &&
       xc_scratch_reserve (context, &plan->overlaps,

@@ -2,7 +2,7 @@
  * arrays are those of plugin/sky-image.h and plugin/sky-map.h. */
 #pragma once
 
-#include "kernels/regrid/footprint.h"
+#include "kernels/regrid/coverage.h"
 #include "kernels/runtime/context.h"
 
 XC_BEGIN_DECLS

@@ -14,7 +14,7 @@ typedef struct {
   double pixel;
   double ra;
   double dec;
-  /* The footprint holds the image under any slant and offset up to these. */
+  /* The coverage holds the image under any slant and offset up to these. */
   double max_slant;
   double max_offset;
 } XcRegridField;
@@ -35,11 +35,11 @@ typedef struct {
   uint32_t *first_cells; /* of each pixel, and then n_cells */
   XcRegridCell *cells;
   unsigned max_overlaps; /* of one cell */
-} XcFootprint;
+} XcCoverage;
 
-/* Free @footprint even if this fails. */
-bool xc_footprint_find (
-    XcFootprint *footprint, const XcRegridField *field, XcError *error);
-void xc_footprint_free (XcFootprint *footprint);
+/* Free @coverage even if this fails. */
+bool xc_coverage_find (
+    XcCoverage *coverage, const XcRegridField *field, XcError *error);
+void xc_coverage_free (XcCoverage *coverage);
 
 XC_END_DECLS

@@ -1,4 +1,4 @@
-#include "kernels/regrid/footprint.h"
+#include "kernels/regrid/coverage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
   const XcRegridField *field;
-  XcFootprint *footprint;
+  XcCoverage *coverage;
   double half_width;
   double radius; /* from the phase centre */
   double cell_side;
@@ -54,7 +54,7 @@ may_be_reached (const Search *search, XcRegridCell square)
   xc_healpix_direction (square.face, square.x + square.side / 2,
       square.y + square.side / 2, direction);
   for (int i = 0; i < 3; i++) {
-    const double *axis = search->footprint->axes[i];
+    const double *axis = search->coverage->axes[i];
 
     lmn[i] = axis[0] * direction[0] + axis[1] * direction[1] +
         axis[2] * direction[2];
@@ -91,12 +91,12 @@ is_small_enough (const Search *search, XcRegridCell cell)
 static void
 add_cells (const Search *search, XcRegridCell cell)
 {
-  XcFootprint *footprint = search->footprint;
+  XcCoverage *coverage = search->coverage;
 
   if (is_small_enough (search, cell)) {
-    if (footprint->cells != NULL)
-      footprint->cells[footprint->n_cells] = cell;
-    footprint->n_cells++;
+    if (coverage->cells != NULL)
+      coverage->cells[coverage->n_cells] = cell;
+    coverage->n_cells++;
     return;
   }
   for (int i = 0; i < 4; i++)
@@ -107,7 +107,7 @@ add_cells (const Search *search, XcRegridCell cell)
 static void
 add_pixels (const Search *search, XcRegridCell square)
 {
-  XcFootprint *footprint = search->footprint;
+  XcCoverage *coverage = search->coverage;
   const XcHealpix grid = search->field->grid;
   const double nside = (double) grid.nside;
 
@@ -119,23 +119,23 @@ add_pixels (const Search *search, XcRegridCell square)
     return;
   }
 
-  const size_t n_cells = footprint->n_cells;
+  const size_t n_cells = coverage->n_cells;
   add_cells (search, square);
-  if (footprint->n_cells == n_cells)
+  if (coverage->n_cells == n_cells)
     return;
   if (search->pixels != NULL)
-    search->pixels[footprint->n_pixels] = (Pixel){
+    search->pixels[coverage->n_pixels] = (Pixel){
       xc_healpix_number (grid, square.face, (int64_t) (square.x * nside),
           (int64_t) (square.y * nside)),
       square,
     };
-  footprint->n_pixels++;
+  coverage->n_pixels++;
 }
 
 static void
 search_faces (const Search *search)
 {
-  search->footprint->n_pixels = search->footprint->n_cells = 0;
+  search->coverage->n_pixels = search->coverage->n_cells = 0;
   for (int face = 0; face < 12; face++)
     add_pixels (search, (XcRegridCell){ .side = 1, .face = face });
 }
@@ -152,43 +152,43 @@ compare_numbers (const void *a, const void *b)
 static bool
 list_pixels (Search *search, XcError *error)
 {
-  XcFootprint *footprint = search->footprint;
+  XcCoverage *coverage = search->coverage;
 
   search_faces (search);
 
-  const size_t n_pixels = footprint->n_pixels;
-  footprint->numbers = malloc (n_pixels * sizeof (int64_t));
-  footprint->first_cells = malloc ((n_pixels + 1) * sizeof (uint32_t));
-  footprint->cells = malloc (footprint->n_cells * sizeof (XcRegridCell));
+  const size_t n_pixels = coverage->n_pixels;
+  coverage->numbers = malloc (n_pixels * sizeof (int64_t));
+  coverage->first_cells = malloc ((n_pixels + 1) * sizeof (uint32_t));
+  coverage->cells = malloc (coverage->n_cells * sizeof (XcRegridCell));
   search->pixels = malloc (n_pixels * sizeof (Pixel));
-  if (footprint->numbers == NULL || footprint->first_cells == NULL ||
-      footprint->cells == NULL || search->pixels == NULL)
+  if (coverage->numbers == NULL || coverage->first_cells == NULL ||
+      coverage->cells == NULL || search->pixels == NULL)
     return xc_fail (error, XC_ERROR_MEMORY,
         "there is no memory for a list of %zu pixels; lower nside", n_pixels);
 
   search_faces (search);
   qsort (search->pixels, n_pixels, sizeof (Pixel), compare_numbers);
-  footprint->n_cells = 0;
-  footprint->first_cells[0] = 0;
+  coverage->n_cells = 0;
+  coverage->first_cells[0] = 0;
   for (size_t i = 0; i < n_pixels; i++) {
     add_cells (search, search->pixels[i].square);
-    footprint->numbers[i] = search->pixels[i].number;
-    footprint->first_cells[i + 1] = (uint32_t) footprint->n_cells;
+    coverage->numbers[i] = search->pixels[i].number;
+    coverage->first_cells[i + 1] = (uint32_t) coverage->n_cells;
   }
   return true;
 }
 
 bool
-xc_footprint_find (
-    XcFootprint *footprint, const XcRegridField *field, XcError *error)
+xc_coverage_find (
+    XcCoverage *coverage, const XcRegridField *field, XcError *error)
 {
   const double ra = field->ra, dec = field->dec;
   Search search = { .field = field,
-    .footprint = footprint,
+    .coverage = coverage,
     .half_width = (double) (field->size + 1) / 2 * field->pixel,
     .cell_side = 1 / (double) field->grid.nside };
 
-  *footprint = (XcFootprint){ .axes = {
+  *coverage = (XcCoverage){ .axes = {
                                   { -sin (ra), cos (ra), 0 },
                                   { -sin (dec) * cos (ra), -sin (dec) * sin (ra), cos (dec) },
                                   { cos (dec) * cos (ra), cos (dec) * sin (ra), sin (dec) },
@@ -203,7 +203,7 @@ xc_footprint_find (
               search.cell_side,
           2);
   if (!(n_cells <= MAX_CELLS))
-    return xc_fail (error, XC_ERROR_ARGUMENT,
+    return xc_fail (error, XC_ERROR_INVALID,
         "at nside=%lld the field has about %.2g pixels or parts of pixels, but "
         "at most %.2g fit; lower nside, or make a smaller image",
         (long long) field->grid.nside, n_cells, MAX_CELLS);
@@ -213,7 +213,7 @@ xc_footprint_find (
   const double side = FACE_SIDE * search.cell_side / field->pixel;
   const double stretch =
       1.25 * (1 + field->max_slant * fmin (search.radius, 1));
-  footprint->max_overlaps =
+  coverage->max_overlaps =
       4 + (unsigned) ceil (stretch * side * (side + 4 * FACE_RADIUS));
 
   const bool is_listed = list_pixels (&search, error);
@@ -222,10 +222,10 @@ xc_footprint_find (
 }
 
 void
-xc_footprint_free (XcFootprint *footprint)
+xc_coverage_free (XcCoverage *coverage)
 {
-  free (footprint->numbers);
-  free (footprint->first_cells);
-  free (footprint->cells);
-  memset (footprint, 0, sizeof *footprint);
+  free (coverage->numbers);
+  free (coverage->first_cells);
+  free (coverage->cells);
+  memset (coverage, 0, sizeof *coverage);
 }
