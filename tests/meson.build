@@ -72,6 +72,7 @@ suites = [
   'elements/formats/angle',
   'elements/formats/text',
   'elements/imaging/gridder',
+  'elements/imaging/regridder',
   'elements/radio/correlator-stream',
   'elements/radio/correlator-sums',
   'elements/radio/dadasrc',

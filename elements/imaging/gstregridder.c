@@ -427,7 +427,8 @@ gst_regridder_class_init (GstRegridderClass *klass)
   add_properties (klass);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Regridder",
       "Filter/Converter/Array",
-      "Resamples sky images onto HEALPix, keeping their flux, and averages them",
+      "Resamples sky images onto HEALPix, keeping their flux, and averages "
+      "them",
       "The gst-xcorr authors");
 }
 

@@ -6,12 +6,13 @@
 
 #include "kernels/runtime/macros.h"
 
-#define XC_N_VERTICES 8
+#define XC_MAX_VERTICES 48
 
 typedef struct {
-  double x[XC_N_VERTICES];
-  double y[XC_N_VERTICES];
-} XcOctagon;
+  int count;
+  double x[XC_MAX_VERTICES];
+  double y[XC_MAX_VERTICES];
+} XcPolygon;
 
 /* The integrals of 1, x and y, from the square's lowest corner. They are
  * negative for a clockwise polygon. */
@@ -63,15 +64,15 @@ xc_moments_add_edge (
 }
 
 XC_INLINE XcMoments
-xc_octagon_clip (const XcOctagon *octagon, double column, double row)
+xc_polygon_clip (const XcPolygon *polygon, double column, double row)
 {
   XcMoments moments = { 0, 0, 0 };
 
-  for (int i = 0; i < XC_N_VERTICES; i++) {
-    const int next = (i + 1) % XC_N_VERTICES;
+  for (int i = 0; i < polygon->count; i++) {
+    const int next = i + 1 < polygon->count ? i + 1 : 0;
 
-    xc_moments_add_edge (&moments, octagon->x[i] - column, octagon->y[i] - row,
-        octagon->x[next] - column, octagon->y[next] - row);
+    xc_moments_add_edge (&moments, polygon->x[i] - column, polygon->y[i] - row,
+        polygon->x[next] - column, polygon->y[next] - row);
   }
   return moments;
 }

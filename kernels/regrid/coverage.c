@@ -11,10 +11,7 @@
 #define FACE_RADIUS 1.1
 /* A cell's side is at most this many image pixels, and this many radians. */
 #define CELL_PIXELS 2
-#define CELL_RADIANS 0.02
-/* Edges bend sharply within a few cells of a pole, so cells there are cut. */
-#define POLAR_CELLS 4
-#define POLAR_CUTS 4
+#define CELL_RADIANS 0.01
 #define MAX_CELLS 0x1p28
 
 typedef struct {
@@ -76,24 +73,12 @@ quarter_of (XcRegridCell square, int quarter)
   return square;
 }
 
-static bool
-is_small_enough (const Search *search, XcRegridCell cell)
-{
-  const double from_pole = cell.face < 4 ? 2 - cell.x - cell.y - 2 * cell.side
-      : cell.face >= 8                   ? cell.x + cell.y
-                                         : 1;
-
-  return cell.side <= search->cell_side &&
-      (from_pole >= POLAR_CELLS * cell.side ||
-          cell.side * (1 << POLAR_CUTS) <= search->cell_side);
-}
-
 static void
 add_cells (const Search *search, XcRegridCell cell)
 {
   XcCoverage *coverage = search->coverage;
 
-  if (is_small_enough (search, cell)) {
+  if (cell.side <= search->cell_side) {
     if (coverage->cells != NULL)
       coverage->cells[coverage->n_cells] = cell;
     coverage->n_cells++;
@@ -189,11 +174,14 @@ xc_coverage_find (
     .cell_side = 1 / (double) field->grid.nside };
 
   *coverage = (XcCoverage){ .axes = {
-                                  { -sin (ra), cos (ra), 0 },
-                                  { -sin (dec) * cos (ra), -sin (dec) * sin (ra), cos (dec) },
-                                  { cos (dec) * cos (ra), cos (dec) * sin (ra), sin (dec) },
-                              } };
-  search.radius = furthest_angle (M_SQRT2 * search.half_width, field->max_slant);
+                                { -sin (ra), cos (ra), 0 },
+                                { -sin (dec) * cos (ra), -sin (dec) * sin (ra),
+                                    cos (dec) },
+                                { cos (dec) * cos (ra), cos (dec) * sin (ra),
+                                    sin (dec) },
+                            } };
+  search.radius =
+      furthest_angle (M_SQRT2 * search.half_width, field->max_slant);
   while (FACE_SIDE * search.cell_side >
       fmin (CELL_PIXELS * field->pixel, CELL_RADIANS))
     search.cell_side /= 2;

@@ -1,5 +1,5 @@
 /* The HEALPix pixels that an image can reach, each cut into cells that are
- * small enough to be octagons on a few of the image's pixels. */
+ * small enough to lie on only a few of the image's pixels. */
 #pragma once
 
 #include "kernels/healpix/healpix.h"

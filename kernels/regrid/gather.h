@@ -41,8 +41,8 @@ xc_gather_cell (const XcGather *work, size_t cell, const float *const *planes,
 
     for (int p = 0; p < XC_GATHER_PRODUCTS; p++) {
       const float value = planes[p][overlap.pixel];
-      const bool is_good = fabsf (value) < INFINITY && sensitivity > 0 &&
-          sensitivity < INFINITY;
+      const bool is_good =
+          fabsf (value) < INFINITY && sensitivity > 0 && sensitivity < INFINITY;
 
       flux[p] += is_good ? overlap.share * value : 0;
       cover[p] += is_good ? overlap.share : 0;

@@ -27,33 +27,58 @@ typedef struct {
   XcOverlap *overlaps; /* [max_overlaps][cell] */
 } XcOverlaps;
 
+/* Edges bend sharply near a pole. The number depends only on the edge's middle,
+ * @x and @y, so that the cells on its two sides fit together. */
+XC_INLINE int
+xc_overlaps_n_segments (XcRegridCell cell, double x, double y)
+{
+  const int row = cell.face / 4;
+  const double from_pole = row == 1 ? 2 : 2 - fabs (x + y - row);
+
+  return from_pole < 3 * cell.side ? XC_MAX_VERTICES / 4
+      : from_pole < 16 * cell.side ? 6
+                                   : 2;
+}
+
 /* Gives the cell's outline, in which pixel (y, x) is the unit square at x, y.
  * Returns the fraction that is above the horizon. */
 XC_INLINE double
 xc_overlaps_outline (
-    const XcOverlaps *work, XcRegridCell cell, XcOctagon *outline)
+    const XcOverlaps *work, XcRegridCell cell, XcPolygon *outline)
 {
   const int centre = work->size / 2;
   const double per_radian = 1 / work->pixel;
-  double above = 0, total = 0;
+  double x = cell.x, y = cell.y, above = 0, total = 0;
+  int count = 0;
 
-  for (int i = 0; i < XC_N_VERTICES; i++) {
-    /* Half sides along x and y, round the square: a hex digit for each i. */
-    const int x = 0x00122210 >> 4 * i & 3, y = 0x12221000 >> 4 * i & 3;
-    double direction[3], place[2];
+  /* Clockwise, because the image has east on its left. */
+  for (int edge = 0; edge < 4; edge++) {
+    const double step = edge < 2 ? cell.side : -cell.side;
+    const double dx = edge % 2 == 1 ? step : 0, dy = step - dx;
+    const int n_segments =
+        xc_overlaps_n_segments (cell, x + dx / 2, y + dy / 2);
 
-    xc_healpix_direction (cell.face, cell.x + 0.5 * x * cell.side,
-        cell.y + 0.5 * y * cell.side, direction);
+    for (int i = 0; i < n_segments; i++, count++) {
+      const double along = (double) i / n_segments;
+      double direction[3], place[2];
 
-    const double height = xc_warp_project (&work->warp, direction, place);
-    outline->x[i] = centre + 0.5 - place[0] * per_radian;
-    outline->y[i] = centre + 0.5 + place[1] * per_radian;
-    above += fmax (height, 0.0);
-    total += fabs (height);
+      xc_healpix_direction (
+          cell.face, x + along * dx, y + along * dy, direction);
+
+      const double height = xc_warp_project (&work->warp, direction, place);
+      outline->x[count] = centre + 0.5 - place[0] * per_radian;
+      outline->y[count] = centre + 0.5 + place[1] * per_radian;
+      above += fmax (height, 0.0);
+      total += fabs (height);
+    }
+    x += dx;
+    y += dy;
   }
+  outline->count = count;
+
   /* A triangle has the area of a parabola's arch if it is 4/3 as high. */
-  for (int i = 1; i < XC_N_VERTICES; i += 2) {
-    const int next = (i + 1) % XC_N_VERTICES;
+  for (int i = 1; i < count; i += 2) {
+    const int next = i + 1 < count ? i + 1 : 0;
 
     outline->x[i] +=
         (2 * outline->x[i] - outline->x[i - 1] - outline->x[next]) * (1.0 / 6);
@@ -65,11 +90,12 @@ xc_overlaps_outline (
 
 /* The first and last pixel along one axis; false if they miss the image. */
 XC_INLINE bool
-xc_overlaps_range (const double *places, int size, int *first, int *last)
+xc_overlaps_range (
+    const double *places, int count, int size, int *first, int *last)
 {
   double low = places[0], high = places[0];
 
-  for (int i = 1; i < XC_N_VERTICES; i++) {
+  for (int i = 1; i < count; i++) {
     low = XC_MIN (low, places[i]);
     high = XC_MAX (high, places[i]);
   }
@@ -83,10 +109,10 @@ xc_overlaps_range (const double *places, int size, int *first, int *last)
 /* Of the outline's part in one pixel, on any scale. The height is taken at that
  * part's centroid. */
 XC_INLINE double
-xc_overlaps_solid_angle (const XcOverlaps *work, const XcOctagon *outline,
+xc_overlaps_solid_angle (const XcOverlaps *work, const XcPolygon *outline,
     double cell_side, int column, int row)
 {
-  const XcMoments part = xc_octagon_clip (outline, column, row);
+  const XcMoments part = xc_polygon_clip (outline, column, row);
   const int centre = work->size / 2;
   const double cell_area = cell_side * cell_side;
 
@@ -109,7 +135,7 @@ xc_overlaps_find_item (const XcOverlaps *work, size_t item)
 
   const XcRegridCell cell = work->cells[item];
   XcOverlap *overlaps = work->overlaps + item;
-  XcOctagon outline;
+  XcPolygon outline;
   const double visible = xc_overlaps_outline (work, cell, &outline);
   const int size = work->size;
   int left, right, bottom, top;
@@ -117,8 +143,9 @@ xc_overlaps_find_item (const XcOverlaps *work, size_t item)
   double total = 0;
 
   work->counts[item] = 0;
-  if (!(visible > 0) || !xc_overlaps_range (outline.x, size, &left, &right) ||
-      !xc_overlaps_range (outline.y, size, &bottom, &top))
+  if (!(visible > 0) ||
+      !xc_overlaps_range (outline.x, outline.count, size, &left, &right) ||
+      !xc_overlaps_range (outline.y, outline.count, size, &bottom, &top))
     return;
   for (int row = bottom; row <= top; row++) {
     for (int column = left; column <= right; column++) {

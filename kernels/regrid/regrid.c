@@ -5,8 +5,7 @@
 #include "kernels/regrid/gather.h"
 
 static bool
-upload_coverage (
-    XcContext *context, XcRegrid *plan, const XcCoverage *coverage)
+upload_coverage (XcContext *context, XcRegrid *plan, const XcCoverage *coverage)
 {
   memcpy (plan->axes, coverage->axes, sizeof plan->axes);
   plan->n_pixels = coverage->n_pixels;

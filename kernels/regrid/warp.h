@@ -89,7 +89,8 @@ xc_warp_compare_item (const XcWarp *warp, size_t item)
         offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2]);
   }
   state.largest_slant = fmax (state.largest_slant, hypot (a, b));
-  state.largest_offset = fmax (state.largest_offset, sqrt ((double) offset_squared));
+  state.largest_offset =
+      fmax (state.largest_offset, sqrt ((double) offset_squared));
   state.is_stale = !state.has_overlaps ||
       !(moved + warp->depth * hypot (a - state.slant[0], b - state.slant[1]) <=
           warp->tolerance);

@@ -29,22 +29,23 @@ typedef struct {
 } Field;
 
 static const Field fields[] = {
-  { 2048, 12, 0.019, 24.75, -17.95, { 0.3, -0.5 }, FALSE },
-  { 64, 13, 0.7, 0.1, 3, { -0.7, 0.7 }, TRUE },
-  { 64, 12, 0.9, 359.5, ZONE_EDGE, { 0.2, 0.9 }, FALSE },
-  { 128, 11, 0.3, 90, -ZONE_EDGE, { 0, 0 }, TRUE },
-  { 256, 12, 0.2, 10, 90, { 0.5, 0 }, FALSE },
-  { 256, 12, 0.1, 200, -89.9, { 0, 0.4 }, TRUE },
-  { 1 << 20, 9, 5e-5, 0, -90, { 0, 0 }, FALSE },
-  { 1 << 29, 10, 1e-7, 187.7, 12.4, { 0.9, 0.1 }, FALSE },
+  { 2048, 12, 0.019, 24.75, -17.95, { 0.3, -0.5 }, FALSE, FALSE },
+  { 64, 13, 0.7, 0.1, 3, { -0.7, 0.7 }, TRUE, FALSE },
+  { 64, 12, 0.9, 359.5, ZONE_EDGE, { 0.2, 0.9 }, FALSE, FALSE },
+  { 128, 11, 0.3, 90, -ZONE_EDGE, { 0, 0 }, TRUE, FALSE },
+  { 256, 12, 0.2, 10, 90, { 0.5, 0 }, FALSE, FALSE },
+  { 256, 12, 0.1, 200, -89.9, { 0, 0.4 }, TRUE, FALSE },
+  { 1 << 20, 9, 5e-5, 0, -90, { 0, 0 }, FALSE, FALSE },
+  { 1 << 29, 10, 1e-7, 187.7, 12.4, { 0.9, 0.1 }, FALSE, FALSE },
   /* HEALPix pixels that are much larger than the image's, and much smaller. */
-  { 8, 32, 0.8, 180, 70, { 0.1, 0.1 }, FALSE },
-  { 1, 16, 0.01, 90, ZONE_EDGE, { 0, 0 }, TRUE },
-  { 512, 5, 0.6, 270, 60, { -0.6, 0.2 }, FALSE },
+  { 8, 32, 0.8, 180, 70, { 0.1, 0.1 }, FALSE, FALSE },
+  { 1, 16, 0.01, 90, ZONE_EDGE, { 0, 0 }, TRUE, FALSE },
+  { 512, 5, 0.6, 270, 60, { -0.6, 0.2 }, FALSE, FALSE },
   { 1024, 12, 0.04, 359.9, -50, { 0.3, 0.3 }, FALSE, TRUE },
   { 1024, 12, 0.04, 40, 89.95, { 0, 0 }, TRUE, TRUE },
 };
-static const Field past_the_horizon = { 8, 32, 6, 50, -20, { 0.4, -0.3 } };
+static const Field past_the_horizon = { 8, 32, 6, 50, -20, { 0.4, -0.3 }, FALSE,
+  FALSE };
 
 typedef struct {
   gfloat data[N_PLANES * MAX_SIZE * MAX_SIZE];
@@ -182,7 +183,7 @@ play (const GstXcorrStream *stream, const Image *images, guint count,
 static Maps
 maps_of (TestRun *run)
 {
-  Maps maps = { run };
+  Maps maps = { .run = run };
   gsize size;
 
   fail_if (run->error != NULL, "%s", run->error);
@@ -201,9 +202,8 @@ regrid (const Field *field, const Image *images, guint count, guint slab_size,
     const gchar *settings)
 {
   g_autoptr (GstXcorrStream) stream = describe (field, "chan:y:x");
-  g_autofree gchar *all =
-      g_strdup_printf ("nside=%d ordering=%s %s", (gint) field->nside,
-          field->is_nested ? "nested" : "ring", settings);
+  g_autofree gchar *all = g_strdup_printf ("nside=%d ordering=%s %s",
+      (gint) field->nside, field->is_nested ? "nested" : "ring", settings);
 
   return maps_of (play (stream, images, count, slab_size, all));
 }
@@ -299,7 +299,8 @@ number_at (const Field *field, const gdouble v[3])
         (p + q + 7 * n + 2 - ring % 2) / 2 % (4 * n);
   }
 
-  const gdouble s = (gdouble) n * hypot (v[0], v[1]) * sqrt (3 / (1 + fabs (z)));
+  const gdouble s =
+      (gdouble) n * hypot (v[0], v[1]) * sqrt (3 / (1 + fabs (z)));
   const gint64 p = (gint64) (s * fmod (t, 1));
   const gint64 q = (gint64) (s * (1 - fmod (t, 1)));
   const gint64 ring = p + q + 1;
@@ -338,7 +339,7 @@ sample (const Field *field, const Image *image, gint plane, const Maps *maps)
   const gdouble scale = pow (TEST_LIGHT_M_PER_S / (150e6 + 30e6 * channel), 2);
   /* Enough for a few thousand in each map pixel. */
   const gint steps = (gint) CLAMP (
-      40 * field->pixel * TEST_DEGREE / sqrt (map_pixel_area (field)), 16, 200);
+      50 * field->pixel * TEST_DEGREE / sqrt (map_pixel_area (field)), 16, 160);
   Sums *sums = g_new0 (Sums, maps->n_pixels);
   Source sources[N_SOURCES] = { 0 };
 
@@ -401,8 +402,8 @@ GST_START_TEST (maps_agree_with_fine_samples)
     test_assert_near (weight[i], sums[i].weight,
         (field->has_ionosphere ? 0.15 : 0.01) * most * image->weight[plane]);
     if (sums[i].cover > 0.05 * most)
-      test_assert_near (data[i], sums[i].flux / sums[i].cover,
-          0.006 * most / sums[i].cover);
+      test_assert_near (
+          data[i], sums[i].flux / sums[i].cover, 0.006 * most / sums[i].cover);
   }
 }
 GST_END_TEST
@@ -454,8 +455,10 @@ GST_START_TEST (only_the_sky_above_the_horizon_has_data)
 {
   const Field *field = &past_the_horizon;
   g_autofree Image *image = make_images (field, 1);
-  gdouble cover = 0;
+  gdouble zenith[3] = { 0 }, cover = 0, ra, dec;
 
+  add_local (zenith, field->ra * TEST_DEGREE, field->dec * TEST_DEGREE,
+      -field->slant[0], -field->slant[1], 1);
   for (gint i = 0; i < field->size * field->size; i++) {
     image->sensitivity[i] = 1;
     image->data[i] = isnan (image->data[i]) ? 1 : image->data[i];
@@ -470,7 +473,14 @@ GST_START_TEST (only_the_sky_above_the_horizon_has_data)
     /* Samples are sparse near the horizon. */
     if (share > 0.999 && fabs (sums[i].cover - 1) < 0.01)
       test_assert_near (maps.data[i], sums[i].flux / sums[i].cover, 0.04);
-    test_assert_near (share, sums[i].cover, 0.5);
+    xc_healpix_locate ((XcHealpix){ field->nside, FALSE }, maps.number[i], 0.5,
+        0.5, &ra, &dec);
+
+    const gdouble height =
+        cos (dec) * (zenith[0] * cos (ra) + zenith[1] * sin (ra)) +
+        zenith[2] * sin (dec);
+    if (fabs (height) > 0.16)
+      test_assert_near (share, height > 0, 1e-6);
   }
   test_assert_near (cover * map_pixel_area (field), 2 * G_PI, 2e-3);
 }
@@ -527,7 +537,7 @@ GST_START_TEST (overlaps_serve_until_the_sky_has_moved)
   for (gint k = 1; k < 3; k++) {
     images[k] = images[k - 1];
     if (__i__ == 0)
-      images[k].slant[0] += 0.12;
+      images[k].slant[0] += 0.24;
     else
       images[k].ionosphere[1][3] += 0.006 * field->pixel * TEST_DEGREE / 2.8;
   }
