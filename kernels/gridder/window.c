@@ -4,8 +4,9 @@
 #define N_PLACES 6
 #define N_FREQUENCIES 8
 #define N_BETAS 48
-/* Of a grid and its FFT in float, against the centre of the image. */
-#define ROUNDING 3e-8
+/* Of a grid and its FFT in float, against the centre of the image. It grows
+ * with the support, as the number of samples in a cell does. */
+#define ROUNDING_PER_CELL 1e-8
 
 /* The rational fit of Schwab (1984), for a support of 6 and an alpha of 1. */
 static double
@@ -83,7 +84,8 @@ xc_window_error (XcWindow window, double padding, int n_axes)
   for (int i = 0; i < N_FREQUENCIES; i++)
     worst = fmax (
         worst, aliasing_at (window, edge * cos (M_PI / 2 * i / N_FREQUENCIES)));
-  return n_axes * worst + ROUNDING * pow (gain, n_axes);
+  return n_axes * worst +
+      ROUNDING_PER_CELL * window.support * pow (gain, n_axes);
 }
 
 /* The usual beta suits exact arithmetic. A wide window needs a larger one, or
