@@ -100,12 +100,21 @@ read_slots (const XcPairWork *work, XcPairFormula formula, bool may_wrap,
   for (size_t row = 0; row < meeting->n_near; row++) {
     const XcPairPoint b = xc_tiles_point (
         &work->tiles[1], formula, meeting->starts[1] + meeting->near[row]);
-    uint32_t slots[XC_TILE_POINTS];
+    uint32_t keys[XC_PAIR_MAX_BINNINGS][XC_TILE_POINTS], slots[XC_TILE_POINTS];
 
+    /* Two loops, as one that mixes doubles and tables is not vectorised. */
     for (size_t i = 0; i < XC_TILE_POINTS; i++) {
-      const XcReading reading = xc_binner_read (&binner, binner.cells, formula,
+      const XcPairKeys pair = xc_separation_keys (formula,
           xc_separation (&binner.geometry, formula, may_wrap,
               xc_tiles_point (&own, formula, start + i), b));
+
+      keys[0][i] = pair.first;
+      keys[1][i] = pair.second;
+      keys[2][i] = pair.third;
+    }
+    for (size_t i = 0; i < XC_TILE_POINTS; i++) {
+      const XcReading reading = xc_binner_read (&binner, binner.cells, formula,
+          (XcPairKeys){ keys[0][i], keys[1][i], keys[2][i] });
 
       slots[i] = xc_select_bits (
           reading.is_in_doubt, IN_DOUBT, XC_MIN (reading.bin, binner.n_slots));

@@ -102,8 +102,9 @@ template <XcPairFormula formula, bool is_weighted> struct Warp {
 #pragma unroll
     for (int i = 0; i < size; i++) {
       readings[i] = xc_binner_read (binner, cells, formula,
-          xc_separation (geometry (), formula, is_careful && can_wrap, own,
-              staged (first + i)));
+          xc_separation_keys (formula,
+              xc_separation (geometry (), formula, is_careful && can_wrap, own,
+                  staged (first + i))));
       if (is_careful && first + i < first_counted)
         readings[i] = { UINT32_MAX, false };
       has_rare |=

@@ -90,18 +90,37 @@ xc_ruler_read (
   return reading;
 }
 
-XC_LOOP_INLINE XcReading
-xc_ruler_read_mu (
-    const XcRuler *ruler, const uint32_t *cells, XcSeparation separation)
+/* One for each ruler; but mu has its key second, and that of its scale third.
+ */
+typedef struct {
+  uint32_t first, second, third;
+} XcPairKeys;
+
+XC_LOOP_INLINE XcPairKeys
+xc_separation_keys (XcPairFormula formula, XcSeparation separation)
 {
-  const float scale = (float) (separation.first * separation.third);
-  const float mu = (float) separation.second * xc_inverse_root (scale);
+  XcPairKeys keys = { xc_key_of (separation.first),
+    xc_key_of (separation.second), xc_key_of (separation.third) };
+
+  if (xc_formula_has_mu (formula)) {
+    const float scale = (float) (separation.first * separation.third);
+
+    keys.second =
+        xc_float_bits ((float) separation.second * xc_inverse_root (scale));
+    keys.third = xc_float_bits (scale);
+  }
+  return keys;
+}
+
+XC_LOOP_INLINE XcReading
+xc_ruler_read_mu (const XcRuler *ruler, const uint32_t *cells, XcPairKeys keys)
+{
   const uint32_t least_scale = xc_float_bits (1e-30F);
   XcReading reading =
-      xc_ruler_read (ruler, cells, xc_float_bits (mu), XC_MU_KEY_MARGIN);
+      xc_ruler_read (ruler, cells, keys.second, XC_MU_KEY_MARGIN);
 
   reading.is_in_doubt |=
-      xc_float_bits (scale) - least_scale > xc_float_bits (1e30F) - least_scale;
+      keys.third - least_scale > xc_float_bits (1e30F) - least_scale;
   return reading;
 }
 
@@ -123,24 +142,22 @@ xc_reading_join (
  * of NaNs is outside, and not in doubt. */
 XC_LOOP_INLINE XcReading
 xc_binner_read (const XcBinner *binner, const uint32_t *cells,
-    XcPairFormula formula, XcSeparation separation)
+    XcPairFormula formula, XcPairKeys keys)
 {
   const XcRuler *rulers = binner->rulers;
-  XcReading reading =
-      xc_ruler_read (&rulers[0], cells, xc_key_of (separation.first), 0);
+  XcReading reading = xc_ruler_read (&rulers[0], cells, keys.first, 0);
 
   if (formula == XC_FORMULA_DISTANCE)
     return reading;
   reading = xc_reading_join (reading, rulers[0].n_bins,
       xc_formula_has_mu (formula)
-          ? xc_ruler_read_mu (&rulers[1], cells, separation)
-          : xc_ruler_read (&rulers[1], cells, xc_key_of (separation.second), 0),
+          ? xc_ruler_read_mu (&rulers[1], cells, keys)
+          : xc_ruler_read (&rulers[1], cells, keys.second, 0),
       rulers[1].n_bins);
   if (formula != XC_FORMULA_REDSHIFTS)
     return reading;
   return xc_reading_join (reading, rulers[0].n_bins * rulers[1].n_bins,
-      xc_ruler_read (&rulers[2], cells, xc_key_of (separation.third), 0),
-      rulers[2].n_bins);
+      xc_ruler_read (&rulers[2], cells, keys.third, 0), rulers[2].n_bins);
 }
 
 XC_INLINE uint32_t
