@@ -412,7 +412,11 @@ make_plans (XcContext *context, Engine *self)
         ? FFTW_PLAN (self, dft_c2r_1d, n, from, to, PLAN_FLAGS)
         : FFTW_PLAN (self, dft_1d, n, from, to, FFTW_BACKWARD, PLAN_FLAGS);
   free (from);
-  return true;
+  return ((self->forward != NULL || self->pass.operation == XC_FFT_INVERSE) &&
+             (self->backward != NULL ||
+                 self->pass.operation == XC_FFT_FORWARD)) ||
+      xc_fail (&context->error, XC_ERROR_INVALID,
+          "FFTW has no plan for a length of %d", n);
 }
 
 XcFftEngine *
