@@ -27,6 +27,7 @@ GST_ELEMENT_REGISTER_DECLARE (templatesrc)
 GST_ELEMENT_REGISTER_DECLARE (twopoint)
 GST_ELEMENT_REGISTER_DECLARE (uvh5sink)
 GST_ELEMENT_REGISTER_DECLARE (videotoarray)
+GST_ELEMENT_REGISTER_DECLARE (vissrc)
 
 /* No CUDA call belongs here: the registry caches the result, and CUDA does not
  * survive a fork. */
@@ -63,6 +64,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (twopoint, plugin);
   registered &= GST_ELEMENT_REGISTER (uvh5sink, plugin);
   registered &= GST_ELEMENT_REGISTER (videotoarray, plugin);
+  registered &= GST_ELEMENT_REGISTER (vissrc, plugin);
   return registered;
 }
 

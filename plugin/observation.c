@@ -7,6 +7,8 @@
 
 #define MAX_DUT1_S 1.0
 #define MAX_ALTITUDE_M 1e5
+/* The middle of a VLBI array lies deep in the Earth. */
+#define MAX_DEPTH_M 6.4e6
 /* A little more than the Earth's diameter. */
 #define MAX_OFFSET_M 1.3e7
 
@@ -126,7 +128,8 @@ gst_xcorr_observation_check (
              "latitude", o->latitude / XC_DEGREE, 90, "degrees", error) &&
       check_within (
           "longitude", o->longitude / XC_DEGREE, 360, "degrees", error) &&
-      check_within ("altitude", o->altitude_m, MAX_ALTITUDE_M, "m", error) &&
+      check_within ("altitude", o->altitude_m,
+          o->altitude_m < 0 ? MAX_DEPTH_M : MAX_ALTITUDE_M, "m", error) &&
       check_antennas (observation, error);
 }
 

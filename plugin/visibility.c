@@ -4,6 +4,7 @@
 
 #include "plugin/fields.h"
 #include "plugin/planes.h"
+#include "plugin/subject.h"
 
 #define VALUE_AXES "row:chan:time:pol"
 
@@ -121,4 +122,23 @@ gst_xcorr_visibilities_to_read (
               : gst_xcorr_info_get_number (info, GST_XCORR_SAMPLE_PERIOD_S, 1),
     g_str_equal (gst_xcorr_info_get_text (info, GST_XCORR_WEIGHTS_ARE, ""),
         "absolute") };
+}
+
+const gchar *
+gst_xcorr_visibility_get_units (const GstXcorrStream *stream)
+{
+  return gst_xcorr_subject_get_text (stream, "values", "units");
+}
+
+void
+gst_xcorr_visibility_set_units (GstXcorrStream *stream, const gchar *units)
+{
+  static const gchar *const known[] = { "Jy", "K str" };
+  const gchar *found = NULL;
+
+  for (gsize i = 0; units != NULL && i < G_N_ELEMENTS (known); i++)
+    if (g_ascii_strcasecmp (units, known[i]) == 0)
+      found = known[i];
+  if (found != NULL || gst_xcorr_visibility_get_units (stream) != NULL)
+    gst_xcorr_subject_set_text (stream, "values", "units", found);
 }

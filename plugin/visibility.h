@@ -10,12 +10,16 @@
  *   duration  f64  [row]          seconds
  *   uvw       f64  [row][xyz=3]   metres; only when the array is known
  *
+ * A row of duration 0 is padding, which keeps the number of rows steady. Its
+ * values are all flagged and weigh 0, and its antennas are 0 and 0.
+ *
  * Without a sample period upstream there is no epoch, and time and duration
  * count samples. The fields `products` and `sign` are always present. */
 #pragma once
 
 #include "kernels/visibility/visibilities.h"
 #include "plugin/slab.h"
+#include "plugin/stream.h"
 
 G_BEGIN_DECLS
 
@@ -49,5 +53,11 @@ GstXcorrVisibilities gst_xcorr_visibilities_of (const GstXcorrSlab *slab);
 /* @frequencies are those of all channels, on the slab's back end. */
 XcVisibilities gst_xcorr_visibilities_to_read (
     const GstXcorrSlab *slab, const gdouble *frequencies);
+
+/* The unit of the values, in the tag: "Jy", "K str", or NULL if they are not
+ * calibrated. Setting any other text sets NULL. */
+const gchar *gst_xcorr_visibility_get_units (const GstXcorrStream *stream);
+void gst_xcorr_visibility_set_units (
+    GstXcorrStream *stream, const gchar *units);
 
 G_END_DECLS

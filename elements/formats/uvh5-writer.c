@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "elements/formats/hdf5-writer.h"
+#include "elements/formats/uvh5-header.h"
 
 #define SCALAR ((XcorrHdf5Shape){ 0 })
 #define VECTOR(size) ((XcorrHdf5Shape){ 1, { (size) } })
@@ -12,13 +13,6 @@
 /* In values. The largest chunk of visdata fits HDF5's cache of 1 MiB. */
 #define SMALLEST_CHUNK 4096
 #define LARGEST_CHUNK 131072
-
-static const struct {
-  const gchar *name;
-  gint32 number;
-} products[] = { { "I", 1 }, { "Q", 2 }, { "U", 3 }, { "V", 4 }, { "RR", -1 },
-  { "LL", -2 }, { "RL", -3 }, { "LR", -4 }, { "XX", -5 }, { "YY", -6 },
-  { "XY", -7 }, { "YX", -8 } };
 
 #define COLUMN(name, type, member, width) \
   { \
@@ -62,24 +56,6 @@ struct XcorrUvh5Writer {
   GHashTable *baselines;
   GArray *times; /* sorted */
 };
-
-gint32
-xcorr_uvh5_product_number (const gchar *name)
-{
-  for (gsize i = 0; i < G_N_ELEMENTS (products); i++)
-    if (g_ascii_strcasecmp (name, products[i].name) == 0)
-      return products[i].number;
-  return 0;
-}
-
-gboolean
-xcorr_uvh5_product_is_real (gint32 number)
-{
-  for (gsize i = 0; i < G_N_ELEMENTS (products); i++)
-    if (products[i].number == number)
-      return number > 0 || products[i].name[0] == products[i].name[1];
-  return FALSE;
-}
 
 static void
 put_count (XcorrHdf5Writer *file, const gchar *name, guint64 count)
@@ -152,11 +128,10 @@ put_band (XcorrHdf5Writer *file, const XcorrUvh5Header *header)
   g_autofree gint32 *windows = g_new0 (gint32, header->n_channels);
 
   put_count (file, "Header/Nfreqs", header->n_channels);
+  xcorr_hdf5_put (
+      file, "Header/freq_array", XCORR_HDF5_F64, shape, header->frequencies);
   for (gsize i = 0; i < header->n_channels; i++)
-    values[i] = header->frequency_hz + (gdouble) i * header->channel_width_hz;
-  xcorr_hdf5_put (file, "Header/freq_array", XCORR_HDF5_F64, shape, values);
-  for (gsize i = 0; i < header->n_channels; i++)
-    values[i] = fabs (header->channel_width_hz);
+    values[i] = fabs (header->widths[i]);
   xcorr_hdf5_put (file, "Header/channel_width", XCORR_HDF5_F64, shape, values);
 
   put_count (file, "Header/Nspws", 1);
@@ -259,7 +234,10 @@ xcorr_uvh5_writer_new (
 
   put_text (file, "Header/version", "1.2");
   put_text (file, "Header/history", header->history);
-  put_text (file, "Header/vis_units", "uncalib");
+  put_text (file, "Header/vis_units",
+      header->units != NULL ? header->units : "uncalib");
+  if (header->has_absolute_weights)
+    put_text (file, XCORR_UVH5_WEIGHTS, "absolute");
   put_telescope (file, header);
   put_band (file, header);
   put_centre (file, header);

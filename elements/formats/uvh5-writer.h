@@ -28,10 +28,12 @@ typedef struct {
   const gchar *centre_name;
 
   gsize n_channels;
-  gdouble frequency_hz; /* of channel 0 */
-  gdouble channel_width_hz;
+  const gdouble *frequencies;
+  const gdouble *widths;
   gsize n_products;
   const gint32 *products;
+  const gchar *units; /* NULL if uncalibrated */
+  gboolean has_absolute_weights;
 
   /* How many rows and channels will be written at a time, roughly. */
   gsize usual_rows;
@@ -60,11 +62,6 @@ typedef struct {
 } XcorrUvh5Block;
 
 typedef struct XcorrUvh5Writer XcorrUvh5Writer;
-
-/* The number of a product such as "XY" or "I", or 0 if UVH5 has none. */
-gint32 xcorr_uvh5_product_number (const gchar *name);
-/* Whether the product of an antenna with itself is real. */
-gboolean xcorr_uvh5_product_is_real (gint32 number);
 
 XcorrUvh5Writer *xcorr_uvh5_writer_new (
     const gchar *path, const XcorrUvh5Header *header, GError **error);

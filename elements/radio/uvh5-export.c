@@ -2,14 +2,15 @@
 
 #include <math.h>
 
+#include "elements/formats/vis-file.h"
 #include "elements/radio/array-files.h"
 #include "elements/radio/sky-model.h"
 #include "kernels/phase/phase.h"
+#include "plugin/channels.h"
 #include "plugin/error.h"
 
 #define HISTORY "Written by uvh5sink of " PACKAGE " " VERSION "."
 #define JULIAN_DATE_STEP_S (86400 * 0x1p-31)
-#define MAX_PRODUCTS 12
 #define MAX_CHANNELS (1 << 26)
 /* Values are converted in blocks of about this many, which stay in the cache.
  */
@@ -27,9 +28,8 @@ struct XcorrUvh5Export {
   guint n_inputs_seen;
   guint *inputs; /* each one's antenna */
   gsize n_products;
-  gint32 products[MAX_PRODUCTS];
-  gdouble frequency_hz;
-  gdouble channel_width_hz;
+  gint32 products[XCORR_VIS_MAX_PRODUCTS];
+  GstXcorrChannels channels;
 
   /* Kept, since most rows share their time with the row before. */
   gdouble time;
@@ -38,6 +38,8 @@ struct XcorrUvh5Export {
 
   /* Of the latest array. */
   guint64 first_row;
+  gsize n_rows;   /* without the padding, as the next three are */
+  gsize *origins; /* each one's row in the array */
   XcorrUvh5Row *rows;
   gdouble *shifts_m;
   gfloat *data;
@@ -56,22 +58,30 @@ xcorr_uvh5_options_check (const XcorrUvh5Options *options, GError **error)
 }
 
 static gboolean
-check_fields (const GstXcorrInfo *info, GError **error)
+has_text (const GstXcorrInfo *info, const gchar *name, const gchar *text)
 {
-  static const struct {
+  return g_str_equal (gst_xcorr_info_get_text (info, name, ""), text);
+}
+
+static gboolean
+check_fields (const GstXcorrInfo *info, gboolean has_channels, GError **error)
+{
+  const struct {
     const gchar *name;
     const gchar *example;
+    gboolean is_spared;
   } needed[] = {
-    { GST_XCORR_FREQUENCY_HZ, "1.4e9" },
-    { GST_XCORR_CHANNEL_WIDTH_HZ, "5e5" },
-    { GST_XCORR_SAMPLE_PERIOD_S, "2e-6" },
-    { GST_XCORR_EPOCH_S, "1707724800" },
+    { GST_XCORR_FREQUENCY_HZ, "1.4e9", has_channels },
+    { GST_XCORR_CHANNEL_WIDTH_HZ, "5e5", has_channels },
+    { GST_XCORR_SAMPLE_PERIOD_S, "2e-6",
+        has_text (info, GST_XCORR_VALUES, "means") },
+    { GST_XCORR_EPOCH_S, "1707724800", FALSE },
   };
   g_autoptr (GString) names = g_string_new (NULL);
   g_autoptr (GString) filter = g_string_new ("application/x-ndarray");
 
   for (gsize i = 0; i < G_N_ELEMENTS (needed); i++) {
-    if (gst_xcorr_info_has_field (info, needed[i].name))
+    if (needed[i].is_spared || gst_xcorr_info_has_field (info, needed[i].name))
       continue;
     g_string_append_printf (
         names, "%s%s", names->len > 0 ? ", " : "", needed[i].name);
@@ -93,9 +103,9 @@ number_products (XcorrUvh5Export *self, GError **error)
   g_auto (GStrv) names = g_strsplit (text, ":", -1);
   gboolean is_good = names[0] != NULL;
 
-  /* There are only MAX_PRODUCTS distinct numbers. */
+  /* There are only XCORR_VIS_MAX_PRODUCTS distinct numbers. */
   for (gsize i = 0; is_good && names[i] != NULL; i++) {
-    const gint32 number = xcorr_uvh5_product_number (names[i]);
+    const gint32 number = xcorr_vis_product_number (names[i]);
 
     is_good = number != 0;
     for (gsize earlier = 0; earlier < i; earlier++)
@@ -142,34 +152,43 @@ allocate (XcorrUvh5Export *self, GError **error)
   const guint64 n_rows =
       info->axes[gst_xcorr_info_find_axis (info, "row")].size;
   const guint64 n_channels = gst_xcorr_info_length (info);
-
-  if (n_channels > MAX_CHANNELS)
-    return FAIL ("there are %" G_GUINT64_FORMAT " channels, but at most %d "
-                 "can be written",
-        n_channels, MAX_CHANNELS);
-
   const gsize n_values = MAX (BLOCK_VALUES, n_channels * self->n_products);
+
+  self->origins = g_try_new (gsize, n_rows);
   self->rows = g_try_new (XcorrUvh5Row, n_rows);
   self->shifts_m = g_try_new0 (gdouble, n_rows);
   self->data = g_try_new (gfloat, 2 * n_values);
   self->flags = g_try_new (guint8, n_values);
-  return (self->rows && self->shifts_m && self->data && self->flags) ||
+  return (self->origins && self->rows && self->shifts_m && self->data &&
+             self->flags) ||
       gst_xcorr_fail (error, GST_XCORR_ERROR_MEMORY,
           "there is not enough memory for %" G_GUINT64_FORMAT " rows", n_rows);
 }
 
 static gboolean
-check_band (
-    const XcorrUvh5Export *self, const GstXcorrInfo *info, GError **error)
+read_band (XcorrUvh5Export *self, GError **error)
 {
-  const gdouble lowest = self->frequency_hz +
-      MIN (self->channel_width_hz, 0) *
-          (gdouble) (gst_xcorr_info_length (info) - 1);
+  const GstXcorrInfo *info = &self->stream->info;
+  const guint64 n_channels = gst_xcorr_info_length (info);
+  g_autoptr (GError) failure = NULL;
+  gdouble lowest = 0;
 
+  if (n_channels > MAX_CHANNELS)
+    return FAIL ("there are %" G_GUINT64_FORMAT " channels, but at most %d "
+                 "can be written",
+        n_channels, MAX_CHANNELS);
+  if (!check_fields (info,
+          gst_xcorr_stream_get_channels (
+              self->stream, &self->channels, &failure),
+          error))
+    return FALSE;
+  if (failure != NULL)
+    return FAIL ("%s", failure->message);
+  for (gsize i = 0; i < n_channels; i++)
+    lowest = MIN (lowest, self->channels.frequencies[i]);
   return lowest >= 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-          "the band's lowest channel is at %g Hz, but a sky frequency is not "
-          "negative; check frequency-hz and channel-width-hz",
+      FAIL ("the band's lowest channel is at %g Hz, but a sky frequency is not "
+            "negative; check frequency-hz and channel-width-hz",
           lowest);
 }
 
@@ -182,14 +201,9 @@ xcorr_uvh5_export_new (const GstXcorrStream *stream,
 
   self->stream = gst_xcorr_stream_copy (stream);
   self->time = NAN;
-  self->frequency_hz =
-      gst_xcorr_info_get_number (info, GST_XCORR_FREQUENCY_HZ, 0);
-  self->channel_width_hz =
-      gst_xcorr_info_get_number (info, GST_XCORR_CHANNEL_WIDTH_HZ, 0);
   if (!gst_xcorr_visibility_info_check (info, error) ||
-      !check_fields (info, error) || !check_band (self, info, error) ||
-      !observe (self, options, error) || !number_products (self, error) ||
-      !allocate (self, error))
+      !read_band (self, error) || !observe (self, options, error) ||
+      !number_products (self, error) || !allocate (self, error))
     return NULL;
   return g_steal_pointer (&self);
 }
@@ -201,6 +215,8 @@ xcorr_uvh5_export_free (XcorrUvh5Export *self)
   gst_xcorr_observation_free (self->given);
   gst_xcorr_observation_free (self->wanted);
   g_free (self->inputs);
+  gst_xcorr_channels_clear (&self->channels);
+  g_free (self->origins);
   g_free (self->rows);
   g_free (self->shifts_m);
   g_free (self->data);
@@ -214,9 +230,13 @@ describe_band (const XcorrUvh5Export *self)
   const GstXcorrInfo *info = &self->stream->info;
 
   return g_strdup_printf ("%s in %" G_GUINT64_FORMAT
-                          " channels of %.17g Hz from %.17g Hz",
+                          " channels of %.17g Hz from %.17g Hz%s",
       gst_xcorr_info_get_text (info, GST_XCORR_PRODUCTS, ""),
-      gst_xcorr_info_length (info), self->channel_width_hz, self->frequency_hz);
+      gst_xcorr_info_length (info), self->channels.widths[0],
+      self->channels.frequencies[0],
+      has_text (info, GST_XCORR_WEIGHTS_ARE, "absolute")
+          ? " with absolute weights"
+          : "");
 }
 
 gboolean
@@ -232,7 +252,8 @@ xcorr_uvh5_export_check_next (
         before, after);
   return gst_structure_is_equal (
              self->stream->metadata, next->stream->metadata) ||
-      FAIL ("the stream's array or phase centre changed, but the file can hold "
+      FAIL ("the stream's channels, units, array or phase centre changed, but "
+            "the file can hold "
             "only one; write each observation with a run of its own");
 }
 
@@ -279,10 +300,13 @@ xcorr_uvh5_export_create_file (const XcorrUvh5Export *self, const gchar *path,
     .centre_name = name_or (wanted->source_name,
         wanted->has_phase_centre ? "phase_centre" : "unprojected"),
     .n_channels = gst_xcorr_info_length (slab->info),
-    .frequency_hz = self->frequency_hz,
-    .channel_width_hz = self->channel_width_hz,
+    .frequencies = self->channels.frequencies,
+    .widths = self->channels.widths,
     .n_products = self->n_products,
     .products = self->products,
+    .units = gst_xcorr_visibility_get_units (self->stream),
+    .has_absolute_weights =
+        has_text (slab->info, GST_XCORR_WEIGHTS_ARE, "absolute"),
     .usual_rows = usual.n_rows,
     .usual_channels = usual.n_channels,
   };
@@ -334,7 +358,7 @@ convert_row (XcorrUvh5Export *self, const GstXcorrVisibilities *from,
   const GstXcorrAntenna *second =
       first != NULL ? find_antenna (self, inputs[1], error) : NULL;
   const XcPointing *pointing = &self->wanted_pointing;
-  XcorrUvh5Row *row = &self->rows[index];
+  XcorrUvh5Row *row = &self->rows[self->n_rows];
 
   if (second == NULL || !point (self, from->time[index], error))
     return FALSE;
@@ -357,9 +381,19 @@ convert_row (XcorrUvh5Export *self, const GstXcorrVisibilities *from,
     const gdouble old_w = self->given->has_phase_centre ? row->uvw[2] : 0;
 
     xc_uvw_turn (&self->given_pointing, pointing, row->uvw, row->uvw);
-    self->shifts_m[index] = row->uvw[2] - old_w;
+    self->shifts_m[self->n_rows] = row->uvw[2] - old_w;
   }
+  self->origins[self->n_rows++] = index;
   return TRUE;
+}
+
+static gboolean
+is_padding (const GstXcorrVisibilities *from, gsize row, gboolean is_lost)
+{
+  const gsize count = from->n_channels * from->n_products;
+
+  return from->duration[row] == 0 &&
+      (is_lost || memchr (&from->flags[row * count], 0, count) == NULL);
 }
 
 gboolean
@@ -368,11 +402,14 @@ xcorr_uvh5_export_rows (XcorrUvh5Export *self, XcorrUvh5Writer *writer,
 {
   const GstXcorrVisibilities from = gst_xcorr_visibilities_of (slab);
 
+  self->n_rows = 0;
   for (gsize i = 0; i < from.n_rows; i++)
-    if (!convert_row (self, &from, i, error))
+    if (!is_padding (&from, i, slab->lost) &&
+        !convert_row (self, &from, i, error))
       return FALSE;
   self->first_row = xcorr_uvh5_writer_count_rows (writer);
-  return xcorr_uvh5_writer_add_rows (writer, self->rows, from.n_rows, error);
+  return self->n_rows == 0 ||
+      xcorr_uvh5_writer_add_rows (writer, self->rows, self->n_rows, error);
 }
 
 /* pyuvdata warns of any residue, however small. */
@@ -381,7 +418,7 @@ make_autocorrelation_real (
     const XcorrUvh5Export *self, gsize n_channels, gfloat *values)
 {
   for (gsize product = 0; product < self->n_products; product++)
-    if (xcorr_uvh5_product_is_real (self->products[product]))
+    if (xcorr_vis_product_is_real (self->products[product]))
       for (gsize channel = 0; channel < n_channels; channel++)
         values[2 * (channel * self->n_products + product) + 1] = 0;
 }
@@ -392,14 +429,13 @@ export_block (XcorrUvh5Export *self, XcorrUvh5Writer *writer,
 {
   const GstXcorrVisibilities from = gst_xcorr_visibilities_of (slab);
   const gsize row_values = from.n_channels * from.n_products;
-  const guint8 *flags = &from.flags[first * row_values];
+  const gsize origin = self->origins[first] * row_values;
+  const guint8 *flags = &from.flags[origin];
   guint8 *restrict bits = self->flags;
   const XcPhasing phasing = { .n_rows = n_rows,
     .n_channels = from.n_channels,
     .n_products = from.n_products,
-    .frequency_hz =
-        self->frequency_hz + (gdouble) slab->start * self->channel_width_hz,
-    .channel_width_hz = self->channel_width_hz,
+    .frequencies = &self->channels.frequencies[slab->start],
     .shifts_m = &self->shifts_m[first],
     .sign = (int) gst_xcorr_info_get_integer (slab->info, GST_XCORR_SIGN, 1) };
   const XcorrUvh5Block block = { .first_row = self->first_row + first,
@@ -407,11 +443,10 @@ export_block (XcorrUvh5Export *self, XcorrUvh5Writer *writer,
     .first_channel = slab->start,
     .n_channels = from.n_channels,
     .data = self->data,
-    .weights = &from.weights[first * row_values],
+    .weights = &from.weights[origin],
     .flags = bits };
 
-  xc_phase_visibilities (
-      &phasing, &from.data[2 * first * row_values], self->data);
+  xc_phase_visibilities (&phasing, &from.data[2 * origin], self->data);
   for (gsize i = 0; i < n_rows; i++)
     if (self->rows[first + i].antennas[0] == self->rows[first + i].antennas[1])
       make_autocorrelation_real (
@@ -428,10 +463,14 @@ xcorr_uvh5_export_values (XcorrUvh5Export *self, XcorrUvh5Writer *writer,
   const GstXcorrVisibilities from = gst_xcorr_visibilities_of (slab);
   const gsize step = MAX (BLOCK_VALUES / from.n_channels / from.n_products, 1);
 
-  for (gsize first = 0; first < from.n_rows; first += step)
-    if (!export_block (
-            self, writer, slab, first, MIN (step, from.n_rows - first), error))
+  for (gsize first = 0, end; first < self->n_rows; first = end) {
+    end = first + 1;
+    while (end < MIN (first + step, self->n_rows) &&
+        self->origins[end] == self->origins[end - 1] + 1)
+      end++;
+    if (!export_block (self, writer, slab, first, end - first, error))
       return FALSE;
+  }
   return TRUE;
 }
 
@@ -455,12 +494,10 @@ xcorr_uvh5_export_doubt_antennas (const XcorrUvh5Export *self)
 gchar *
 xcorr_uvh5_export_doubt_times (const XcorrUvh5Export *self)
 {
-  const gdouble duration_s = self->rows[0].duration_s;
-
-  if (duration_s >= JULIAN_DATE_STEP_S)
+  if (self->n_rows == 0 || self->rows[0].duration_s >= JULIAN_DATE_STEP_S)
     return NULL;
   return g_strdup_printf ("an integration lasts %g s, but the Julian dates of "
                           "UVH5 go in steps of %.0e s, so integrations will "
                           "share their times; integrate for longer",
-      duration_s, JULIAN_DATE_STEP_S);
+      self->rows[0].duration_s, JULIAN_DATE_STEP_S);
 }

@@ -24,8 +24,7 @@ turn_row (const XcPhasing *phasing, double shift_m, float *values)
   const double delay_s = shift_m / XC_SPEED_OF_LIGHT;
 
   for (size_t channel = 0; channel < phasing->n_channels; channel++) {
-    const double turns = delay_s *
-        (phasing->frequency_hz + (double) channel * phasing->channel_width_hz);
+    const double turns = delay_s * phasing->frequencies[channel];
     float sine, cosine;
 
     xc_sincos_turns ((float) (rint (turns) - turns), &sine, &cosine);

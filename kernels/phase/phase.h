@@ -9,8 +9,7 @@ typedef struct {
   size_t n_rows;
   size_t n_channels;
   size_t n_products;
-  double frequency_hz; /* of the first of these channels */
-  double channel_width_hz;
+  const double *frequencies; /* Hz, of these channels */
   /* [row]: the new centre's w less the old one's, in metres. Data that is not
    * phased has an old w of 0. */
   const double *shifts_m;

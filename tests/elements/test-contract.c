@@ -46,6 +46,14 @@ write_dada (void)
 }
 
 static void
+write_uvh5 (void)
+{
+  test_run_free (test_launch (
+      "skysimsrc antennas=3 channels=23 samples=96 ! "
+      "correlator integration-samples=32 ! uvh5sink location=in.uvh5"));
+}
+
+static void
 write_catalog (void)
 {
   g_autoptr (GString) text = g_string_new (NULL);
@@ -113,6 +121,7 @@ static const TestContract rows[] = {
   { .element = "arraysrc location=in.npy split=true", .prepare = write_npy },
   { .element = "guppisrc location=in.0000.raw", .prepare = write_guppi },
   { .element = "dadasrc location=in.dada", .prepare = write_dada },
+  { .element = "vissrc location=in.uvh5 channels=1:9,11:", .prepare = write_uvh5 },
   { .element = "catalogsrc location=in.txt columns=x,y,z,region weight=x+1", .prepare = write_catalog },
   { .element = "skysimsrc antennas=3 channels=2 samples=101" },
   { .element = "randomcatalogsrc box=10x20x30 count=101 seed=3" },

@@ -1,0 +1,126 @@
+/**
+ * SECTION:element-vissrc
+ *
+ * Reads a UVH5 or UVFITS file.
+ *
+ * Output: visibilities, cf32 [row][chan][time=1][pol] and their planes, with an
+ * array for each time.
+ *
+ * |[
+ * gst-launch-1.0 vissrc location=obs.uvfits ! uvh5sink location=obs.uvh5
+ * ]|
+ */
+#include "elements/radio/gstvissrc.h"
+
+#include "elements/radio/vis-import.h"
+#include "plugin/properties.h"
+
+struct _GstVisSrc {
+  GstXcorrFileSource parent;
+
+  XcorrVisOptions options;
+
+  XcorrVisImport *import;
+};
+
+G_DEFINE_TYPE (GstVisSrc, gst_vis_src, GST_XCORR_TYPE_FILE_SOURCE)
+GST_ELEMENT_REGISTER_DEFINE (vissrc, "vissrc", GST_RANK_NONE, GST_TYPE_VIS_SRC)
+
+static gboolean
+gst_vis_src_open (GstXcorrFileSource *source, const gchar *location,
+    GstXcorrStream *output, GError **error)
+{
+  GstVisSrc *self = GST_VIS_SRC (source);
+
+  self->import = xcorr_vis_import_new (location, &self->options, output, error);
+  if (self->import == NULL)
+    return FALSE;
+
+  const XcorrVisIndex *index = self->import->index;
+  if (index->guessed_duration_s > 0)
+    GST_ELEMENT_WARNING (self, STREAM, FORMAT,
+        ("%s has rows without an integration time, which are taken to last "
+         "%.4g s",
+            location, index->guessed_duration_s),
+        (NULL));
+  gst_xcorr_source_set_extent (GST_XCORR_SOURCE (self), index->times->len, 0);
+  return TRUE;
+}
+
+static void
+warn_of_nothing_usable (GstVisSrc *self)
+{
+  GST_ELEMENT_WARNING (self, STREAM, FAILED,
+      ("what was read of %s %s", self->import->file->disk->name,
+          self->import->has_seen_unflagged
+              ? "has no weight above 0, so none of it can be imaged; set "
+                "equal-weights=true to use it all the same"
+              : "is wholly flagged, so none of it can be imaged; set "
+                "ignore-flags=true to use it all the same"),
+      (NULL));
+}
+
+static gboolean
+gst_vis_src_fill (
+    GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
+{
+  GstVisSrc *self = GST_VIS_SRC (source);
+  const gboolean is_last = array + 1 == self->import->index->times->len &&
+      slab->end == gst_xcorr_info_length (slab->info);
+
+  if (!xcorr_vis_import_fill (self->import, array, slab, error))
+    return FALSE;
+  if (is_last && !self->import->has_seen_usable)
+    warn_of_nothing_usable (self);
+  return TRUE;
+}
+
+static void
+gst_vis_src_close (GstXcorrSource *source)
+{
+  g_clear_pointer (&GST_VIS_SRC (source)->import, xcorr_vis_import_free);
+}
+
+#define SELECTION(member) offsetof (GstVisSrc, options.selection.member)
+
+static void
+gst_vis_src_class_init (GstVisSrcClass *klass)
+{
+  GST_XCORR_FILE_SOURCE_CLASS (klass)->open = gst_vis_src_open;
+  GST_XCORR_SOURCE_CLASS (klass)->fill = gst_vis_src_fill;
+  GST_XCORR_SOURCE_CLASS (klass)->close = gst_vis_src_close;
+
+  gst_xcorr_class_add_text (klass, SELECTION (times), "times", "Times",
+      "Indices and START:END ranges of the file's times, such as 0:4,7; unset "
+      "reads all",
+      NULL);
+  gst_xcorr_class_add_text (klass, SELECTION (channels), "channels", "Channels",
+      "Indices and START:END ranges of channels; unset reads all", NULL);
+  gst_xcorr_class_add_text (klass, SELECTION (antennas), "antennas", "Antennas",
+      "Names or numbers, between commas, of the antennas whose baselines with "
+      "each other are read; unset reads all",
+      NULL);
+  gst_xcorr_class_add_text (klass, SELECTION (exclude_antennas),
+      "exclude-antennas", "Exclude antennas",
+      "Names or numbers, between commas, of antennas to leave out", NULL);
+  gst_xcorr_class_add_text (klass, SELECTION (source), "source", "Source",
+      "The name or number of the phase centre to read, if there are several",
+      NULL);
+  gst_xcorr_class_add_property (klass,
+      offsetof (GstVisSrc, options.ignores_flags),
+      g_param_spec_boolean ("ignore-flags", "Ignore flags",
+          "Clear the file's flags", FALSE, GST_XCORR_PROPERTY_FLAGS));
+  gst_xcorr_class_add_property (klass,
+      offsetof (GstVisSrc, options.has_equal_weights),
+      g_param_spec_boolean ("equal-weights", "Equal weights",
+          "Give every value the weight 1, whatever the file says", FALSE,
+          GST_XCORR_PROPERTY_FLAGS));
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "Visibility source", "Source/File/Radio",
+      "Reads visibilities from a UVH5 or UVFITS file", "The gst-xcorr authors");
+}
+
+static void
+gst_vis_src_init (GstVisSrc *self)
+{
+}
