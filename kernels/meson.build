@@ -79,6 +79,7 @@ kernel_sources = files(
   'skysim/skysim-cpu.c',
   'skysim/skysim.c',
   'sort/sort-cpu.c',
+  'stokes/stokes.c',
   'whitening/whitening.c',
 )
 
@@ -108,6 +109,7 @@ cuda_sources = files(
   'regrid/regrid-cuda.cu',
   'skysim/skysim-cuda.cu',
   'sort/sort-cuda.cu',
+  'stokes/stokes-cuda.cu',
   'whitening/whitening-cuda.cu',
 )
 

@@ -19,8 +19,10 @@ GST_ELEMENT_REGISTER_DECLARE (imager)
 GST_ELEMENT_REGISTER_DECLARE (paircount)
 GST_ELEMENT_REGISTER_DECLARE (peaktracker)
 GST_ELEMENT_REGISTER_DECLARE (plotsink)
+GST_ELEMENT_REGISTER_DECLARE (polconverter)
 GST_ELEMENT_REGISTER_DECLARE (randomcatalogsrc)
 GST_ELEMENT_REGISTER_DECLARE (regridder)
+GST_ELEMENT_REGISTER_DECLARE (skymapsink)
 GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
 GST_ELEMENT_REGISTER_DECLARE (tablesink)
 GST_ELEMENT_REGISTER_DECLARE (templatesrc)
@@ -56,8 +58,10 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (paircount, plugin);
   registered &= GST_ELEMENT_REGISTER (peaktracker, plugin);
   registered &= GST_ELEMENT_REGISTER (plotsink, plugin);
+  registered &= GST_ELEMENT_REGISTER (polconverter, plugin);
   registered &= GST_ELEMENT_REGISTER (randomcatalogsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (regridder, plugin);
+  registered &= GST_ELEMENT_REGISTER (skymapsink, plugin);
   registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (tablesink, plugin);
   registered &= GST_ELEMENT_REGISTER (templatesrc, plugin);

@@ -26,6 +26,9 @@ G_BEGIN_DECLS
  * RA and Dec of a source, and how far east and north it appears at a wavelength
  * of 1 m, all in radians. NaN offsets are unknown. */
 #define GST_XCORR_PLANE_IONOSPHERE "ionosphere"
+/* An optional plane of images, f32 [chan][y][x] or [y][x]: the inverse variance
+ * of each pixel, relative to `weight`. */
+#define GST_XCORR_PLANE_SENSITIVITY "sensitivity"
 
 typedef struct {
   gsize n_channels; /* in this slab */

@@ -90,7 +90,9 @@ xcorr_disk_file_new_scratch (const gchar *neighbour, GError **error)
 {
   g_autofree gchar *folder = g_file_test (neighbour, G_FILE_TEST_IS_REGULAR)
       ? g_path_get_dirname (neighbour)
-      : g_strdup (g_get_tmp_dir ());
+      : g_strdup (g_file_test (neighbour, G_FILE_TEST_IS_DIR)
+                ? neighbour
+                : g_get_tmp_dir ());
   g_autofree gchar *name = g_strconcat ("a scratch file in ", folder, NULL);
   g_autofree gchar *path = g_build_filename (folder, ".xcorr-XXXXXX", NULL);
   const gint descriptor = g_mkstemp_full (path, O_RDWR | O_CLOEXEC, 0600);

@@ -27,7 +27,7 @@ XcorrDiskFile *xcorr_disk_file_create (const gchar *path, GError **error);
  * Opening it by name would start at the beginning of a file. */
 XcorrDiskFile *xcorr_disk_file_new_stdout (GError **error);
 /* Makes a file for both that vanishes when it is freed. It lies on the disk of
- * @neighbour if that is a regular file. */
+ * @neighbour if that is a regular file or a folder. */
 XcorrDiskFile *xcorr_disk_file_new_scratch (
     const gchar *neighbour, GError **error);
 void xcorr_disk_file_free (XcorrDiskFile *file);

@@ -2,6 +2,7 @@
 #include <hdf5.h>
 
 #include "tests/support/contract.h"
+#include "tests/support/elements.h"
 
 #define NOISE(settings) "arraytestsrc " settings
 #define NOISY_VOLTAGES(format, shape) \
@@ -185,6 +186,10 @@ static const TestContract rows[] = {
     .input = PHASED_VISIBILITIES ("channels=2 polarisations=1") " ! gridder size=21 w-correction=stack accuracy=0.01 psf=true",
     .other_input = PHASED_VISIBILITIES ("channels=3") " ! gridder size=8",
     .bad_input = NOISE ("shape=4x4"), .cause = "gridder makes them" },
+  { .element = "polconverter beam=airy diameter-m=3 channels-per-matrix=3", .tolerance = 1e-5,
+    .input = NOISE ("shape=7x4x5x5 arrays=2") " ! testimages slant=0.3",
+    .other_input = NOISE ("shape=2x2x4x4") " ! testimages products=RR:LL",
+    .bad_input = NOISE ("shape=4x4"), .cause = "sky images are needed" },
   { .element = "regridder max-slant=2", .tolerance = 1e-5,
     .input = PHASED_VISIBILITIES ("channels=4") " ! gridder size=12 arrays-per-image=1 ! imager",
     .other_input = PHASED_VISIBILITIES ("channels=2 polarisations=1") " ! gridder size=9 psf=true ! imager",
@@ -230,6 +235,10 @@ static const TestContract rows[] = {
     .input = RAW_VOLTAGES ("8x4x960x2"),
     .other_input = RAW_VOLTAGES ("8x8x480x2"),
     .bad_input = NOISE ("shape=4x4"), .cause = "[ant][chan][time][pol]" },
+  { .element = "skymapsink location=out.fits",
+    .input = RAW ("format=i32 shape=960x2x4x4") " ! arrayconvert format=f32 ! testimages products=I:Q",
+    .other_input = NOISE ("shape=2x1x4x4") " ! testimages products=I",
+    .bad_input = NOISE ("shape=2x4x4x4") " ! testimages", .cause = "polconverter" },
   { .element = "uvh5sink location=out.uvh5 telescope=array.toml",
     .input = RAW_VISIBILITIES ("8x4x960x2"),
     .other_input = RAW_VISIBILITIES ("8x8x480x2"),
@@ -241,6 +250,7 @@ static const TestContract rows[] = {
 static void
 add_cases (TCase *cases)
 {
+  test_register_elements ();
   test_add_contracts (cases, rows, G_N_ELEMENTS (rows));
 }
 

@@ -1,0 +1,1 @@
+#include "kernels/stokes/steps.h"
