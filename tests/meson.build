@@ -39,6 +39,7 @@ support_sources = files(
   'support/shell.c',
   'support/suite.c',
   'support/tables.c',
+  'support/vis-files.c',
   'support/voltage-files.c',
 )
 if have_cuda
@@ -86,6 +87,7 @@ suites = [
   'elements/radio/telescope-files',
   'elements/radio/uvh5sink-files',
   'elements/radio/uvh5sink-rows',
+  'elements/radio/vissrc',
   'elements/signal/corrmap-memory',
   'elements/signal/corrmap-search',
   'elements/signal/corrmap-stream',

@@ -58,6 +58,13 @@ xcorr_uvfits_read_antennas (XcorrFitsInput *input, XcorrVisFile *file)
       antenna.diameter_m = xcorr_fits_input_cell_number (input, "DIAMETER", i);
     g_array_append_val (file->antennas, antenna);
   }
+  if (xcorr_fits_input_has_column (input, "POLTYA") &&
+      xcorr_fits_input_has_column (input, "POLAA")) {
+    g_autofree gchar *feed = xcorr_fits_input_cell_text (input, "POLTYA", 0);
+
+    file->has_x_east = xcorr_vis_is_x_east (
+        feed, xcorr_fits_input_cell_number (input, "POLAA", 0) * XC_DEGREE);
+  }
   file->dut1_s = xcorr_fits_input_number (input, "UT1UTC", 0, NAN);
   place_antennas (file, centre);
 }

@@ -88,9 +88,9 @@ check_count (Header *self, const gchar *name, gssize found, gsize count)
 }
 
 static gssize
-count_entry (Header *self, const gchar *name)
+count_entry (Header *self, const gchar *name, gboolean is_needed)
 {
-  const hid_t dataset = open_entry (self, name, TRUE);
+  const hid_t dataset = open_entry (self, name, is_needed);
   const gssize count = dataset >= 0 ? count_values (dataset) : 0;
 
   if (dataset >= 0)
@@ -173,7 +173,7 @@ read_text (Header *self, const gchar *name)
 static void
 read_antennas (Header *self)
 {
-  const gssize count = count_entry (self, "Header/antenna_numbers");
+  const gssize count = count_entry (self, "Header/antenna_numbers", TRUE);
 
   if (count > XCORR_VIS_MAX_ANTENNAS)
     xcorr_array_file_fail (&self->error,
@@ -200,6 +200,30 @@ read_antennas (Header *self)
   }
 }
 
+/* Newer files give each feed an angle, and the first antenna's stand for all.
+ */
+static void
+read_orientation (Header *self)
+{
+  g_autofree gchar *orientation = read_text (self, "Header/x_orientation");
+  const gsize count = count_entry (self, "Header/feed_angle", FALSE);
+  XcorrVisFile *file = self->file;
+
+  file->has_x_east =
+      orientation != NULL && g_ascii_tolower (orientation[0]) == 'e';
+  if (count == 0 || count > 2 * (gsize) file->antennas->len)
+    return;
+
+  g_autofree gchar **feeds = g_new0 (gchar *, count);
+  g_autofree gdouble *angles = g_new0 (gdouble, count);
+  read_texts (self, "Header/feed_array", feeds, count);
+  read_numbers (self, "Header/feed_angle", TRUE, angles, count);
+  for (gsize i = 0; i < count; i++) {
+    file->has_x_east |= i < 2 && xcorr_vis_is_x_east (feeds[i], angles[i]);
+    g_free (feeds[i]);
+  }
+}
+
 static void
 read_telescope (Header *self)
 {
@@ -218,6 +242,7 @@ read_telescope (Header *self)
   file->site.altitude_m = read_number (self, "Header/altitude", TRUE);
   file->dut1_s = read_number (self, "Header/dut1", FALSE);
   read_antennas (self);
+  read_orientation (self);
 }
 
 static void
@@ -225,7 +250,7 @@ read_axes (Header *self)
 {
   XcorrVisFile *file = self->file;
   const gboolean has_one_width =
-      count_entry (self, "Header/channel_width") == 1;
+      count_entry (self, "Header/channel_width", TRUE) == 1;
   gdouble products[XCORR_VIS_MAX_PRODUCTS] = { 0 };
 
   read_numbers (

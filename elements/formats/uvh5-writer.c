@@ -117,6 +117,8 @@ put_telescope (XcorrHdf5Writer *file, const XcorrUvh5Header *header)
   put_number (file, "Header/altitude", header->site.altitude_m);
   if (!isnan (header->dut1_s))
     put_number (file, "Header/dut1", header->dut1_s);
+  if (header->has_x_east)
+    put_text (file, "Header/x_orientation", "east");
   put_antennas (file, header);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
   gsize n_antennas;
   const XcorrUvh5Antenna *antennas;
   gdouble dut1_s; /* NAN if unknown */
+  gboolean has_x_east;
 
   const XcDirection *centre; /* NULL if unprojected */
   const gchar *centre_name;

@@ -39,6 +39,13 @@ xcorr_vis_product_is_real (gint32 number)
   return name != NULL && (name[1] == '\0' || name[0] == name[1]);
 }
 
+gboolean
+xcorr_vis_is_x_east (const gchar *feed, gdouble angle)
+{
+  return feed != NULL && g_ascii_strcasecmp (feed, "x") == 0 &&
+      fabs (cos (angle)) < 1e-3;
+}
+
 gint32
 xcorr_vis_whole_number (gdouble number)
 {

@@ -79,6 +79,7 @@ struct XcorrVisFile {
   gint32 products[XCORR_VIS_MAX_PRODUCTS]; /* as both formats number them */
   gint sign;                               /* as in plugin/fields.h */
   gboolean has_absolute_weights;
+  gboolean has_x_east; /* the file says that feed X points east */
 };
 
 /* Tells the formats apart by their content. */
@@ -102,5 +103,7 @@ gboolean xcorr_vis_file_set_shape (XcorrVisFile *self, guint64 n_rows,
 /* @frame may be NULL, and @epoch NAN. */
 void xcorr_vis_source_set_frame (
     XcorrVisSource *source, const gchar *frame, gdouble epoch);
+/* Whether @feed is X, at an @angle from north that points east or west. */
+gboolean xcorr_vis_is_x_east (const gchar *feed, gdouble angle);
 /* A number from a file as an integer, or -1 if it is out of range. */
 gint32 xcorr_vis_whole_number (gdouble number);

@@ -12,13 +12,15 @@
  */
 #include "elements/radio/gstvissrc.h"
 
-#include "elements/radio/vis-import.h"
+#include "elements/radio/recorded-stream.h"
+#include "elements/radio/vis-beam.h"
 #include "plugin/properties.h"
 
 struct _GstVisSrc {
   GstXcorrFileSource parent;
 
   XcorrVisOptions options;
+  gchar *metafits;
 
   XcorrVisImport *import;
 };
@@ -31,18 +33,20 @@ gst_vis_src_open (GstXcorrFileSource *source, const gchar *location,
     GstXcorrStream *output, GError **error)
 {
   GstVisSrc *self = GST_VIS_SRC (source);
+  const XcorrWarner warner = xcorr_element_warner (self);
 
   self->import = xcorr_vis_import_new (location, &self->options, output, error);
-  if (self->import == NULL)
+  if (self->import == NULL ||
+      !xcorr_vis_describe_beam (
+          self->import, self->metafits, &warner, output, error))
     return FALSE;
 
   const XcorrVisIndex *index = self->import->index;
   if (index->guessed_duration_s > 0)
-    GST_ELEMENT_WARNING (self, STREAM, FORMAT,
-        ("%s has rows without an integration time, which are taken to last "
-         "%.4g s",
-            location, index->guessed_duration_s),
-        (NULL));
+    xcorr_warn (&warner,
+        "%s has rows without an integration time, which are taken to last %.4g "
+        "s",
+        location, index->guessed_duration_s);
   gst_xcorr_source_set_extent (GST_XCORR_SOURCE (self), index->times->len, 0);
   return TRUE;
 }
@@ -90,6 +94,9 @@ gst_vis_src_class_init (GstVisSrcClass *klass)
   GST_XCORR_SOURCE_CLASS (klass)->fill = gst_vis_src_fill;
   GST_XCORR_SOURCE_CLASS (klass)->close = gst_vis_src_close;
 
+  gst_xcorr_class_add_text (klass, offsetof (GstVisSrc, metafits), "metafits",
+      "Metafits",
+      "An MWA metafits file, for the tiles' pointing and dead dipoles", NULL);
   gst_xcorr_class_add_text (klass, SELECTION (times), "times", "Times",
       "Indices and START:END ranges of the file's times, such as 0:4,7; unset "
       "reads all",

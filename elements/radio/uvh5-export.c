@@ -6,6 +6,7 @@
 #include "elements/radio/array-files.h"
 #include "elements/radio/sky-model.h"
 #include "kernels/phase/phase.h"
+#include "plugin/beam.h"
 #include "plugin/channels.h"
 #include "plugin/error.h"
 
@@ -280,7 +281,10 @@ xcorr_uvh5_export_create_file (const XcorrUvh5Export *self, const gchar *path,
   const gchar *telescope_name = name_or (wanted->telescope_name, "unknown");
   g_autofree XcorrUvh5Antenna *antennas =
       g_new (XcorrUvh5Antenna, wanted->antennas->len);
+  g_auto (GstXcorrBeam) beam = { 0 };
 
+  if (!gst_xcorr_stream_get_beam (self->stream, &beam, error))
+    return NULL;
   for (guint i = 0; i < wanted->antennas->len; i++) {
     const GstXcorrAntenna *antenna = antenna_at (self, i);
 
@@ -296,6 +300,7 @@ xcorr_uvh5_export_create_file (const XcorrUvh5Export *self, const gchar *path,
     .n_antennas = wanted->antennas->len,
     .antennas = antennas,
     .dut1_s = wanted->dut1_s,
+    .has_x_east = beam.model.feeds == XC_FEEDS_X_EAST,
     .centre = wanted->has_phase_centre ? &centre : NULL,
     .centre_name = name_or (wanted->source_name,
         wanted->has_phase_centre ? "phase_centre" : "unprojected"),

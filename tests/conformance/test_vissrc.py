@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from astropy.io import fits
 from pyuvdata import UVData
 
 # The real files have faults of their own, such as uvw that miss the antennas.
@@ -59,6 +60,8 @@ def assert_same(ours, theirs):
     np.testing.assert_array_equal(a.antenna_numbers, b.antenna_numbers)
     np.testing.assert_allclose(a.antenna_positions, b.antenna_positions, atol=1e-6)
     np.testing.assert_allclose(a._location.xyz(), b._location.xyz(), rtol=0, atol=1e-3)
+    if -5 in ours.polarization_array and b.get_x_orientation_from_feeds() == "east":
+        assert a.get_x_orientation_from_feeds() == "east"
 
     centre = theirs.phase_center_catalog[theirs.phase_center_id_array[0]]
     kept = ours.phase_center_catalog[0]
@@ -112,3 +115,22 @@ def test_one_source_of_a_file_that_pyuvdata_sorted_by_baseline(
     theirs = UVData.from_file(path, catalog_names=["late"])
     theirs.reorder_blts(np.argsort(theirs.time_array, kind="stable"))
     assert_same(ours, theirs)
+
+
+@pytest.mark.parametrize("name", ["1090008640.metafits", "1455334168_metafits.fits"])
+def test_a_real_metafits_reaches_the_tag(launch, data, name):
+    path = data / "imaging" / name
+    printed = launch(f"-t vissrc location={data / MWA} metafits={path} ! fakesink")
+    tag = printed.stdout.replace("\\", "")
+    header, feeds = fits.getheader(path), fits.getdata(path, "TILEDATA")
+    dead = {
+        (row["TileName"], row["Pol"]): (row["Delays"] == 32) @ 2 ** np.arange(16)
+        for row in feeds
+    }
+    tiles = fits.getdata(data / MWA, "AIPS AN")["ANNAME"]
+    masks = [dead.get((tile, feed), 0) for tile in tiles for feed in "XY"]
+
+    assert any(masks)
+    assert " ".join(map(str, masks)) in tag
+    assert header["DELAYS"].replace(",", " ") in tag
+    assert "another observation" in tag
