@@ -75,7 +75,8 @@ decode_baseline (gdouble code, gdouble sums[N_ROLES])
 
   sums[ANTENNA1] = first;
   sums[ANTENNA2] = pair % base;
-  sums[SUBARRAY] = MAX (sums[SUBARRAY], 1 + round (100 * (code - whole)));
+  sums[SUBARRAY] =
+      MAX (sums[SUBARRAY], 1 + round (100 * (code - floor (code))));
 }
 
 static void
