@@ -76,10 +76,12 @@ kernel_sources = files(
   'runtime/keyed-rows.c',
   'runtime/parallel.c',
   'runtime/span.c',
+  'sky/sky.c',
   'skysim/skysim-cpu.c',
   'skysim/skysim.c',
   'sort/sort-cpu.c',
   'stokes/stokes.c',
+  'vissim/vissim.c',
   'whitening/whitening.c',
 )
 
@@ -110,6 +112,7 @@ cuda_sources = files(
   'skysim/skysim-cuda.cu',
   'sort/sort-cuda.cu',
   'stokes/stokes-cuda.cu',
+  'vissim/vissim-cuda.cu',
   'whitening/whitening-cuda.cu',
 )
 

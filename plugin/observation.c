@@ -208,6 +208,23 @@ gst_xcorr_observation_map_inputs (
   return g_steal_pointer (&indices);
 }
 
+gdouble *
+gst_xcorr_observation_get_positions (
+    const GstXcorrObservation *observation, guint n_inputs, GError **error)
+{
+  g_autofree guint *indices =
+      gst_xcorr_observation_map_inputs (observation, n_inputs, error);
+
+  if (indices == NULL)
+    return NULL;
+
+  gdouble *positions = g_new (gdouble, 3 * (gsize) MAX (n_inputs, 1));
+  for (gsize i = 0; i < n_inputs; i++)
+    memcpy (&positions[3 * i], antenna_at (observation, indices[i])->position,
+        3 * sizeof *positions);
+  return positions;
+}
+
 XcSite
 gst_xcorr_observation_get_site (const GstXcorrObservation *observation)
 {

@@ -67,6 +67,9 @@ void gst_xcorr_observation_to_stream (
  * of antenna `1c`). */
 guint *gst_xcorr_observation_map_inputs (
     const GstXcorrObservation *observation, guint n_inputs, GError **error);
+/* Returns: (transfer full): their positions, [input][3]. */
+gdouble *gst_xcorr_observation_get_positions (
+    const GstXcorrObservation *observation, guint n_inputs, GError **error);
 
 /* The rotation that turns a difference of antenna positions into uvw at Unix
  * time @epoch_s + @seconds: toward the phase centre, or east, north and up

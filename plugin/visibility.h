@@ -17,6 +17,7 @@
  * count samples. The fields `products` and `sign` are always present. */
 #pragma once
 
+#include "kernels/visibility/planes.h"
 #include "kernels/visibility/visibilities.h"
 #include "plugin/slab.h"
 #include "plugin/stream.h"
@@ -25,18 +26,7 @@ G_BEGIN_DECLS
 
 #define GST_XCORR_CONTENT_VISIBILITY "visibility"
 
-typedef struct {
-  gsize n_rows;
-  gsize n_channels; /* in this slab */
-  gsize n_products;
-  gfloat *data;
-  gfloat *weights;
-  guint8 *flags;
-  gint32 *antennas;
-  gdouble *time;
-  gdouble *duration;
-  gdouble *uvw; /* may be NULL */
-} GstXcorrVisibilities;
+typedef XcVisibilityPlanes GstXcorrVisibilities;
 
 /* @products is such as "XX:XY:YX:YY", and sets the size of `pol`. */
 gboolean gst_xcorr_visibility_info_init (GstXcorrInfo *info, guint64 n_rows,

@@ -83,6 +83,7 @@ suites = [
   'elements/radio/guppisink',
   'elements/radio/guppisrc-header',
   'elements/radio/guppisrc',
+  'elements/radio/skysimsrc-visibilities',
   'elements/radio/skysimsrc',
   'elements/radio/telescope-files',
   'elements/radio/uvh5sink-files',

@@ -42,22 +42,13 @@ sign_of (const GstXcorrInfo *input, gboolean conjugate_first)
 static gboolean
 upload_positions (XcorrBaselines *baselines, XcContext *context, GError **error)
 {
-  const GstXcorrObservation *observation = baselines->observation;
   const gsize n_inputs = baselines->rows.n_antennas;
-  g_autofree guint *antennas =
-      gst_xcorr_observation_map_inputs (observation, (guint) n_inputs, error);
+  g_autofree gdouble *positions = gst_xcorr_observation_get_positions (
+      baselines->observation, (guint) n_inputs, error);
 
-  if (antennas == NULL)
-    return FALSE;
-
-  g_autofree gdouble *positions = g_new (gdouble, 3 * n_inputs);
-  for (gsize i = 0; i < n_inputs; i++)
-    memcpy (positions + 3 * i,
-        g_array_index (observation->antennas, GstXcorrAntenna, antennas[i])
-            .position,
-        3 * sizeof *positions);
-  return xc_scratch_upload (context, &baselines->positions, positions,
-      3 * n_inputs * sizeof *positions);
+  return positions != NULL &&
+      xc_scratch_upload (context, &baselines->positions, positions,
+          3 * n_inputs * sizeof *positions);
 }
 
 static void

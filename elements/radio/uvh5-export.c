@@ -4,7 +4,7 @@
 
 #include "elements/formats/vis-file.h"
 #include "elements/radio/array-files.h"
-#include "elements/radio/sky-model.h"
+#include "elements/radio/phase-centre.h"
 #include "kernels/phase/phase.h"
 #include "plugin/beam.h"
 #include "plugin/channels.h"

@@ -43,3 +43,11 @@ xc_sincos_turns (float turns, float *sine, float *cosine)
   *cosine = xc_float_from_bits (
       xc_select_bits (odd, sin_x, cos_x) ^ (((quadrant + 1) & 2) << 30));
 }
+
+/* The same for up to 2^51 turns, whose whole ones are dropped in double. */
+XC_LOOP_INLINE void
+xc_sincos_many_turns (double turns, float *sine, float *cosine)
+{
+  xc_sincos_turns (
+      (float) (turns - ((turns + 0x1.8p52) - 0x1.8p52)), sine, cosine);
+}

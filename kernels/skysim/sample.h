@@ -72,10 +72,9 @@ xc_skysim_receive (const XcLead *lead, double frequency_hz, double x,
 {
   const double turns = frequency_hz *
       (lead->terms[0] + x * (lead->terms[1] + x * lead->terms[2]));
-  const double whole_turns = (turns + 0x1.8p52) - 0x1.8p52;
   float sine, cosine;
 
-  xc_sincos_turns ((float) (turns - whole_turns), &sine, &cosine);
+  xc_sincos_many_turns (turns, &sine, &cosine);
   for (int real = 0; real < 4; real += 2) {
     sample[real] += signal[real] * cosine - signal[real + 1] * sine;
     sample[real + 1] += signal[real] * sine + signal[real + 1] * cosine;

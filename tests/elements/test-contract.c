@@ -125,6 +125,8 @@ static const TestContract rows[] = {
   { .element = "vissrc location=in.uvh5 channels=1:9,11:", .prepare = write_uvh5 },
   { .element = "catalogsrc location=in.txt columns=x,y,z,region weight=x+1", .prepare = write_catalog },
   { .element = "skysimsrc antennas=3 channels=2 samples=101" },
+  { .element = "skysimsrc content=visibility antennas=4 channels=9 dumps=2 beam=mwa gain-rms=0.1 frequency-hz=2e8 "
+               "point-sources=140,35,9,1,2,3 ionosphere-rms-arcsec=9 announce-ionosphere=true", .tolerance = 1e-5 },
   { .element = "randomcatalogsrc box=10x20x30 count=101 seed=3" },
   { .element = "randomcatalogsrc mask=mask.txt nz=nz.txt count=101", .prepare = write_survey },
   { .element = "templatesrc location=map.mrc step-deg=90 psi-step-deg=180 defocus-angstrom=900:1000:100",

@@ -1,0 +1,99 @@
+#include "elements/formats/source-list.h"
+
+#include "elements/formats/array-file.h"
+#include "elements/formats/rts-list.h"
+
+/* Of synchrotron emission. */
+#define USUAL_SPECTRAL_INDEX (-0.8)
+
+#define LAST(array, Type) (&g_array_index (array, Type, (array)->len - 1))
+
+XcorrSourceList *
+xcorr_source_list_new (void)
+{
+  const XcorrSourceList list = { g_ptr_array_new_with_free_func (g_free),
+    g_array_new (FALSE, FALSE, sizeof (XcSource)),
+    g_array_new (FALSE, FALSE, sizeof (XcComponent)),
+    g_array_new (FALSE, FALSE, sizeof (XcFlux)) };
+
+  return g_memdup2 (&list, sizeof list);
+}
+
+void
+xcorr_source_list_free (XcorrSourceList *list)
+{
+  g_ptr_array_unref (list->names);
+  g_array_unref (list->sources);
+  g_array_unref (list->components);
+  g_array_unref (list->fluxes);
+  g_free (list);
+}
+
+XcorrSourceList *
+xcorr_source_list_read (const gchar *path, GError **error)
+{
+  g_autoptr (XcorrSourceList) list = xcorr_source_list_new ();
+
+  return xcorr_rts_list_read (path, list, error) ? g_steal_pointer (&list)
+                                                 : NULL;
+}
+
+XcSky
+xcorr_source_list_get_sky (const XcorrSourceList *list)
+{
+  return (XcSky){ list->sources->len, list->components->len, list->fluxes->len,
+    (const XcSource *) list->sources->data,
+    (const XcComponent *) list->components->data,
+    (const XcFlux *) list->fluxes->data };
+}
+
+void
+xcorr_source_list_add_source (XcorrSourceList *list, const gchar *name)
+{
+  const XcSource source = { .first_component = list->components->len };
+
+  g_ptr_array_add (list->names, g_strdup (name));
+  g_array_append_val (list->sources, source);
+}
+
+XcComponent *
+xcorr_source_list_add_component (XcorrSourceList *list, XcDirection direction)
+{
+  const XcComponent component = { .direction = direction,
+    .source = list->sources->len - 1,
+    .first_flux = list->fluxes->len,
+    .index = USUAL_SPECTRAL_INDEX };
+
+  LAST (list->sources, XcSource)->n_components++;
+  g_array_append_val (list->components, component);
+  return LAST (list->components, XcComponent);
+}
+
+gboolean
+xcorr_source_list_add_flux (
+    XcorrSourceList *list, const XcFlux *flux, GError **error)
+{
+  XcComponent *component = LAST (list->components, XcComponent);
+  const XcFlux *fluxes = (const XcFlux *) list->fluxes->data;
+  guint at = list->fluxes->len;
+
+  if (!(flux->frequency_hz > 0))
+    return xcorr_array_file_fail (error,
+        "the frequency is %g Hz, but it must be above 0", flux->frequency_hz);
+  for (gsize i = 0; i < G_N_ELEMENTS (flux->stokes); i++)
+    if (!(fabs (flux->stokes[i]) <= XCORR_MAX_FLUX_JY))
+      return xcorr_array_file_fail (error,
+          "a flux is %g Jy, but its size must be at most %g", flux->stokes[i],
+          XCORR_MAX_FLUX_JY);
+
+  for (; at > component->first_flux &&
+       fluxes[at - 1].frequency_hz >= flux->frequency_hz;
+       at--)
+    if (fluxes[at - 1].frequency_hz == flux->frequency_hz)
+      return xcorr_array_file_fail (error,
+          "the component already has a flux at %.10g Hz; remove one of the two",
+          flux->frequency_hz);
+  g_array_insert_vals (list->fluxes, at, flux, 1);
+  component->n_fluxes++;
+  return TRUE;
+}

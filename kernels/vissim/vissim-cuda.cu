@@ -1,0 +1,1 @@
+#include "kernels/vissim/terms.h"
