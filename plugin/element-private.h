@@ -30,6 +30,8 @@ typedef struct {
   GQueue kept; /* the pieces of the first array, if it may be given again */
   guint64 n_arrays; /* that have begun; repeats do not count */
   gboolean repeats;
+  /* If not 0, @uncut has served the first input up to this index. */
+  guint64 held_until;
 } XcorrInput;
 
 static inline gboolean
@@ -54,6 +56,7 @@ typedef struct {
   gboolean stopping;
   gboolean finished;
   gboolean whole_arrays;
+  gboolean lead_in_slabs; /* even with whole arrays */
   gboolean is_unlinked;
   GstFlowReturn flow; /* never NOT_LINKED, which is not final */
   GstClockTime latency;
@@ -61,6 +64,7 @@ typedef struct {
   /* Only the worker uses these. */
   gboolean needs_release;
   gboolean wants_whole_arrays;
+  gboolean holds_other_inputs;
   gboolean drops_other_planes;
   GstXcorrStream *output; /* NULL until configured */
   GstXcorrPool *output_pool;
@@ -84,6 +88,11 @@ gboolean xcorr_repeat_note (XcorrInput *input, const gchar *pad_name,
 /* With the lock held: queues the kept array again. */
 void xcorr_repeat_again (XcorrInput *input);
 void xcorr_repeat_forget (XcorrInput *input);
+/* Keeps the current array for the rest of the array that @lead is a slab of. */
+gboolean xcorr_repeat_hold (
+    XcorrInput *input, const XcorrPiece *lead, GError **error);
+/* With the lock held: lets that array go, if @lead has no more for it. */
+void xcorr_repeat_end_hold (XcorrInput *input, const XcorrInput *lead);
 
 /* element-work.c; by the worker, without the lock. */
 gboolean xcorr_work_configure (

@@ -1,4 +1,4 @@
-/* Keeps the one array of a fixed input, to give it again. */
+/* Keeps an array of a fixed or held input, to give it again. */
 #include "plugin/element-private.h"
 
 static XcorrPiece *
@@ -17,6 +17,7 @@ xcorr_repeat_forget (XcorrInput *input)
   g_queue_clear_full (&input->kept, (GDestroyNotify) xcorr_piece_free);
   input->n_arrays = 0;
   input->repeats = FALSE;
+  input->held_until = 0;
 }
 
 gboolean
@@ -53,4 +54,32 @@ xcorr_repeat_again (XcorrInput *input)
   for (const GList *link = input->kept.head; link != NULL; link = link->next)
     g_queue_push_tail (&input->pieces, copy_piece (link->data));
   input->repeats = TRUE;
+}
+
+gboolean
+xcorr_repeat_hold (XcorrInput *input, const XcorrPiece *lead, GError **error)
+{
+  input->held_until = 0;
+  if (input->current == NULL || !xcorr_input_is_in_step (input) ||
+      lead->end == gst_xcorr_info_length (&lead->stream->info))
+    return TRUE;
+  if (!xcorr_intake_fetch (&input->intake, input->current, error))
+    return FALSE;
+  input->uncut = copy_piece (input->current);
+  input->cut = input->uncut->start;
+  input->held_until = lead->end;
+  return TRUE;
+}
+
+void
+xcorr_repeat_end_hold (XcorrInput *input, const XcorrInput *lead)
+{
+  const GList *link = lead->pieces.head;
+  const XcorrPiece *next = link != NULL ? link->data : NULL;
+
+  if (input->held_until > 0 &&
+      (next != NULL ? next->start < input->held_until : lead->ended)) {
+    g_clear_pointer (&input->uncut, xcorr_piece_free);
+    input->held_until = 0;
+  }
 }

@@ -37,6 +37,8 @@ xcorr_schedule_is_interrupted (const XcorrElementState *state)
 static guint
 count_ready (const XcorrElementState *state, const XcorrInput *input)
 {
+  const gboolean takes_slabs =
+      !state->whole_arrays || (state->lead_in_slabs && input == state->inputs);
   guint count = 0;
 
   for (const GList *link = input->pieces.head; link != NULL;
@@ -44,7 +46,7 @@ count_ready (const XcorrElementState *state, const XcorrInput *input)
     const XcorrPiece *piece = link->data;
 
     count++;
-    if (!state->whole_arrays ||
+    if (takes_slabs ||
         piece->end >= gst_xcorr_info_length (&piece->stream->info))
       return count;
   }
@@ -212,6 +214,8 @@ choose_step (XcorrElementState *state, Step *step, GError **error)
   for (guint i = 0; i < state->n_inputs; i++)
     has_an_end = has_an_end || state->inputs[i].ended;
 
+  for (guint i = 1; i < state->n_inputs; i++)
+    xcorr_repeat_end_hold (&state->inputs[i], state->inputs);
   repeat_fixed_inputs (state);
 
   /* After an error elsewhere an EOS is no true end, so nothing follows from
@@ -353,6 +357,15 @@ cut_alike (XcorrElementState *state, GError **error)
 }
 
 static gboolean
+hold_other_inputs (XcorrElementState *state, GError **error)
+{
+  for (guint i = 1; state->holds_other_inputs && i < state->n_inputs; i++)
+    if (!xcorr_repeat_hold (&state->inputs[i], state->inputs[0].current, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
 do_work (XcorrElementState *state, Step *step, GError **error)
 {
   if (step->kind == STEP_FAIL || !xcorr_compute_enter (&state->compute, error))
@@ -362,7 +375,7 @@ do_work (XcorrElementState *state, Step *step, GError **error)
   if (step->kind == STEP_FINISH)
     return xcorr_work_drain (state, error);
   return join_taken (state, step, error) && cut_alike (state, error) &&
-      xcorr_work_process (state, error);
+      hold_other_inputs (state, error) && xcorr_work_process (state, error);
 }
 
 static void
@@ -425,6 +438,7 @@ xcorr_schedule_run (XcorrElementState *state)
       state->flow = flow;
     state->is_unlinked = state->downstream_flow == GST_FLOW_NOT_LINKED;
     state->whole_arrays = state->wants_whole_arrays;
+    state->lead_in_slabs = state->holds_other_inputs;
     state->finished = step.kind == STEP_FINISH;
   }
   state->has_worker = FALSE;

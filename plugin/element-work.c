@@ -58,7 +58,7 @@ are_cut_alike (const XcorrElementState *state)
 static gboolean
 check_arrays_end (const XcorrElementState *state, GError **error)
 {
-  for (guint i = 0; i < state->n_inputs; i++) {
+  for (guint i = state->holds_other_inputs ? 1 : 0; i < state->n_inputs; i++) {
     const XcorrInput *input = &state->inputs[i];
 
     if (input->stream == NULL || !xcorr_input_is_in_step (input) ||
@@ -104,7 +104,7 @@ xcorr_work_configure (
   g_autoptr (GstXcorrStream) output = gst_xcorr_stream_copy (streams[0]);
   gst_xcorr_info_keep_first_plane (&output->info);
   state->wants_whole_arrays = !are_cut_alike (state);
-  state->drops_other_planes = FALSE;
+  state->holds_other_inputs = state->drops_other_planes = FALSE;
   state->passing.n_planes = 0;
   state->needs_release = TRUE;
   if (!xcorr_compute_check (&state->compute,
@@ -113,7 +113,8 @@ xcorr_work_configure (
           error))
     return FALSE;
 
-  const gboolean lead_is_whole = state->wants_whole_arrays ||
+  const gboolean lead_is_whole =
+      (state->wants_whole_arrays && !state->holds_other_inputs) ||
       state->inputs[0].mode == GST_XCORR_INPUT_WHOLE_FIRST;
   return (!state->wants_whole_arrays || check_arrays_end (state, error)) &&
       (state->drops_other_planes ||
@@ -245,6 +246,13 @@ void
 gst_xcorr_element_want_whole_arrays (GstXcorrElement *self)
 {
   xcorr_element_state (self)->wants_whole_arrays = TRUE;
+}
+
+void
+gst_xcorr_element_hold_other_inputs (GstXcorrElement *self)
+{
+  gst_xcorr_element_want_whole_arrays (self);
+  xcorr_element_state (self)->holds_other_inputs = TRUE;
 }
 
 void

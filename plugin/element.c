@@ -328,6 +328,7 @@ start (XcorrElementState *state)
   state->stopping = state->finished = state->is_unlinked = FALSE;
   state->downstream_flow = GST_FLOW_OK;
   state->whole_arrays = state->wants_whole_arrays = FALSE;
+  state->lead_in_slabs = state->holds_other_inputs = FALSE;
   state->flow = GST_FLOW_OK;
   state->latency = 0;
   g_mutex_unlock (&state->lock);

@@ -84,6 +84,9 @@ XcContext *gst_xcorr_element_get_context (GstXcorrElement *self);
 
 /* From configure: have the slabs of each array joined into one. */
 void gst_xcorr_element_want_whole_arrays (GstXcorrElement *self);
+/* From configure: the first input comes slab by slab. The others come as whole
+ * arrays, each of which serves every slab of one array of the first. */
+void gst_xcorr_element_hold_other_inputs (GstXcorrElement *self);
 /* From configure: pass on none of the input's other planes. */
 void gst_xcorr_element_drop_other_planes (GstXcorrElement *self);
 /* From process, between arrays, for what only the data can tell: later slabs

@@ -235,12 +235,14 @@ read_lags (Reading *reading, GError **error)
               ? axis->template_size - 1 - axis->origin
               : axis->origin);
       last = first + (gint64) (axis->reference_size - axis->template_size);
+    } else if (g_str_equal (text, "same")) {
+      last = (gint64) axis->reference_size - 1;
     } else if (!g_str_equal (text, "all") &&
         !((n_ranges == 1 || n_ranges == setup->rank) &&
             parse_lags (ranges[i % n_ranges], &first, &last))) {
       return FAIL (SETTINGS,
-          "lags is '%s', but it must be all, valid, or LO:HI with LO <= HI, "
-          "such as -20:20, either once or for each of %u axes, joined by x",
+          "lags is '%s', but it must be all, same, valid, or LO:HI with LO <= "
+          "HI, such as -20:20, either once or for each of %u axes, joined by x",
           text, setup->rank);
     }
     if (last - first >= length)

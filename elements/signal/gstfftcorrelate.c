@@ -19,7 +19,6 @@
 
 /* Several maps at once are much faster than one. */
 #define MOST_SLAB_BYTES ((guint64) 512 << 20)
-#define MOST_JOINED_BYTES ((guint64) 2 << 30)
 #define PIXEL_TOLERANCE 1e-3
 
 GST_DEBUG_CATEGORY_STATIC (debug);
@@ -88,36 +87,21 @@ array_bytes (const GstFftCorrelate *self, const GstXcorrInfo *info)
 }
 
 /* Unless it is fixed, a reference goes in step with the templates: slab by slab
- * if the two are pairs that are cut alike, and otherwise as whole arrays. */
+ * if the two are pairs that are cut alike, and otherwise array by array. */
 static gboolean
 choose_slabs (GstFftCorrelate *self, const GstXcorrInfo *templates,
     const GstXcorrInfo *reference, GError **error)
 {
-  const guint64 length = gst_xcorr_info_length (templates);
-
   self->has_batch_slabs = templates->slab_axis < n_batch_axes (self, templates);
   if (self->fixed_reference && gst_xcorr_info_length (reference) == 0)
     return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
         "fixed-reference is true, but the reference's axis '%s' is unbounded",
         reference->axes[reference->slab_axis].name);
-  if (self->has_batch_slabs &&
-      (self->fixed_reference ||
-          (self->job.is_batch[XCORR_REFERENCE] &&
-              reference->slab_axis == templates->slab_axis)))
-    return TRUE;
-
-  g_autofree gchar *shape = gst_xcorr_info_describe (templates, 0);
-  if (self->has_batch_slabs &&
-      (length == 0 ||
-          (length > 1 &&
-              gst_xcorr_info_length_within (templates, MOST_JOINED_BYTES) <
-                  length)))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "the templates %s would be held in memory all at once, and the limit "
-        "for that is %u GiB; set fixed-reference=true to take them slab by "
-        "slab",
-        shape, (guint) (MOST_JOINED_BYTES >> 30));
-  gst_xcorr_element_want_whole_arrays (GST_XCORR_ELEMENT (self));
+  if (!self->has_batch_slabs)
+    gst_xcorr_element_want_whole_arrays (GST_XCORR_ELEMENT (self));
+  else if (!self->job.is_batch[XCORR_REFERENCE] ||
+      reference->slab_axis != templates->slab_axis)
+    gst_xcorr_element_hold_other_inputs (GST_XCORR_ELEMENT (self));
   return TRUE;
 }
 
@@ -370,7 +354,8 @@ add_properties (GstFftCorrelateClass *klass)
       g_param_spec_enum ("mode", "Mode", "The product of the spectra",
           mode_get_type (), XC_FFT_CORRELATE, flags));
   gst_xcorr_class_add_text (klass, SETTING (lags), "lags", "Lags",
-      "all, valid, or LO:HI for every axis or for each, such as -5:5x-20:20",
+      "all, same, valid, or LO:HI for every axis or for each, such as "
+      "-5:5x-20:20",
       "all");
   gst_xcorr_class_add_text (klass, SETTING (size), "size", "Size",
       "Pad the reference to this size, such as 4096x4096; or fast, or linear",
@@ -400,8 +385,8 @@ add_properties (GstFftCorrelateClass *klass)
   gst_xcorr_class_add_property (klass,
       offsetof (GstFftCorrelate, fixed_reference),
       g_param_spec_boolean ("fixed-reference", "Fixed reference",
-          "The reference is one array, so templates need not be joined into "
-          "whole arrays; a long search needs this",
+          "Keep the one batch of references for every batch of templates, "
+          "even if it comes in several buffers",
           FALSE, flags));
 }
 

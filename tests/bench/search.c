@@ -260,7 +260,7 @@ bench_search (const gchar *settings)
       "templatesrc location=map.npy micrograph=image.npy "
       "orientations=views.txt " CTF " %s ! c.sink "
       "arraysrc location=image.npy ! c.reference "
-      "fftcorrelate name=c rank=2 fixed-reference=true size=fast origin=centre "
+      "fftcorrelate name=c rank=2 size=fast origin=centre "
       "clip-sigma=5 whiten=reference normalize=noise %s ! "
       "peaktracker name=timed score=raw threshold=%d exclusion-radius=%u %s ! "
       "fakesink name=out",

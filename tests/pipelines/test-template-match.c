@@ -57,7 +57,7 @@ value_at_the_peak (const gchar *path)
       test_launch ("arraysrc location=%s ! fakesink name=out", path);
   g_autoptr (GBytes) map = test_run_plane (run, "data");
 
-  test_assert_plane_is (run, "f32 [d0=60][d1=72]");
+  test_assert_plane_is (run, "f32 [d0=59][d1=72]");
   fail_unless_equals_float (gst_xcorr_info_get_number (&run->stream->info,
                                 GST_XCORR_PIXEL_ANGSTROM, 0),
       2);

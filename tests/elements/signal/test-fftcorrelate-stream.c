@@ -35,7 +35,7 @@ assert_close (GBytes *actual, GBytes *expected, gdouble tolerance)
       sqrt (errors / squares) < tolerance, "%g", sqrt (errors / squares));
 }
 
-/* Each is six templates of 4x5, and one or six references of 9x11. */
+/* Each is six templates of 4x5, and up to six references of 9x11. */
 static const struct {
   const gchar *settings, *templates, *reference;
   guint n_references;
@@ -45,8 +45,10 @@ static const struct {
   { "", "shape=3x4x5 arrays=2 slab-axis=d2 slab-size=2", "shape=9x11", 1 },
   { "fixed-reference=true", "shape=2x3x4x5 slab-axis=d1 slab-size=2",
       "shape=9x11 slab-size=4", 1 },
-  { "fixed-reference=true", "shape=0x4x5 length=6 slab-size=4", "shape=9x11",
-      1 },
+  { "", "shape=0x4x5 length=6 slab-size=4", "shape=9x11", 1 },
+  { "", "shape=3x4x5 arrays=2 slab-size=2", "shape=9x11 slab-size=4", 1 },
+  { "", "shape=3x4x5 arrays=2 slab-size=1", "shape=9x11 arrays=2 slab-size=4",
+      2 },
   { "", "shape=4x5 arrays=6 slab-size=3", "shape=9x11 arrays=6", 6 },
   { "rank=2", "shape=0x4x5 length=6 slab-size=4",
       "shape=0x9x11 length=6 slab-size=3", 6 },
@@ -78,7 +80,7 @@ maps_one_by_one (guint n_templates, guint n_references)
         test_output_of ("arraysrc location=t.npy region=%u,:,: ! c.sink "
                         "arraysrc location=r.npy region=%u,:,: ! c.reference "
                         "fftcorrelate name=c",
-            i % n_templates, i % n_references);
+            i % n_templates, i * n_references / 6);
 
     g_byte_array_append (
         maps, g_bytes_get_data (map, NULL), (guint) g_bytes_get_size (map));
@@ -147,10 +149,10 @@ GST_START_TEST (planes_the_first_lag_and_the_pixel_size_go_on)
                                  "x=6,planes=psi/f32/template,"
                                  "pixel-angstrom=1.0"),
           5, 2);
-  g_autoptr (GstElement) pipeline = test_parse (
-      "appsrc name=t ! fftcorrelate name=c lags=-3:1x2:4 fixed-reference=true "
-      "! fakesink name=out  arraytestsrc shape=9x11 "
-      "! " TEST_CAPS ("pixel-angstrom=1.5") " ! c.reference");
+  g_autoptr (GstElement) pipeline =
+      test_parse ("appsrc name=t ! fftcorrelate name=c lags=-3:1x2:4 "
+                  "! fakesink name=out  arraytestsrc shape=9x11 "
+                  "! " TEST_CAPS ("pixel-angstrom=1.5") " ! c.reference");
 
   test_array_feed (templates, pipeline, "t");
   g_autoptr (TestRun) run = test_run_pipeline (pipeline, NULL);
@@ -233,9 +235,9 @@ static const gchar *const refusals[][4] = {
   { "rank=3", "shape=2x4x5", "shape=9x11", "rank is 3" },
   { "rank=2", "shape=2x4x5", "shape=3x9x11", "the batches' shapes differ" },
   { "", "shape=4", "shape=0 length=9", "unbounded" },
-  { "", "shape=0x4x5 length=2", "shape=9x11", "set fixed-reference=true" },
-  { "", "shape=99999999x4x5 slab-size=1", "shape=9x11",
-      "fixed-reference=true" },
+  { "", "shape=3x4x5 arrays=3 slab-size=2", "shape=9x11 arrays=2",
+      "'reference' has ended" },
+  { "", "shape=3x4x5 slab-size=2", "shape=9x11 arrays=2", "'sink' has ended" },
   { "", "shape=4x5 arrays=3", "shape=9x11 arrays=2", "'reference' has ended" },
   { "format=i16", "shape=4x5", "shape=9x11", "'i16'" },
   { "format=cf32", "shape=4x5", "shape=9x11", "can be f16, f32 or f64" },
