@@ -52,6 +52,7 @@ kernel_sources = files(
   'picture/paint.c',
   'pixels/pixels.c',
   'projection/noise-filter.c',
+  'projection/particle.c',
   'projection/projection.c',
   'projection/steps-cpu.c',
   'projection/transfer.c',

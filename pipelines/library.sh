@@ -121,6 +121,20 @@ setting() {
   fi
 }
 
+# add_element NAME PROPERTY=VALUE...: GStreamer refuses a property that is set
+# twice, so only the last of each is added.
+add_element() {
+  local word
+  local -A latest=()
+  for word in "${@:2}"; do latest[${word%%=*}]=$word; done
+  line+=("$1")
+  for word in "${@:2}"; do
+    [[ ${latest[${word%%=*}]} == "$word" ]] || continue
+    line+=("$word")
+    latest[${word%%=*}]=
+  done
+}
+
 claim_output() {
   local path other
   path=$(realpath -m -- "$1")

@@ -27,6 +27,8 @@ static const FieldRule rules[] = {
   { GST_XCORR_BOX_SIZE, G_TYPE_DOUBLE, 0, 1e100, FALSE, "a length above 0" },
   { GST_XCORR_PIXEL_ANGSTROM, G_TYPE_DOUBLE, 0, 1e18, FALSE,
       "a length above 0" },
+  { GST_XCORR_PARTICLE_ANGSTROM, G_TYPE_DOUBLE, 0, 1e18, FALSE,
+      "a length above 0" },
   { GST_XCORR_ROW_WIDTH, G_TYPE_INT64, 0, 0x1p62, FALSE, "a count above 0" },
   { .name = GST_XCORR_LOGICAL_SIZE, .type = G_TYPE_STRING },
   { .name = GST_XCORR_SPECTRUM_OF, .type = G_TYPE_STRING },
@@ -182,6 +184,13 @@ gst_xcorr_info_get_text (
   const GstXcorrField *field = get_field (info, name, G_TYPE_STRING);
 
   return field != NULL ? field->text : fallback;
+}
+
+gdouble
+gst_xcorr_info_particle_pixels (const GstXcorrInfo *info)
+{
+  return gst_xcorr_info_get_number (info, GST_XCORR_PARTICLE_ANGSTROM, 0) /
+      gst_xcorr_info_get_number (info, GST_XCORR_PIXEL_ANGSTROM, INFINITY);
 }
 
 GstClockTime

@@ -36,6 +36,8 @@ G_BEGIN_DECLS
 #define GST_XCORR_BOX_SIZE "box-size"
 /* number: the side of a pixel or voxel of a micrograph or a map. */
 #define GST_XCORR_PIXEL_ANGSTROM "pixel-angstrom"
+/* number: the width of the particle that templates show, or maps score. */
+#define GST_XCORR_PARTICLE_ANGSTROM "particle-angstrom"
 /* text: the lag at index 0 of a correlation map, such as -20x-20. */
 #define GST_XCORR_FIRST_LAG "first-lag"
 
@@ -61,6 +63,9 @@ gint64 gst_xcorr_info_get_integer (
     const GstXcorrInfo *info, const gchar *name, gint64 fallback);
 const gchar *gst_xcorr_info_get_text (
     const GstXcorrInfo *info, const gchar *name, const gchar *fallback);
+
+/* The particle's width in pixels, or 0 if the stream does not tell. */
+gdouble gst_xcorr_info_particle_pixels (const GstXcorrInfo *info);
 
 /* GST_CLOCK_TIME_NONE without a sample period. */
 GstClockTime gst_xcorr_info_duration_of (

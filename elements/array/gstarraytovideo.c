@@ -406,8 +406,8 @@ install_properties (GstArrayToVideoClass *klass)
   gst_xcorr_class_add_property (klass, offsetof (GstArrayToVideo, mark_radius),
       g_param_spec_double ("mark-radius", "Mark radius",
           "Of a ring round each place in the planes x and y, in samples; 0 "
-          "draws none",
-          0, 1e6, 0, GST_XCORR_PROPERTY_FLAGS));
+          "draws none, and -1 follows the particle's width",
+          -1, 1e6, 0, GST_XCORR_PROPERTY_FLAGS));
 }
 
 static void

@@ -1,7 +1,10 @@
 #include "elements/array/marks.h"
 
 #include "plugin/error.h"
+#include "plugin/fields.h"
 #include "plugin/lags.h"
+
+#define LEAST_OWN_RADIUS 10
 
 static gboolean
 is_column (const GstXcorrInfo *info, gint plane)
@@ -19,6 +22,8 @@ xcorr_marks_init (
   const gint x = gst_xcorr_info_find_plane (info, "x");
   g_autofree gchar *shape = gst_xcorr_info_describe (info, 0);
 
+  if (radius < 0)
+    radius = MAX (gst_xcorr_info_particle_pixels (info) / 2, LEAST_OWN_RADIUS);
   *marks = (XcorrMarks){ .radius = radius, .planes = { (guint) y, (guint) x } };
   if (radius == 0)
     return TRUE;

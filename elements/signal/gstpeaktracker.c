@@ -15,6 +15,8 @@
 #include "plugin/raster.h"
 
 #define PROGRESS_INTERVAL G_TIME_SPAN_SECOND
+/* For a stream that does not tell its particle's width. */
+#define USUAL_EXCLUSION_RADIUS 10
 
 typedef enum {
   SCORE_RAW,
@@ -33,7 +35,7 @@ struct _GstPeakTracker {
   gchar *threshold;
   gdouble false_positives;
   gdouble exclusion_radius;
-  guint border;
+  gint border;
   guint max_peaks;
 
   XcTracker tracker;
@@ -80,11 +82,11 @@ check_input (
           "the input is %s, but with rank=%u the unbounded axis '%s' is part "
           "of a map; lower rank",
           shape, self->rank, info->axes[k].name);
-    if (info->axes[k].size <= 2 * (guint64) self->border)
+    if (info->axes[k].size <= 2 * self->search.border)
       return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-          "border=%u leaves nothing of the axis '%s' of %s; it must be under "
+          "border=%zu leaves nothing of the axis '%s' of %s; it must be under "
           "half the size",
-          self->border, info->axes[k].name, shape);
+          self->search.border, info->axes[k].name, shape);
   }
   return TRUE;
 }
@@ -106,6 +108,22 @@ read_threshold (GstPeakTracker *self, GError **error)
           "threshold=%s must be a number, such as 7.5", self->threshold);
 }
 
+static XcPeakSearch
+choose_search (const GstPeakTracker *self, gdouble particle_width)
+{
+  const gdouble width = round (MIN (particle_width, G_MAXINT));
+  XcPeakSearch search = { .rank = self->rank,
+    .border = self->border >= 0 ? (gsize) self->border
+                                : (gsize) (MAX (width - 1, 0) / 2),
+    .exclusion_radius = self->exclusion_radius,
+    .max_peaks = self->max_peaks };
+
+  if (self->exclusion_radius < 0)
+    search.exclusion_radius =
+        particle_width > 0 ? width : USUAL_EXCLUSION_RADIUS;
+  return search;
+}
+
 static gboolean
 configure (GstXcorrFilter *filter, const GstXcorrStream *input,
     GstXcorrStream *output, GError **error)
@@ -113,10 +131,7 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
   GstPeakTracker *self = GST_PEAK_TRACKER (filter);
   const GstXcorrInfo *info = &input->info;
 
-  self->search = (XcPeakSearch){ .rank = self->rank,
-    .border = self->border,
-    .exclusion_radius = self->exclusion_radius,
-    .max_peaks = self->max_peaks };
+  self->search = choose_search (self, gst_xcorr_info_particle_pixels (info));
   if (!check_input (self, info, error) || !read_threshold (self, error) ||
       !xcorr_peak_result_describe (
           &self->result, info, self->rank, output, error))
@@ -212,7 +227,8 @@ drain (GstXcorrElement *element, GError **error)
   if (n_maps == 0)
     return TRUE;
   for (guint k = 0; k < self->rank; k++)
-    n_trials *= (gdouble) self->search.sizes[k] - 2.0 * self->border;
+    n_trials *=
+        (gdouble) self->search.sizes[k] - 2 * (gdouble) self->search.border;
   if (self->threshold == NULL)
     self->search.threshold =
         xc_peaks_threshold (self->false_positives, n_trials);
@@ -228,8 +244,8 @@ drain (GstXcorrElement *element, GError **error)
   note_number (self, "threshold", self->search.threshold);
   if (self->threshold == NULL)
     note_number (self, "false-positives", self->false_positives);
-  note_number (self, "exclusion-radius", self->exclusion_radius);
-  note_number (self, "border", self->border);
+  note_number (self, "exclusion-radius", self->search.exclusion_radius);
+  note_number (self, "border", (gdouble) self->search.border);
   note_number (self, "maps", n_maps);
   return xcorr_peak_result_send (
       &self->result, element, &self->tracker, self->search, is_scaled, error);
@@ -266,12 +282,15 @@ add_properties (GstPeakTrackerClass *klass)
   gst_xcorr_class_add_property (klass,
       offsetof (GstPeakTracker, exclusion_radius),
       g_param_spec_double ("exclusion-radius", "Exclusion radius",
-          "Drop peaks within this many pixels of a higher one", 0, G_MAXDOUBLE,
-          10, GST_XCORR_PROPERTY_FLAGS));
+          "Drop peaks within this many pixels of a higher one; -1 is the "
+          "particle's width, or 10 if the stream has none",
+          -1, G_MAXDOUBLE, -1, GST_XCORR_PROPERTY_FLAGS));
   gst_xcorr_class_add_property (klass, offsetof (GstPeakTracker, border),
-      g_param_spec_uint ("border", "Border",
-          "Pixels at each edge of the map in which no peak is listed", 0,
-          G_MAXINT, 0, GST_XCORR_PROPERTY_FLAGS));
+      g_param_spec_int ("border", "Border",
+          "Pixels at each edge of the map in which no peak is listed; -1 is "
+          "half "
+          "the particle's width",
+          -1, G_MAXINT, 0, GST_XCORR_PROPERTY_FLAGS));
   gst_xcorr_class_add_property (klass, offsetof (GstPeakTracker, max_peaks),
       g_param_spec_uint ("max-peaks", "Most peaks",
           "List only this many of the highest peaks; 0 lists all", 0, G_MAXINT,

@@ -8,9 +8,12 @@
  */
 #include "elements/signal/gsttemplatesrc.h"
 
+#include <math.h>
+
 #include "elements/signal/float-file.h"
 #include "elements/signal/template-grid.h"
 #include "kernels/projection/noise-filter.h"
+#include "kernels/projection/particle.h"
 #include "plugin/properties.h"
 #include "plugin/table.h"
 
@@ -149,6 +152,9 @@ describe_output (
         output, planes[i], planes[i], i < 3 ? "deg" : "Å");
   }
   gst_xcorr_info_set_number (info, GST_XCORR_PIXEL_ANGSTROM, spec->pixel);
+  gst_xcorr_info_set_number (info, GST_XCORR_PARTICLE_ANGSTROM,
+      fmin (
+          xc_particle_width (&spec->map), (gdouble) spec->size * spec->pixel));
   return gst_xcorr_info_check (info, error);
 }
 

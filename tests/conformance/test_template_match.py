@@ -30,8 +30,7 @@ OPTIONS = (
     f"--pixel {PIXEL} --map-pixel {PIXEL} --size 64 --defocus {DEFOCUS} "
     f"--astigmatism {ASTIGMATISM} --astigmatism-angle {ASTIGMATISM_ANGLE} "
     f"--voltage 200 --cs 2 --amplitude-contrast {AMPLITUDE_CONTRAST} "
-    f"--step {STEP} --psi-step {STEP} --false-positives 0.01 "
-    f"--exclusion-radius {2 * max(RADII)} --border 16"
+    f"--step {STEP} --psi-step {STEP} --false-positives 0.01"
 )
 
 

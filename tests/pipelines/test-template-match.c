@@ -118,7 +118,7 @@ GST_START_TEST (the_last_value_of_a_property_replaces_the_others)
   test_assert_mentions (outcome.output, " border=3 ");
   test_assert_mentions (outcome.output, " clip-sigma=0 ");
   fail_if (g_regex_match_simple (
-      "step-deg=45|border=10|clip-sigma=5", outcome.output, 0, 0));
+      "step-deg=45|border=-1|clip-sigma=5", outcome.output, 0, 0));
 }
 GST_END_TEST
 

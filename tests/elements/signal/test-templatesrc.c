@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "elements/formats/mrc-header.h"
+#include "plugin/table.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/suite.h"
 
@@ -477,9 +478,48 @@ GST_START_TEST (bad_settings_and_files_are_explained)
 }
 GST_END_TEST
 
+GST_START_TEST (the_width_of_a_ball_in_noisy_solvent_reaches_the_tracker)
+{
+  enum {
+    SIDE = 48,
+    RADIUS = 10
+  };
+  static gfloat map[SIDE * SIDE * SIDE];
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+
+  for (gint i = 0; i < SIDE * SIDE * SIDE; i++) {
+    const gint x = i % SIDE - SIDE / 2, y = i / SIDE % SIDE - SIDE / 2;
+    const gint z = i / SIDE / SIDE - SIDE / 2;
+
+    map[i] = (gfloat) (g_rand_double_range (random, 4.8, 5.2) +
+        (x * x + y * y + z * z <= RADIUS * RADIUS));
+  }
+  test_write_file ("raw", map, sizeof map);
+  test_run_free (test_launch ("arraysrc location=raw format=f32 shape=48x48x48 "
+                              "! arraysink location=ball.npy"));
+
+  /* The ball is 60 angstroms wide, or 30 of the templates' pixels. */
+  g_autoptr (TestRun) run = test_launch (
+      "templatesrc location=ball.npy map-pixel-angstrom=3 pixel-angstrom=2 "
+      "step-deg=180 psi-step-deg=360 ! c.sink  arraytestsrc shape=80x90 "
+      "! c.reference  fftcorrelate name=c ! peaktracker score=raw border=-1 "
+      "! fakesink name=out");
+
+  fail_unless (fabs (gst_xcorr_info_get_number (
+                         &run->stream->info, GST_XCORR_PARTICLE_ANGSTROM, 0) -
+                   60) < 1.5);
+  fail_unless_equals_string (
+      gst_xcorr_stream_get_note (run->stream, "exclusion-radius"), "30");
+  fail_unless_equals_string (
+      gst_xcorr_stream_get_note (run->stream, "border"), "14");
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
+  tcase_add_test (
+      cases, the_width_of_a_ball_in_noisy_solvent_reaches_the_tracker);
   TEST_ADD_FOR_EACH (
       cases, templates_are_the_projections_that_their_angles_name, geometries);
   tcase_add_test (cases, the_ctf_is_that_of_the_microscope);
