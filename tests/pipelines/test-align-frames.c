@@ -213,9 +213,25 @@ GST_START_TEST (a_failed_run_is_explained_and_leaves_old_outputs_whole)
 }
 GST_END_TEST
 
+GST_START_TEST (the_last_value_of_a_property_replaces_the_others)
+{
+  test_run_free (
+      test_launch ("arraytestsrc shape=3x40x50 ! arraysink location=a.mrc"));
+  g_auto (TestOutcome) outcome =
+      test_shell ("align-frames --print --rounds 2 --rounds 3 --pixel-size 4 "
+                  "--read pixel-angstrom=5 a.mrc",
+          "", 0);
+
+  test_assert_mentions (outcome.output, " rounds=3 ");
+  test_assert_mentions (outcome.output, " pixel-angstrom=5 ");
+  fail_if (g_regex_match_simple ("rounds=2|angstrom=4", outcome.output, 0, 0));
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
+  tcase_add_test (cases, the_last_value_of_a_property_replaces_the_others);
   TEST_ADD_FOR_EACH (
       cases, without_noise_the_sum_is_the_middle_frame, clean_movies);
   tcase_add_test (cases, shifts_are_found_under_shot_noise_and_a_fixed_pattern);
