@@ -1,5 +1,6 @@
 #include "kernels/paircount/binner.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define LARGEST_EDGE 1e100
@@ -70,12 +71,10 @@ check_edges (const XcBinning *binning, Quantity quantity, XcError *error)
   return true;
 }
 
-/* The aperture is a binning of its own, and so is any mean redshift. */
+/* Puts the binnings that @spec gives in their places among @binnings. */
 static bool
-list_binnings (const XcPairSpec *spec, const double aperture[2],
-    XcBinning *binnings, XcError *error)
+list_binnings (const XcPairSpec *spec, XcBinning *binnings, XcError *error)
 {
-  static const double everything[] = { 0, LARGEST_EDGE };
   const Mode *mode = &modes[spec->mode];
   const unsigned first = spec->mode == XC_PAIRS_RADIAL;
   double n_slots = 1;
@@ -84,13 +83,11 @@ list_binnings (const XcPairSpec *spec, const double aperture[2],
       first + spec->n_binnings > mode->n_rulers)
     return xc_fail (error, XC_ERROR_INVALID,
         "the mode %s cannot have %u binnings", mode->name, spec->n_binnings);
-  if (first == 1 && !(aperture[1] > 0 && aperture[1] <= 180))
+  if (first == 1 && !(spec->aperture_deg > 0 && spec->aperture_deg <= 180))
     return xc_fail (error, XC_ERROR_INVALID,
         "the aperture is %g degrees, but must be above 0 and at most 180",
-        aperture[1]);
+        spec->aperture_deg);
 
-  binnings[0] = (XcBinning){ aperture, 1 };
-  binnings[2] = (XcBinning){ everything, 1 };
   for (unsigned i = 0; i < spec->n_binnings; i++) {
     binnings[first + i] = spec->binnings[i];
     n_slots *= (double) spec->binnings[i].n_bins;
@@ -221,11 +218,15 @@ xc_binner_make (XcContext *context, const XcPairSpec *spec, XcBinner *binner,
 {
   const Mode *mode = &modes[spec->mode];
   const double aperture[] = { 0, spec->aperture_deg };
-  XcBinning binnings[XC_PAIR_MAX_BINNINGS] = { 0 };
+  const double everything[] = { 0, LARGEST_EDGE };
+  /* The aperture is a binning of its own, and so is any mean redshift. */
+  XcBinning binnings[XC_PAIR_MAX_BINNINGS] = { { aperture, 1 },
+    { everything, 1 }, { everything, 1 } };
   size_t n_thresholds = 0;
 
+  assert (mode->n_rulers <= XC_PAIR_MAX_BINNINGS);
   *binner = (XcBinner){ 0 };
-  if (!list_binnings (spec, aperture, binnings, &context->error) ||
+  if (!list_binnings (spec, binnings, &context->error) ||
       !make_geometry (spec, &binner->geometry, &context->error))
     return false;
 

@@ -111,7 +111,7 @@ xc_reading_join (
     XcReading slower, uint32_t n_slower, XcReading faster, uint32_t n_faster)
 {
   const bool is_inside = slower.bin < n_slower;
-  const XcReading joined = { is_inside & (faster.bin < n_faster)
+  const XcReading joined = { (is_inside & (faster.bin < n_faster))
         ? slower.bin * n_faster + faster.bin
         : UINT32_MAX,
     (bool) (slower.is_in_doubt | (is_inside & faster.is_in_doubt)) };

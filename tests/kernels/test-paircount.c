@@ -135,6 +135,7 @@ make_setup (
       continue;
     setup.edges[i] = edges[i];
     setup.n_bins[i] = make_edges (random, scenario->ranges[i], room, edges[i]);
+    g_assert (setup.n_bins[i] > 0);
     room /= setup.n_bins[i];
     setup.n_binnings++;
   }

@@ -30,7 +30,7 @@ make_coordinate (GRand *random, TestPointKind kind, gsize index, gint axis)
   switch (kind) {
     case TEST_POINTS_LATTICE:
       return 10 * g_rand_int_range (random, axis == 0 ? -2 : 0, 11) +
-          g_rand_int_range (random, 0, 9) / 8;
+          (g_rand_int_range (random, 0, 9) == 8);
     case TEST_POINTS_CLUMPS:
       if (index == 5 || index == 9)
         return g_rand_double_range (random, -1e8, 1e8);

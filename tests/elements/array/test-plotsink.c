@@ -249,10 +249,11 @@ GST_START_TEST (an_index_is_not_passed_off_as_a_number)
   const XcorrResult result = { .n_axes = 3,
     .axes = { { "region", 2 }, { "ell", 2 }, { "row", 2 } },
     .n_planes = 4,
-    .planes = { { "xi", { "xi" }, XC_FORMAT_F64, { 3, { 0, 1, 2 } }, values },
-        { "region", { "region" }, XC_FORMAT_I32, { 1, { 0 } }, regions },
-        { "ell", { "ell" }, XC_FORMAT_I32, { 1, { 1 } }, ells },
-        { "row", { "row" }, XC_FORMAT_I32, { 1, { 2 } }, rows } },
+    .planes = { { "xi", { "xi", NULL }, XC_FORMAT_F64, { 3, { 0, 1, 2 } },
+                    values },
+        { "region", { "region", NULL }, XC_FORMAT_I32, { 1, { 0 } }, regions },
+        { "ell", { "ell", NULL }, XC_FORMAT_I32, { 1, { 1 } }, ells },
+        { "row", { "row", NULL }, XC_FORMAT_I32, { 1, { 2 } }, rows } },
     .tables = (gchar *[]){ NULL },
     .settings = (gchar *[]){ NULL } };
   g_autoptr (XcorrPlot) plot = xcorr_plot_new (&settings, &result, NULL);

@@ -37,9 +37,7 @@ static const gchar *const forms[] = {
   "1.5|-2|300\n4|0.25|6\n",
   "Survey of 2024,,\n\na,b,c\n1.5,-2,300\n4,0.25,6\n",
   "The 2 rows of a survey\n1.5 -2 300\n4 0.25 6\n",
-  "\xef\xbb\xbf"
-  "0.15D+01 \xe2\x88\x92"
-  "2 3d2\n4 0.25 0.6+001\n",
+  "\ufeff0.15D+01 \u22122 3d2\n4 0.25 0.6+001\n",
   "# caf\xe9\n1.5 -2 300\n4 0.25 6\n",
 };
 
