@@ -10,6 +10,7 @@ project('gst-xcorr', 'c', 'cpp',
     'debug=true',
   ])
 
+fs = import('fs')
 cc = meson.get_compiler('c')
 root_include = include_directories('.')
 
@@ -65,26 +66,42 @@ if have_cuda
       cc.find_library('stdc++'),
     ])
 
+  # Meson's own CUDA support does not rebuild a .cu file when a header changes.
   nvcc_flags = common_flags + [
-    '-O3', '-std=c++17', '-lineinfo', '-fmad=false',
+    '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
+    '-std=c++17', '-fmad=false',
     '-I' + meson.project_source_root(),
     '-Xcompiler=-fPIC,-Wall,-Wextra,-Wno-unused-parameter',
   ]
-  foreach arch : get_option('gpu_archs')
-    nvcc_flags += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
-  endforeach
-  nvcc_flags += '-gencode=arch=compute_@0@,code=compute_@0@'.format(
-    get_option('gpu_archs')[-1])
   if get_option('werror')
     nvcc_flags += ['-Werror=all-warnings', '-Xcompiler=-Werror']
   endif
 
-  # Meson's own CUDA support does not rebuild a .cu file when a header changes.
+  every_arch = []
+  foreach arch : get_option('gpu_archs')
+    every_arch += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  endforeach
+  if get_option('gpu_code') == 'fast'
+    nvcc_flags += ['-O3', '-lineinfo']
+    every_arch += '-gencode=arch=compute_@0@,code=compute_@0@'.format(
+      get_option('gpu_archs')[-1])
+    usual_archs = every_arch
+  else
+    nvcc_flags += '-O1'
+    if run_command(nvcc, '--help', check: true).stdout().contains('--Ofast-compile')
+      nvcc_flags += '--Ofast-compile=max'
+    endif
+    usual_archs = [every_arch[0]]
+  endif
+
   compile_cuda = generator(nvcc,
     output: '@PLAINNAME@.o',
     depfile: '@PLAINNAME@.d',
-    arguments: ['-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@']
-      + nvcc_flags)
+    arguments: nvcc_flags + usual_archs)
+  compile_cuda_by_arch = generator(nvcc,
+    output: '@PLAINNAME@.o',
+    depfile: '@PLAINNAME@.d',
+    arguments: nvcc_flags + every_arch + ['-DXC_DIFFERS_BY_ARCH'])
 endif
 
 subdir('kernels')

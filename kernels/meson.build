@@ -99,9 +99,15 @@ cuda_sources = files(
   'whitening/whitening-cuda.cu',
 )
 
+# Only these may use XC_CUDA_ARCH.
+differ_by_arch = ['bytes.cu']
+
 if have_cuda
   kernel_sources += files('runtime/device-cuda.c')
-  kernel_sources += compile_cuda.process(cuda_sources)
+  foreach source : cuda_sources
+    compiler = fs.name(source) in differ_by_arch ? compile_cuda_by_arch : compile_cuda
+    kernel_sources += compiler.process(source)
+  endforeach
 else
   kernel_sources += files('runtime/device-none.c')
 endif

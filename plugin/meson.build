@@ -42,12 +42,15 @@ library_sources = files(
 
 plugin_entry = files('entry.c')
 
+kernel_level = get_option('kernel_optimization')
+
 # The one copy of the GTypes, the kernels and the CUDA runtime.
 xcorr_library = shared_library('gstxcorr-1.0', library_sources, kernel_sources,
   include_directories: root_include,
   dependencies: [gst, gst_base, erfa, fftw, openmp, libm, cudart],
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
+  override_options: kernel_level == 'same' ? [] : ['optimization=' + kernel_level],
   soversion: 0)
 
 xcorr = declare_dependency(

@@ -10,7 +10,9 @@ test_packages=(gstreamer1.0-plugins-base)
 script_plugins=(gstreamer1.0-plugins-base gstreamer1.0-plugins-good)
 # For gdppay.
 stock_plugins=(gstreamer1.0-plugins-bad)
-lint_packages=(clang-tidy libomp-dev shellcheck git)
+# Version 22 passes over system headers, where older ones spend most of their time.
+clang_tidy=${XCORR_CLANG_TIDY:-clang-tidy-22}
+lint_packages=("$clang_tidy" shellcheck git)
 
 is_installed() {
   dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed

@@ -17,7 +17,12 @@ check_format() {
 
 # A file that this build leaves out has no flags to be checked with.
 check_c() {
-  local file
+  local file headers=$build/lint-headers
+
+  # Debian can hold only one version of Clang's omp.h, so borrow GCC's. Clang
+  # does not know its malloc attribute with arguments.
+  mkdir -p "$headers"
+  ln -sf "$(gcc -print-file-name=include/omp.h)" "$headers"
   list_files '*.c' '*.cpp' |
     while IFS= read -rd '' file; do
       if grep -qF "/$file\"" "$build/compile_commands.json"; then
@@ -26,7 +31,8 @@ check_c() {
         say "clang-tidy leaves out $file, which this build does not compile"
       fi
     done |
-    xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 |
+    xargs -0 -n 1 -P "$(nproc)" "$clang_tidy" --quiet -p "$build" \
+      --extra-arg="-isystem$headers" --extra-arg='-D__malloc__(...)=__malloc__' 2>&1 |
     sed '/^[0-9]* warnings\? generated\.$/d'
 }
 

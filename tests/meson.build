@@ -126,7 +126,6 @@ suites = [
   'plugin/slabs',
 ]
 
-fs = import('fs')
 foreach name : suites
   source = fs.parent(name) / 'test-' + fs.name(name) + '.c'
   program = executable(name.underscorify(), source, dependencies: support)

@@ -109,9 +109,11 @@ xc_convert_number (const XcNumberPlan *plan, XcConvertTake take, XcNumber z)
       xc_select_double (plan->keeps_imaginary, result.imag * plan->scale, 0);
 
   /* A NaN has no other way into an integer, so it counts as no data too. */
+  /* NOLINTBEGIN(misc-redundant-expression) */
   const bool is_missing = plan->marks_no_data &
       (((z.real == plan->old_no_data) & (z.imag == 0)) | (z.real != z.real) |
           (z.imag != z.imag) | (result.real != result.real));
+  /* NOLINTEND(misc-redundant-expression) */
   const bool collides = (result.real >= plan->taken_from) &
       (result.real <= plan->taken_to) & (fabs (result.imag) <= 0.5);
   const double neighbour = xc_select_double (

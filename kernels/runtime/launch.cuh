@@ -7,10 +7,11 @@
 
 #include "kernels/runtime/context.h"
 
-/* For `if constexpr` in device code. */
-#ifdef __CUDA_ARCH__
+/* For `if constexpr` in device code, in the files that kernels/meson.build
+ * lists in differ_by_arch. */
+#if defined(XC_DIFFERS_BY_ARCH) && defined(__CUDA_ARCH__)
 #define XC_CUDA_ARCH __CUDA_ARCH__
-#else
+#elif defined(XC_DIFFERS_BY_ARCH)
 #define XC_CUDA_ARCH 0
 #endif
 

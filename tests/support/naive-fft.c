@@ -69,7 +69,8 @@ naive_dft (double complex *data, guint rank, const gsize *sizes, gint sign)
 
     step /= n;
     for (gsize k = 0; k < n; k++)
-      roots[k] = cexp (I * sign * 2 * G_PI * (gdouble) k / (gdouble) n);
+      roots[k] =
+          cexp (I * (gdouble) sign * 2 * G_PI * (gdouble) k / (gdouble) n);
     for (gsize line = 0; n > 1 && line < total / n; line++) {
       double complex *first = data + line / step * step * n + line % step;
 

@@ -43,6 +43,22 @@ enter_folder (void)
   fail_unless (case_folder != NULL && g_chdir (case_folder) == 0);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* GLib's constructor makes a table of quarks, and never frees it once it is
+ * outgrown. So leaks count only from when the libraries have been loaded. A
+ * suppression would need the slow unwinder, as GLib has no frame pointers. */
+static void (*const before_libraries) (void)
+    __attribute__ ((section (".preinit_array"), used)) = __lsan_disable;
+
+__attribute__ ((constructor)) static void
+after_libraries (void)
+{
+  __lsan_enable ();
+}
+#endif
+
 /* The plugin scanner and gst-launch-1.0 can load a sanitized plugin only if the
  * sanitizer came first. Their own leaks are not ours. */
 static void

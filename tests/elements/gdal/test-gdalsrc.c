@@ -1,4 +1,5 @@
 #include <cpl_conv.h>
+#include <fcntl.h>
 #include <glib/gstdio.h>
 
 #include <unistd.h>

@@ -139,7 +139,8 @@ expected_value (const Rows *rows, gsize index)
   const gboolean is_real = pair[0] == pair[1] && index % N_PRODUCTS % 3 == 0;
 
   return all->data[2 * index] +
-      (is_real ? 0 : I * rows->sign * (gdouble) all->data[2 * index + 1]);
+      (is_real ? 0
+               : I * (gdouble) rows->sign * (gdouble) all->data[2 * index + 1]);
 }
 
 /* Checks the rows from @first on, of the @n_rows in the file. */
