@@ -289,6 +289,7 @@ GST_START_TEST (a_mistake_is_named_and_gdal_prints_nothing)
   const gint usual = dup (STDERR_FILENO);
   const gint log = g_creat ("stderr.txt", 0600);
 
+  g_assert (usual >= 0 && log >= 0);
   write_described_file (0);
   test_write_file ("notes.txt", "no raster at all", -1);
   test_write_file ("in.vrt", mistakes[__i__].file, -1);
