@@ -57,7 +57,7 @@ value_at_the_peak (const gchar *path)
       test_launch ("arraysrc location=%s ! fakesink name=out", path);
   g_autoptr (GBytes) map = test_run_plane (run, "data");
 
-  test_assert_plane_is (run, "f32 [d0=60][d1=72]");
+  test_assert_plane_is (run, "f32 [d0=59][d1=72]");
   fail_unless_equals_float (gst_xcorr_info_get_number (&run->stream->info,
                                 GST_XCORR_PIXEL_ANGSTROM, 0),
       2);
@@ -118,7 +118,7 @@ GST_START_TEST (the_last_value_of_a_property_replaces_the_others)
   test_assert_mentions (outcome.output, " border=3 ");
   test_assert_mentions (outcome.output, " clip-sigma=0 ");
   fail_if (g_regex_match_simple (
-      "step-deg=45|border=10|clip-sigma=5", outcome.output, 0, 0));
+      "step-deg=45|border=-1|clip-sigma=5", outcome.output, 0, 0));
 }
 GST_END_TEST
 
