@@ -29,6 +29,7 @@ GST_ELEMENT_REGISTER_DECLARE (templatesrc)
 GST_ELEMENT_REGISTER_DECLARE (twopoint)
 GST_ELEMENT_REGISTER_DECLARE (uvh5sink)
 GST_ELEMENT_REGISTER_DECLARE (videotoarray)
+GST_ELEMENT_REGISTER_DECLARE (visintegrator)
 GST_ELEMENT_REGISTER_DECLARE (vissrc)
 
 /* No CUDA call belongs here: the registry caches the result, and CUDA does not
@@ -68,6 +69,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (twopoint, plugin);
   registered &= GST_ELEMENT_REGISTER (uvh5sink, plugin);
   registered &= GST_ELEMENT_REGISTER (videotoarray, plugin);
+  registered &= GST_ELEMENT_REGISTER (visintegrator, plugin);
   registered &= GST_ELEMENT_REGISTER (vissrc, plugin);
   return registered;
 }

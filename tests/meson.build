@@ -77,6 +77,7 @@ suites = [
   'elements/imaging/polconverter',
   'elements/imaging/regridder',
   'elements/imaging/skymapsink',
+  'elements/imaging/visintegrator',
   'elements/radio/correlator-stream',
   'elements/radio/correlator-sums',
   'elements/radio/dadasrc',
