@@ -120,6 +120,7 @@ suites = [
   'kernels/survey-grids',
   'pipelines/align-frames',
   'pipelines/cute',
+  'pipelines/image',
   'pipelines/scripts',
   'pipelines/template-match',
   'pipelines/twopoint',

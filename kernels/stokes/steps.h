@@ -133,7 +133,8 @@ xc_stokes_invert (XcJones response)
   XcMueller mueller;
 
   for (int k = 0; k < 4; k++) {
-    const float xx = k == 0, yy = k == 1, real = k == 2, imag = k == 3;
+    const float xx = (float) (k == 0), yy = (float) (k == 1);
+    const float real = (float) (k == 2), imag = (float) (k == 3);
     const XcJones products = { { { xx, real }, { real, yy } },
       { { 0, imag }, { -imag, 0 } } };
     const XcJones sky = xc_jones_multiply (

@@ -204,6 +204,48 @@ GST_START_TEST (the_result_seen_through_the_beam_is_the_input)
 }
 GST_END_TEST
 
+#define JOURNEY \
+  "skysimsrc content=visibility site=mwa antennas=24 array-radius-m=12 " \
+  "beam=mwa frequency-hz=150e6 channels=1 dumps=1 sefd-jy=0 " \
+  "start-time=2024-02-12T08:00:00Z phase-centre=0,-20 point-sources=\"%s\" " \
+  "%s " \
+  "size=32 pixel-arcsec=3600 ! imager ! polconverter ! fakesink name=out"
+
+static const gchar *const journeys[] = {
+  "sign=-1 ! gridder w-correction=snapshot",
+  "sign=1 dead-dipole-fraction=0.1 ! gridder w-correction=stack",
+};
+
+/* The source is 10 degrees from the centre, which is 18 from the zenith. */
+GST_START_TEST (a_polarised_source_comes_back_through_the_tiles_beam)
+{
+  const gdouble stokes[] = { 10, 2, -3, 1.5 }, d0 = -20 * DEGREE;
+  g_autoptr (TestRun) trial = test_launch (JOURNEY, "0,-20,1", journeys[__i__]);
+  g_autoptr (GBytes) slants = test_run_plane (trial, "slant");
+  const gdouble *slant = g_bytes_get_data (slants, NULL);
+  gdouble l = 0, m = 0, n = 1;
+  gchar ra[G_ASCII_DTOSTR_BUF_SIZE], dec[G_ASCII_DTOSTR_BUF_SIZE];
+
+  for (gint turn = 0; turn < 20; turn++) {
+    l = 8 * DEGREE + slant[0] * (1 - n);
+    m = -6 * DEGREE + slant[1] * (1 - n);
+    n = sqrt (1 - l * l - m * m);
+  }
+
+  g_autofree gchar *source = g_strdup_printf ("%s,%s,10,2,-3,1.5",
+      g_ascii_dtostr (
+          ra, sizeof ra, atan2 (l, n * cos (d0) - m * sin (d0)) / DEGREE),
+      g_ascii_dtostr (
+          dec, sizeof dec, asin (m * cos (d0) + n * sin (d0)) / DEGREE));
+  g_autoptr (TestRun) run = test_launch (JOURNEY, source, journeys[__i__]);
+  g_autoptr (GBytes) data = test_run_plane (run, "data");
+  const gfloat *pixels = g_bytes_get_data (data, NULL);
+
+  for (gsize k = 0; k < 4; k++)
+    test_assert_near (pixels[(k * 32 + 16 - 6) * 32 + 16 - 8], stokes[k], 0.01);
+}
+GST_END_TEST
+
 GST_START_TEST (a_product_without_data_spoils_only_what_needs_it)
 {
   const gfloat products[] = { 3, 1, NAN, NAN }, stokes[] = { 2, 1, NAN, NAN };
@@ -254,6 +296,8 @@ add_cases (TCase *cases)
       cases, without_a_beam_the_feeds_give_their_stokes_parameters, plain);
   TEST_ADD_FOR_EACH (
       cases, the_result_seen_through_the_beam_is_the_input, beams);
+  TEST_ADD_FOR_EACH (
+      cases, a_polarised_source_comes_back_through_the_tiles_beam, journeys);
   tcase_add_test (cases, a_product_without_data_spoils_only_what_needs_it);
   tcase_add_test (
       cases, tiles_without_delays_point_at_the_centre_with_a_warning);
