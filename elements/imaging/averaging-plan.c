@@ -142,8 +142,7 @@ xcorr_averaging_plan (const XcorrAveraging *averaging, gdouble highest_hz,
           pair[0], pair[1], phasing->n_inputs);
       return NULL;
     }
-    /* Row 0 has timed the dump, so it is no padding. */
-    if (row == 0 || durations[row] != 0)
+    if (durations[row] != 0)
       add_baseline (&plan, pair, &uvw[3 * row]);
   }
   g_array_sort (baselines, compare);

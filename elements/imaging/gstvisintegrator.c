@@ -253,6 +253,24 @@ emit (GstVisIntegrator *self, GError **error)
   return xc_integrator_clear (context_of (self), self->integrator);
 }
 
+/* From the longest row, since any other may be padding. */
+static gboolean
+read_time (XcContext *context, const XcVisibilities *from, XcDump *dump)
+{
+  g_autofree gdouble *durations = g_new (gdouble, from->n_rows);
+  gsize longest = 0;
+
+  if (!xc_download (
+          context, durations, from->duration, from->n_rows * sizeof *durations))
+    return FALSE;
+  for (gsize row = 1; row < from->n_rows; row++)
+    if (durations[row] > durations[longest])
+      longest = row;
+  dump->duration = durations[longest];
+  return xc_download (
+      context, &dump->time, &from->time[longest], sizeof dump->time);
+}
+
 /* Timestamps spare the wait for the device, once a row has dated them. */
 static gboolean
 time_dump (GstVisIntegrator *self, const GstBuffer *buffer,
@@ -269,11 +287,7 @@ time_dump (GstVisIntegrator *self, const GstBuffer *buffer,
 
   dump->time = is_first ? NAN : self->pts_zero + middle;
   dump->duration = length;
-  if (isnan (dump->time) &&
-      !(xc_download (
-            context_of (self), &dump->time, from->time, sizeof (gdouble)) &&
-          xc_download (context_of (self), &dump->duration, from->duration,
-              sizeof (gdouble))))
+  if (isnan (dump->time) && !read_time (context_of (self), from, dump))
     return FALSE;
   if (is_first)
     self->pts_zero = dump->time - middle;
