@@ -14,6 +14,7 @@
 #include "kernels/astrometry/astrometry.h"
 #include "plugin/properties.h"
 #include "plugin/raster.h"
+#include "plugin/sky-image.h"
 #include "plugin/visibility.h"
 
 #define CUDA_SLAB_BYTES (G_GUINT64_CONSTANT (1) << 30)
@@ -90,6 +91,14 @@ note_choice (GstXcorrStream *output, const gchar *name, GType type, gint value)
       output, name, g_enum_get_value (choices, value)->value_nick);
 }
 
+static void
+drop_other_planes (GstGridder *self, const GstXcorrInfo *input)
+{
+  gst_xcorr_element_drop_other_planes (GST_XCORR_ELEMENT (self));
+  if (gst_xcorr_info_find_plane (input, GST_XCORR_PLANE_IONOSPHERE) >= 0)
+    GST_ELEMENT_WARNING (self, STREAM, FORMAT, ("the stream's ionospheric offsets end here, so regridder cannot undo them; they pass with arrays-per-image=1 and w-correction=snapshot or none"), (NULL));
+}
+
 static gboolean
 describe_grids (GstGridder *self, GstXcorrStream *output, GError **error)
 {
@@ -123,7 +132,7 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
   if (self->n_arrays != 1 || setup->combines_channels)
     gst_xcorr_element_want_whole_arrays (GST_XCORR_ELEMENT (self));
   if (self->n_arrays != 1 || setup->w_correction == XC_W_STACK)
-    gst_xcorr_element_drop_other_planes (GST_XCORR_ELEMENT (self));
+    drop_other_planes (self, &input->info);
 
   for (gsize i = 0; i < G_N_ELEMENTS (spent); i++)
     gst_xcorr_info_remove_field (&output->info, spent[i]);
