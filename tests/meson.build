@@ -76,6 +76,7 @@ suites = [
   'elements/imaging/gridder',
   'elements/imaging/polconverter',
   'elements/imaging/regridder',
+  'elements/imaging/residence',
   'elements/imaging/skymapsink',
   'elements/imaging/visintegrator',
   'elements/radio/correlator-stream',

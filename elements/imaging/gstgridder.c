@@ -96,7 +96,11 @@ drop_other_planes (GstGridder *self, const GstXcorrInfo *input)
 {
   gst_xcorr_element_drop_other_planes (GST_XCORR_ELEMENT (self));
   if (gst_xcorr_info_find_plane (input, GST_XCORR_PLANE_IONOSPHERE) >= 0)
-    GST_ELEMENT_WARNING (self, STREAM, FORMAT, ("the stream's ionospheric offsets end here, so regridder cannot undo them; they pass with arrays-per-image=1 and w-correction=snapshot or none"), (NULL));
+    GST_ELEMENT_WARNING (self, STREAM, FORMAT,
+        ("the stream's ionospheric offsets end here, so regridder cannot undo "
+         "them; they pass with arrays-per-image=1 and w-correction=snapshot or "
+         "none"),
+        (NULL));
 }
 
 static gboolean

@@ -306,6 +306,21 @@ GST_START_TEST (samples_that_are_lost_are_reported)
 }
 GST_END_TEST
 
+GST_START_TEST (ionospheric_offsets_pass_on_or_are_missed_aloud)
+{
+  g_autoptr (TestRun) run =
+      test_launch ("skysimsrc content=visibility phase-centre=zenith "
+                   "channels=1 dumps=1 announce-ionosphere=true ! gridder "
+                   "size=16 arrays-per-image=%d ! imager ! fakesink name=out",
+          __i__);
+
+  fail_unless ((gst_xcorr_info_find_plane (&run->stream->info,
+                    GST_XCORR_PLANE_IONOSPHERE) >= 0) == (__i__ == 1));
+  fail_unless ((strstr (run->warnings->str, "offsets end here") != NULL) ==
+      (__i__ == 0));
+}
+GST_END_TEST
+
 static const struct {
   const gchar *products, *settings, *cause;
 } mistakes[] = {
@@ -339,6 +354,8 @@ add_cases (TCase *cases)
       cases, a_crowded_tile_is_right_however_the_stream_is_cut, 0, 2);
   tcase_add_test (cases, a_snapshot_has_the_slant_and_span_of_its_rows);
   tcase_add_test (cases, samples_that_are_lost_are_reported);
+  tcase_add_loop_test (
+      cases, ionospheric_offsets_pass_on_or_are_missed_aloud, 0, 2);
   TEST_ADD_FOR_EACH (cases, a_mistake_is_explained, mistakes);
 }
 

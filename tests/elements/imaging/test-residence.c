@@ -1,0 +1,44 @@
+/* From visintegrator to regridder the data stays on the device. */
+#include "tests/support/launch.h"
+#include "tests/support/suite.h"
+
+#define DUMPS_PER_CADENCE 4
+
+static XcCounters
+count_run (gint n_cadences)
+{
+  const XcCounters before = xc_device_counters ();
+
+  test_run_free (test_launch (
+      "skysimsrc content=visibility antennas=32 site=mwa phase-centre=zenith "
+      "frequency-hz=2e8 channel-width-hz=4e4 channels=4 beam=mwa dump-s=2 "
+      "dumps=%d ionosphere-rms-arcsec=10 announce-ionosphere=true ! "
+      "visintegrator cadence-s=8 ! gridder size=125 pixel-arcsec=300 "
+      "weighting=briggs ! imager ! polconverter beam=mwa ! regridder ! "
+      "fakesink",
+      n_cadences * DUMPS_PER_CADENCE));
+
+  const XcCounters after = xc_device_counters ();
+  return (XcCounters){ .device_bytes = after.device_bytes - before.device_bytes,
+    .downloads = after.downloads - before.downloads,
+    .host_waits = after.host_waits - before.host_waits };
+}
+
+GST_START_TEST (more_cadences_take_no_more_downloads_waits_or_memory)
+{
+  const XcCounters few = count_run (4), many = count_run (20);
+
+  fail_unless (few.device_bytes > 0);
+  fail_unless_equals_uint64 (many.downloads, few.downloads);
+  fail_unless_equals_uint64 (many.host_waits, few.host_waits);
+  fail_unless_equals_uint64 (many.device_bytes, few.device_bytes);
+}
+GST_END_TEST
+
+static void
+add_cases (TCase *cases)
+{
+  tcase_add_test (cases, more_cadences_take_no_more_downloads_waits_or_memory);
+}
+
+TEST_MAIN_CUDA (add_cases)
