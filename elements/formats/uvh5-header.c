@@ -152,7 +152,7 @@ read_texts (Header *self, const gchar *name, gchar **texts, gsize count)
 
   const hid_t type = H5Dget_type (dataset);
   if (H5Tget_class (type) != H5T_STRING ||
-      H5Tget_size (type) > MAX_TEXT_BYTES / count)
+      H5Tget_size (type) * count > MAX_TEXT_BYTES)
     xcorr_array_file_fail (&self->error, "/%s of %s must hold short texts",
         name, self->file->disk->name);
   else if (check_count (self, name, count_values (dataset), count))

@@ -230,7 +230,8 @@ GST_START_TEST (uvh5sink_drops_the_padding_and_keeps_the_rest)
   g_auto (GstXcorrChannels) channels = { 0 };
   assert_rows (run, &all, selections[0]);
   fail_unless (gst_xcorr_stream_get_channels (run->stream, &channels, NULL));
-  fail_if (memcmp (channels.frequencies, test_vis_frequencies, 6 * 8));
+  for (gsize i = 0; i < TEST_VIS_CHANNELS; i++)
+    fail_unless (channels.frequencies[i] == test_vis_frequencies[i]);
   fail_unless_equals_string (
       gst_xcorr_visibility_get_units (run->stream), "Jy");
 }
