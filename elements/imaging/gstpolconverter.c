@@ -56,7 +56,7 @@ struct _GstPolConverter {
   gdouble diameter_m;
   gdouble min_gain;
   gdouble refresh_s;
-  guint channels_per_matrix;
+  guint channel_group;
 
   Run run;
 };
@@ -173,7 +173,7 @@ plan_beam (GstPolConverter *self, const GstXcorrStream *input, GError **error)
   /* Only cadences are sure to use a channel's matrices again. */
   const gsize set_bytes = xc_stokes_set_bytes (&run->setup);
   run->n_sets = gst_xcorr_info_has_field (info, GST_XCORR_CADENCE_S)
-      ? MIN (XC_DIV_UP (run->channels.count, self->channels_per_matrix),
+      ? MIN (XC_DIV_UP (run->channels.count, self->channel_group),
             MAX (MOST_KEPT_BYTES / set_bytes, 1))
       : 1;
   return xc_scratch_reserve (
@@ -296,9 +296,8 @@ convert_group (GstPolConverter *self, gsize group, const GstXcorrSlab *input,
     const GstXcorrSlab *output)
 {
   const Run *run = &self->run;
-  const gsize first = group * self->channels_per_matrix;
-  const gsize end =
-      MIN (first + self->channels_per_matrix, run->channels.count);
+  const gsize first = group * self->channel_group;
+  const gsize end = MIN (first + self->channel_group, run->channels.count);
   const XcStokesImages images = images_between (
       input, output, MAX (first, input->start), MIN (end, input->end));
   gdouble sum_hz = 0;
@@ -326,8 +325,8 @@ transform (GstXcorrFilter *filter, const GstXcorrSlab *input,
   }
   if (!self->run.has_frame && !find_frame (self, input, error))
     return FALSE;
-  for (gsize group = input->start / self->channels_per_matrix;
-       group * self->channels_per_matrix < input->end; group++)
+  for (gsize group = input->start / self->channel_group;
+       group * self->channel_group < input->end; group++)
     if (!convert_group (self, group, input, output))
       return FALSE;
   return TRUE;
@@ -370,7 +369,7 @@ gst_pol_converter_class_init (GstPolConverterClass *klass)
   ADD (refresh_s, double, "refresh-s", "Refresh",
       "The matrices are made again when they are older than this", 0,
       G_MAXDOUBLE, 10);
-  ADD (channels_per_matrix, uint, "channels-per-matrix", "Channels per matrix",
+  ADD (channel_group, uint, "channel-group", "Channel group",
       "How many neighbouring channels share their matrices", 1, G_MAXINT, 1);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "Polarisation converter", "Filter/Converter/Radio",

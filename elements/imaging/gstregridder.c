@@ -17,7 +17,6 @@
 #include "plugin/sky-image.h"
 #include "plugin/sky-map.h"
 
-#define SENSITIVITY "sensitivity"
 /* Pixels are numbered in 31 bits, and directions held in doubles. */
 #define MAX_SIZE 46340
 #define MIN_PIXEL_ARCSEC 1e-6
@@ -121,11 +120,13 @@ read_optional_planes (GstRegridder *self, const GstXcorrStream *input,
     XcRegridSetup *setup, GError **error)
 {
   const GstXcorrInfo *info = &input->info;
-  const gint sensitivity = gst_xcorr_info_find_plane (info, SENSITIVITY);
+  const gint sensitivity =
+      gst_xcorr_info_find_plane (info, GST_XCORR_PLANE_SENSITIVITY);
   const gboolean is_shared =
       sensitivity >= 0 && info->planes[sensitivity].rank == 2;
   const GstXcorrPlaneSpec planes[] = {
-    { SENSITIVITY, XC_FORMAT_F32, is_shared ? "y:x" : "chan:y:x", TRUE },
+    { GST_XCORR_PLANE_SENSITIVITY, XC_FORMAT_F32,
+        is_shared ? "y:x" : "chan:y:x", TRUE },
     { GST_XCORR_PLANE_IONOSPHERE, XC_FORMAT_F64, "source:term", TRUE },
   };
 
@@ -211,7 +212,7 @@ add_images (GstRegridder *self, const GstXcorrSlab *input, XcRegridMaps maps)
   const GstXcorrSkyImages slab = gst_xcorr_sky_images_of (input);
   XcRegridImages images = { .data = slab.data,
     .weight = slab.weight,
-    .sensitivity = gst_xcorr_slab_plane (input, SENSITIVITY),
+    .sensitivity = gst_xcorr_slab_plane (input, GST_XCORR_PLANE_SENSITIVITY),
     .sensitivity_step = self->sensitivity_step,
     .slant = slab.slant,
     .ionosphere = gst_xcorr_slab_plane (input, GST_XCORR_PLANE_IONOSPHERE) };

@@ -192,7 +192,7 @@ static const TestContract rows[] = {
     .input = PHASED_VISIBILITIES ("channels=2 polarisations=1") " ! gridder size=21 w-correction=stack accuracy=0.01 psf=true",
     .other_input = PHASED_VISIBILITIES ("channels=3") " ! gridder size=8",
     .bad_input = NOISE ("shape=4x4"), .cause = "gridder makes them" },
-  { .element = "polconverter beam=airy diameter-m=3 channels-per-matrix=3", .tolerance = 1e-5,
+  { .element = "polconverter beam=airy diameter-m=3 channel-group=3", .tolerance = 1e-5,
     .input = NOISE ("shape=7x4x5x5 arrays=2") " ! testimages slant=0.3",
     .other_input = NOISE ("shape=2x2x4x4") " ! testimages products=RR:LL",
     .bad_input = NOISE ("shape=4x4"), .cause = "sky images are needed" },
