@@ -6,8 +6,9 @@
 struct XcorrPlaneMeans {
   XcorrDiskFile *file;
   gsize n_planes, n_pixels;
-  guint8 *is_stored; /* [plane] */
-  gboolean has_data;
+  guint8 *is_stored;      /* [plane] */
+  guint8 *plane_has_data; /* [plane] */
+  gboolean has_data, has_signal;
   XcorrMean piece[XCORR_MEANS_AT_ONCE];
 };
 
@@ -25,6 +26,7 @@ xcorr_plane_means_new (
   means->n_planes = n_planes;
   means->n_pixels = n_pixels;
   means->is_stored = g_new0 (guint8, n_planes);
+  means->plane_has_data = g_new0 (guint8, n_planes);
   return means;
 }
 
@@ -33,6 +35,7 @@ xcorr_plane_means_free (XcorrPlaneMeans *means)
 {
   xcorr_disk_file_free (means->file);
   g_free (means->is_stored);
+  g_free (means->plane_has_data);
   g_free (means);
 }
 
@@ -40,13 +43,26 @@ void
 xcorr_plane_means_forget (XcorrPlaneMeans *means)
 {
   memset (means->is_stored, 0, means->n_planes);
-  means->has_data = FALSE;
+  memset (means->plane_has_data, 0, means->n_planes);
+  means->has_data = means->has_signal = FALSE;
 }
 
 gboolean
 xcorr_plane_means_have_data (const XcorrPlaneMeans *means)
 {
   return means->has_data;
+}
+
+gboolean
+xcorr_plane_means_have_data_in (const XcorrPlaneMeans *means, gsize plane)
+{
+  return means->plane_has_data[plane];
+}
+
+gboolean
+xcorr_plane_means_have_signal (const XcorrPlaneMeans *means)
+{
+  return means->has_signal;
 }
 
 static guint64
@@ -90,8 +106,11 @@ xcorr_plane_means_add (XcorrPlaneMeans *means, gsize plane,
     if (xcorr_plane_means_get (means, plane, first, count, error) == NULL)
       return FALSE;
     for (gsize i = 0; i < count; i++)
-      means->has_data |= join (&means->piece[i], values[first + i],
-          (gfloat) weight * (factors != NULL ? factors[first + i] : 1));
+      if (join (&means->piece[i], values[first + i],
+              (gfloat) weight * (factors != NULL ? factors[first + i] : 1))) {
+        means->has_data = means->plane_has_data[plane] = TRUE;
+        means->has_signal |= values[first + i] != 0;
+      }
     if (!xcorr_disk_file_write (means->file, offset_of (means, plane, first),
             means->piece, count * sizeof (XcorrMean), error))
       return FALSE;

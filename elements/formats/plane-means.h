@@ -20,6 +20,10 @@ void xcorr_plane_means_free (XcorrPlaneMeans *means);
 /* Starts again. */
 void xcorr_plane_means_forget (XcorrPlaneMeans *means);
 gboolean xcorr_plane_means_have_data (const XcorrPlaneMeans *means);
+gboolean xcorr_plane_means_have_data_in (
+    const XcorrPlaneMeans *means, gsize plane);
+/* Whether any of the data was other than 0. */
+gboolean xcorr_plane_means_have_signal (const XcorrPlaneMeans *means);
 
 /* A value's weight is @weight, times its factor unless @factors is NULL. */
 gboolean xcorr_plane_means_add (XcorrPlaneMeans *means, gsize plane,

@@ -22,6 +22,7 @@ typedef struct {
   XcorrSkyExport *export;
   GHashTable *stamps; /* of the series so far */
   guint64 n_blank;
+  gboolean has_told_of_gaps;
 } Run;
 
 struct _GstSkyMapSink {
@@ -102,6 +103,19 @@ insert_word (const gchar *path, const gchar *word)
       "%.*s.%s%s", (int) (suffix - path), path, word, suffix);
 }
 
+/* Only once, since a series would repeat it for every file. */
+static void
+warn_of_gaps (GstSkyMapSink *self, const gchar *target)
+{
+  g_autofree gchar *gaps = xcorr_sky_export_describe_gaps (self->run.export);
+
+  if (gaps == NULL || self->run.has_told_of_gaps)
+    return;
+  self->run.has_told_of_gaps = TRUE;
+  GST_ELEMENT_WARNING (
+      self, STREAM, FAILED, ("in %s, %s", target, gaps), (NULL));
+}
+
 static gboolean
 write_files (GstSkyMapSink *self, const gchar *target, GError **error)
 {
@@ -112,6 +126,7 @@ write_files (GstSkyMapSink *self, const gchar *target, GError **error)
 
   if (path == NULL || !xcorr_sky_export_write (export, path, error))
     return FALSE;
+  warn_of_gaps (self, target);
   if (!xcorr_sky_export_has_psf (export) || is_special (target))
     return TRUE;
   path = gst_xcorr_file_sink_stage (sink, psf_target, error);

@@ -247,6 +247,33 @@ xcorr_sky_export_is_blank (const XcorrSkyExport *export)
   return !xcorr_plane_means_have_data (export->means);
 }
 
+gchar *
+xcorr_sky_export_describe_gaps (const XcorrSkyExport *export)
+{
+  const gsize n_products = g_strv_length (export->products);
+  const gsize n_channels = export->sky.n_channels;
+  g_autoptr (GString) gaps = g_string_new (NULL);
+
+  if (!xcorr_plane_means_have_signal (export->means))
+    return g_strdup ("every pixel with data is 0; the visibilities may be "
+                     "zeros that are not flagged");
+  for (gsize product = 0; product < n_products; product++) {
+    gsize n_blank = 0;
+
+    for (gsize channel = 0; channel < n_channels; channel++)
+      n_blank += !xcorr_plane_means_have_data_in (
+          export->means, channel * n_products + product);
+    if (n_blank > 0)
+      g_string_append_printf (gaps, "%s%s in %zu", gaps->len > 0 ? ", " : "",
+          export->products[product], n_blank);
+  }
+  return gaps->len == 0
+      ? NULL
+      : g_strdup_printf ("some planes are blank: %s of %zu channels; the "
+                         "visibilities that they need may be flagged",
+            gaps->str, n_channels);
+}
+
 gboolean
 xcorr_sky_export_has_psf (const XcorrSkyExport *export)
 {

@@ -18,6 +18,8 @@ gboolean xcorr_sky_export_add (
 void xcorr_sky_export_forget (XcorrSkyExport *export);
 
 gboolean xcorr_sky_export_is_blank (const XcorrSkyExport *export);
+/* Returns: (transfer full) (nullable): in words, what is blank or all zeros. */
+gchar *xcorr_sky_export_describe_gaps (const XcorrSkyExport *export);
 gboolean xcorr_sky_export_has_psf (const XcorrSkyExport *export);
 /* Returns: (transfer full): its start, such as 20151211T105903.000, or NULL. */
 gchar *xcorr_sky_export_stamp (const XcorrSkyExport *export);

@@ -144,6 +144,31 @@ GST_START_TEST (a_blank_image_is_an_error)
 }
 GST_END_TEST
 
+static const struct {
+  gfloat values[4]; /* I and V of two channels */
+  const gchar *warning;
+} gaps[] = {
+  { { 1, 0, 0, 0 }, NULL },
+  { { 0, 0, 0, NAN }, "every pixel with data is 0" },
+  { { NAN, 1, NAN, 1 }, "blank: I in 2 of 2 channels" },
+  { { 1, 1, NAN, NAN }, "blank: I in 1, V in 1 of 2 channels" },
+};
+
+GST_START_TEST (blank_planes_and_zeros_draw_a_warning)
+{
+  test_write_file ("in.raw", gaps[__i__].values, sizeof gaps[__i__].values);
+
+  g_autoptr (TestRun) run =
+      test_launch ("arraysrc location=in.raw format=f32 shape=2x2x1x1 ! "
+                   "testimages products=I:V ! skymapsink location=sky.fits");
+  if (gaps[__i__].warning != NULL)
+    test_assert_mentions (run->warnings->str, gaps[__i__].warning);
+  else
+    fail_unless_equals_string (run->warnings->str, "");
+  test_assert_files ("in.raw sky.fits");
+}
+GST_END_TEST
+
 GST_START_TEST (a_map_has_a_table_for_each_channel)
 {
   g_autoptr (TestRun) run = test_launch (IMAGES
@@ -213,6 +238,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, the_mean_follows_the_beams_sensitivity);
   tcase_add_test (cases, differing_slants_need_a_series);
   tcase_add_test (cases, a_blank_image_is_an_error);
+  TEST_ADD_FOR_EACH (cases, blank_planes_and_zeros_draw_a_warning, gaps);
   tcase_add_test (cases, a_map_has_a_table_for_each_channel);
   tcase_add_test (cases, a_source_in_voltages_lands_in_its_pixel);
 }
