@@ -51,6 +51,25 @@ xcorr_dump_phasing_start (XcorrDumpPhasing *phasing, gdouble time,
   return TRUE;
 }
 
+gdouble
+xcorr_dump_phasing_elevation (const XcorrDumpPhasing *phasing, gdouble time)
+{
+  const GstXcorrObservation *to = phasing->to;
+  const XcSite site = gst_xcorr_observation_get_site (to);
+  const XcInstant instant = gst_xcorr_observation_get_instant (
+      to, phasing->epoch_s, phasing->epoch_fraction_s + time);
+  const XcDirection centre = { to->phase_centre_ra, to->phase_centre_dec };
+  XcPointing sky, ground;
+  XcError cause;
+
+  if (!xc_pointing_at (&site, &instant, &centre, &sky, &cause) ||
+      !xc_pointing_at (&site, &instant, NULL, &ground, &cause))
+    return NAN;
+
+  const gdouble sine = xc_dot3 (sky.rotation[2], ground.rotation[2]);
+  return asin (CLAMP (sine, -1, 1));
+}
+
 gboolean
 xcorr_dump_phasing_describe (
     const XcorrDumpPhasing *phasing, XcDump *dump, GError **error)

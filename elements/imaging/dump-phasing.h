@@ -23,6 +23,9 @@ gboolean xcorr_dump_phasing_configure (XcorrDumpPhasing *phasing,
 /* Fixes the centre, once the data is known to begin at @time. */
 gboolean xcorr_dump_phasing_start (XcorrDumpPhasing *phasing, gdouble time,
     GstXcorrStream *output, GError **error);
+/* Of that centre, in radians; NaN if it cannot be found. */
+gdouble xcorr_dump_phasing_elevation (
+    const XcorrDumpPhasing *phasing, gdouble time);
 /* Sets the members of @dump that turn it, from its time. */
 gboolean xcorr_dump_phasing_describe (
     const XcorrDumpPhasing *phasing, XcDump *dump, GError **error);

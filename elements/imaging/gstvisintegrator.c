@@ -165,6 +165,20 @@ find_mirrors (const GstXcorrInfo *info, gint *mirrors)
   }
 }
 
+static void
+doubt_centre (GstVisIntegrator *self)
+{
+  const gdouble elevation =
+      xcorr_dump_phasing_elevation (&self->phasing, self->origin);
+
+  if (elevation < 0)
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        ("phase-centre=%s is %.1f degrees under the horizon at the start; "
+         "plain numbers are degrees, and H:M:S,D:M:S gives hours",
+            self->phase_centre, -elevation / XC_DEGREE),
+        (NULL));
+}
+
 /* Only the first dump tells the baselines, the dump time and the start. */
 static gboolean
 plan (GstVisIntegrator *self, const XcVisibilities *from, GError **error)
@@ -201,6 +215,8 @@ plan (GstVisIntegrator *self, const XcVisibilities *from, GError **error)
       !gst_xcorr_element_describe_again (
           GST_XCORR_ELEMENT (self), self->output, error))
     return FALSE;
+  if (self->phase_centre != NULL)
+    doubt_centre (self);
   self->integrator = xc_integrator_new (context_of (self), &setup);
   return self->integrator != NULL;
 }

@@ -400,6 +400,21 @@ GST_START_TEST (a_telescope_file_gives_the_uvw_that_a_stream_lacks)
 }
 GST_END_TEST
 
+GST_START_TEST (a_centre_under_the_horizon_draws_a_warning)
+{
+  /* From a latitude of 40.5 degrees, on the meridian. */
+  g_autoptr (TestRun) under =
+      test_launch ("skysimsrc content=visibility dumps=1 ! visintegrator "
+                   "phase-centre=141,-52" OUT);
+  g_autoptr (TestRun) over =
+      test_launch ("skysimsrc content=visibility dumps=1 ! visintegrator "
+                   "phase-centre=141,-47" OUT);
+
+  test_assert_mentions (under->warnings->str, "under the horizon");
+  fail_unless_equals_string (over->warnings->str, "");
+}
+GST_END_TEST
+
 GST_START_TEST (bad_input_is_named)
 {
   test_copy_example_array ();
@@ -423,6 +438,7 @@ add_cases (TCase *cases)
       cases, a_source_at_the_new_centre_keeps_its_flux, ways_to_a_source);
   tcase_add_test (cases, unphased_data_goes_to_the_zenith_with_its_ionosphere);
   tcase_add_test (cases, a_telescope_file_gives_the_uvw_that_a_stream_lacks);
+  tcase_add_test (cases, a_centre_under_the_horizon_draws_a_warning);
   tcase_add_test (cases, bad_input_is_named);
 }
 
