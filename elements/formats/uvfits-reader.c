@@ -336,6 +336,9 @@ read_layout (Reader *self)
   file->telescope_name = xcorr_fits_input_text (input, "TELESCOP", 0);
   file->instrument = xcorr_fits_input_text (input, "INSTRUME", 0);
   file->units = xcorr_fits_input_text (input, "BUNIT", 0);
+
+  g_autofree gchar *convention = xcorr_fits_input_text (input, "POLCONV", 0);
+  file->has_summed_hands = g_strcmp0 (convention, "sum") == 0;
   read_sources (self);
   xcorr_uvfits_read_antennas (input, file);
   read_band (self);

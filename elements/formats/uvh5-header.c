@@ -352,8 +352,10 @@ xcorr_uvh5_read_header (XcorrVisFile *file, hid_t root, GError **error)
 {
   Header self = { file, root, NULL };
   g_autofree gchar *weights = read_text (&self, XCORR_UVH5_WEIGHTS);
+  g_autofree gchar *convention = read_text (&self, "Header/pol_convention");
 
   file->has_absolute_weights = g_strcmp0 (weights, "absolute") == 0;
+  file->has_summed_hands = g_strcmp0 (convention, "sum") == 0;
   file->units = read_text (&self, "Header/vis_units");
   read_telescope (&self);
   read_axes (&self);

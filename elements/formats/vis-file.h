@@ -79,7 +79,8 @@ struct XcorrVisFile {
   gint32 products[XCORR_VIS_MAX_PRODUCTS]; /* as both formats number them */
   gint sign;                               /* as in plugin/fields.h */
   gboolean has_absolute_weights;
-  gboolean has_x_east; /* the file says that feed X points east */
+  gboolean has_summed_hands; /* it says that I is XX + YY, not their mean */
+  gboolean has_x_east;       /* the file says that feed X points east */
 };
 
 /* Tells the formats apart by their content. */

@@ -47,6 +47,11 @@ gst_vis_src_open (GstXcorrFileSource *source, const gchar *location,
         "%s has rows without an integration time, which are taken to last %.4g "
         "s",
         location, index->guessed_duration_s);
+  if (self->import->file->has_summed_hands)
+    xcorr_warn (&warner,
+        "%s takes I as the sum of XX and YY, but later elements take their "
+        "mean, so images will have half the flux",
+        location);
   gst_xcorr_source_set_extent (GST_XCORR_SOURCE (self), index->times->len, 0);
   return TRUE;
 }

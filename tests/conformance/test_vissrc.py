@@ -134,3 +134,16 @@ def test_a_real_metafits_reaches_the_tag(launch, data, name):
     assert " ".join(map(str, masks)) in tag
     assert header["DELAYS"].replace(",", " ") in tag
     assert "another observation" in tag
+
+
+@pytest.mark.parametrize("kind", ["uvh5", "uvfits"])
+@pytest.mark.parametrize("convention", ["sum", "avg"])
+def test_a_file_whose_hands_add_up_to_i_draws_a_warning(
+    launch, data, tmp_path, kind, convention
+):
+    uv = UVData.from_file(data / "imaging/1133866760_unflagged.uvh5", freq_chans=[0])
+    uv.vis_units, uv.pol_convention = "Jy", convention
+    getattr(uv, f"write_{kind}")(str(tmp_path / "in"))
+
+    printed = launch("vissrc location=in ! fakesink")
+    assert ("half the flux" in printed.stdout + printed.stderr) == (convention == "sum")
