@@ -134,6 +134,13 @@ choose_beam (GstPolConverter *self, const GstXcorrStream *input, GError **error)
   }
   if (self->x_feed != AS_STREAM)
     beam->feeds = (XcFeeds) self->x_feed;
+  if (self->diameter_m > 0 && beam->kind < XC_BEAM_GAUSSIAN)
+    return FAIL (error,
+        "diameter-m=%g has no effect without beam=gaussian or beam=airy",
+        self->diameter_m);
+  if (self->delays != NULL && beam->kind != XC_BEAM_MWA)
+    return FAIL (
+        error, "delays=%s has no effect without beam=mwa", self->delays);
   if (self->diameter_m > 0)
     beam->diameter_m = self->diameter_m;
   if (beam->kind >= XC_BEAM_GAUSSIAN && beam->diameter_m == 0)

@@ -70,12 +70,35 @@ GST_START_TEST (unphased_data_is_explained_and_old_outputs_stay)
 }
 GST_END_TEST
 
+GST_START_TEST (a_diameter_reaches_only_a_dishs_beam)
+{
+  simulate (SIMULATE ("phase-centre=140,30"));
+  test_shell_well ("image --size 16 --diameter 4 obs.uvh5", "");
+
+  g_auto (TestOutcome) outcome =
+      test_shell ("image --print --diameter 4 --beam airy obs.uvh5", "", 0);
+  test_assert_mentions (outcome.output, "beam=airy diameter-m=4");
+}
+GST_END_TEST
+
+GST_START_TEST (an_unknown_property_of_the_reader_is_named)
+{
+  simulate (SIMULATE ("phase-centre=140,30"));
+
+  g_auto (TestOutcome) outcome =
+      test_shell ("image --read chanels=0 obs.uvh5", "", 1);
+  test_assert_mentions (outcome.errors, "chanels");
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
   tcase_add_loop_test (
       cases, the_source_is_in_its_place_in_the_image_and_the_picture, 0, 2);
   tcase_add_test (cases, the_file_gives_the_size_and_the_pixel);
+  tcase_add_test (cases, a_diameter_reaches_only_a_dishs_beam);
+  tcase_add_test (cases, an_unknown_property_of_the_reader_is_named);
   tcase_add_test (cases, unphased_data_is_explained_and_old_outputs_stay);
 }
 

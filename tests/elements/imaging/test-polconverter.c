@@ -276,6 +276,8 @@ static const struct {
 } mistakes[] = {
   { "! polconverter beam=gaussian", "set diameter-m" },
   { "! polconverter beam=mwa delays=1,2,3", "16 whole numbers" },
+  { "! polconverter diameter-m=25", "without beam=gaussian" },
+  { "! polconverter delays=0", "without beam=mwa" },
   { "products=XX:LL:I:V ! polconverter", "XX:LL:I:V, but" },
   { "tiles=true ! polconverter ! polconverter", "already been corrected" },
 };
