@@ -30,7 +30,8 @@ gdouble bench_fftcorr (const gchar *settings);
  * from the first buffer of maps until the result has arrived. */
 gdouble bench_search (const gchar *settings);
 
-/* TILES:CHANNELS:SIZE, then any :PROPERTY=VALUE of gridder. */
+/* TILES:CHANNELS:SIZE, then a :PROPERTY=VALUE of gridder's kernel, such as
+ * support=24. */
 gdouble bench_image (const gchar *settings);
 
 gdouble bench_chain (const gchar *settings);
