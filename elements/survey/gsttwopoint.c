@@ -159,7 +159,7 @@ static gboolean
 fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
     GError **error)
 {
-  const XcorrResult *result = user_data;
+  const XcorrTwopointResult *result = user_data;
 
   for (guint i = 0; i < slab->info->n_planes; i++)
     if (result->planes[i] != NULL &&
@@ -176,7 +176,7 @@ process (
 {
   GstTwopoint *self = GST_TWOPOINT (element);
   g_autoptr (GstXcorrStream) output = gst_xcorr_stream_new ();
-  XcorrResult result = { .stream = output };
+  XcorrTwopointResult result = { .stream = output };
 
   if (!xcorr_terms_count (&self->terms, inputs, &self->kept, error))
     return FALSE;

@@ -11,7 +11,7 @@
 
 /* After a failure its functions do nothing, so that only the end is checked. */
 typedef struct {
-  XcorrResult *result;
+  XcorrTwopointResult *result;
   XcContext *context;
   XcorrTerms *terms;
   gboolean has_failed;
@@ -244,8 +244,8 @@ add_rr_of_regions (Builder *builder, const Statistic *xi)
 }
 
 gboolean
-xcorr_result_make (
-    XcorrResult *result, XcContext *context, XcorrTerms *terms, GError **error)
+xcorr_result_make (XcorrTwopointResult *result, XcContext *context,
+    XcorrTerms *terms, GError **error)
 {
   const XcEstimate *estimate = &terms->estimate;
   const XcPairSpec *spec = xcorr_counting_get_spec (terms->counting);

@@ -12,8 +12,8 @@ typedef struct {
   /* On the host, by the stream's planes; NULL for the edges. They are the
    * terms' own, or last as long as the terms' do. */
   gconstpointer planes[GST_XCORR_MAX_PLANES];
-} XcorrResult;
+} XcorrTwopointResult;
 
 /* Describes the result in @result->stream, and works out its planes. */
-gboolean xcorr_result_make (
-    XcorrResult *result, XcContext *context, XcorrTerms *terms, GError **error);
+gboolean xcorr_result_make (XcorrTwopointResult *result, XcContext *context,
+    XcorrTerms *terms, GError **error);
