@@ -239,12 +239,16 @@ define_variables (
 static muParserHandle_t
 compile (const XcorrExpression *expression, gdouble *inputs)
 {
+  /* muparser 2.3.3 compares each operator's whole name with what is left of the
+   * text, and so reads past its end. */
+  g_autofree gchar *padded =
+      g_strconcat (expression->respelled->str, "        ", NULL);
   muParserHandle_t parser = xcorr_expression_parser_new ();
 
   define_variables (parser, 'i', inputs, expression->inputs->len);
   define_variables (parser, 'c', (gdouble *) expression->constants->data,
       expression->constants->len);
-  mupSetExpr (parser, expression->respelled->str);
+  mupSetExpr (parser, padded);
   return parser;
 }
 

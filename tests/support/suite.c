@@ -59,6 +59,21 @@ after_libraries (void)
 }
 #endif
 
+/* GStreamer leaks its old list of these on purpose, as a thread may be in it.
+ */
+void
+test_swap_log_function (GstLogFunction old, GstLogFunction next, gpointer data)
+{
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_disable ();
+#endif
+  gst_debug_remove_log_function (old);
+  gst_debug_add_log_function (next, data, NULL);
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_enable ();
+#endif
+}
+
 /* The plugin scanner and gst-launch-1.0 can load a sanitized plugin only if the
  * sanitizer came first. Their own leaks are not ours. */
 static void

@@ -45,5 +45,8 @@ void test_copy_example_array (void);
 GBytes *test_random_bytes (GRand *random, gsize size);
 /* Fails at the first byte that differs, and says where. */
 void test_assert_same_bytes (GBytes *actual, GBytes *expected);
+void test_swap_log_function (
+    GstLogFunction old, GstLogFunction next, gpointer data);
+
 /* Fails unless @text holds @part. */
 void test_assert_mentions (const gchar *text, const gchar *part);

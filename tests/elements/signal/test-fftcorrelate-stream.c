@@ -94,12 +94,12 @@ GST_START_TEST (each_reference_is_transformed_once_and_meets_its_templates)
       maps_one_by_one (6, arrangements[__i__].n_references);
   guint count = 0;
 
-  gst_debug_remove_log_function (gst_debug_log_default);
-  gst_debug_add_log_function (count_references, &count, NULL);
+  test_swap_log_function (gst_debug_log_default, count_references, &count);
   gst_debug_set_threshold_for_name ("fftcorrelate", GST_LEVEL_DEBUG);
   g_autoptr (GBytes) actual = maps_of (arrangements[__i__].settings,
       arrangements[__i__].templates, arrangements[__i__].reference);
-  gst_debug_remove_log_function (count_references);
+  gst_debug_unset_threshold_for_name ("fftcorrelate");
+  test_swap_log_function (count_references, gst_debug_log_default, NULL);
 
   test_assert_same_bytes (actual, expected);
   fail_unless_equals_int (count, arrangements[__i__].n_references);
