@@ -48,9 +48,9 @@ xcorr_stokes_choose (
   setup->n_inputs = (gint) g_strv_length (names);
   setup->feed_shares[0] = setup->feed_shares[1] = 0.5F;
   if (!locate (names, stokes, inputs)) {
-    if (locate (names, circular, inputs))
+    if (locate (names, circular, inputs)) {
       setup->beam.feeds = XC_FEEDS_CIRCULAR;
-    else if (!locate (names, linear, inputs)) {
+    } else if (!locate (names, linear, inputs)) {
       gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
           "the products are %s, but they must be among XX:YY:ReXY:ImXY, "
           "RR:LL:ReRL:ImRL or I:Q:U:V; `feeds` in the caps of voltages names "

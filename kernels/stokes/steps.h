@@ -219,7 +219,7 @@ xc_stokes_apply_item (const XcStokesWork *work, size_t item)
   for (size_t i = 0; i < 4; i++)
     if (i < n_outputs)
       images->output[(channel * n_outputs + i) * n_pixels + pixel] =
-          sensitivity > 0 && sums[i] == sums[i] ? sums[i] : NAN;
+          sensitivity > 0 && !isnan (sums[i]) ? sums[i] : NAN;
   if (has_beam)
     images->sensitivity[item] = sensitivity;
 }

@@ -5,6 +5,9 @@
 #include <glib/gstdio.h>
 #include <stdio.h>
 #include <string.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "plugin/stream.h"
 
@@ -44,34 +47,29 @@ enter_folder (void)
 }
 
 #ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-
 /* GLib's constructor makes a table of quarks, and never frees it once it is
- * outgrown. So leaks count only from when the libraries have been loaded. A
- * suppression would need the slow unwinder, as GLib has no frame pointers. */
+ * outgrown; GStreamer does the same with its list of log functions. So leaks
+ * count only from when both are ready. A suppression would need the slow
+ * unwinder, as GLib has no frame pointers. */
 static void (*const before_libraries) (void)
     __attribute__ ((section (".preinit_array"), used)) = __lsan_disable;
-
-__attribute__ ((constructor)) static void
-after_libraries (void)
-{
-  __lsan_enable ();
-}
 #endif
 
-/* GStreamer leaks its old list of these on purpose, as a thread may be in it.
- */
+static void
+count_leaks (gboolean counts)
+{
+#ifdef __SANITIZE_ADDRESS__
+  (counts ? __lsan_enable : __lsan_disable) ();
+#endif
+}
+
 void
 test_swap_log_function (GstLogFunction old, GstLogFunction next, gpointer data)
 {
-#ifdef __SANITIZE_ADDRESS__
-  __lsan_disable ();
-#endif
+  count_leaks (FALSE);
   gst_debug_remove_log_function (old);
   gst_debug_add_log_function (next, data, NULL);
-#ifdef __SANITIZE_ADDRESS__
-  __lsan_enable ();
-#endif
+  count_leaks (TRUE);
 }
 
 /* The plugin scanner and gst-launch-1.0 can load a sanitized plugin only if the
@@ -98,6 +96,7 @@ test_main (int argc, char **argv, void (*add_cases) (TCase *cases))
   g_setenv ("XCORR_BACKEND", "cpu", FALSE);
   pass_sanitizer_to_children ();
   gst_check_init (&argc, &argv);
+  count_leaks (TRUE);
   gst_xcorr_init ();
   if (test_backend () == XC_BACKEND_CUDA && xc_device_count (&why_none) == 0) {
     g_print ("skipped: %s\n", why_none.message);

@@ -113,7 +113,8 @@ write_gains (Matrix gains[TEST_N_ANTENNAS])
     const gint real = g_rand_int_range (random, -99, 99);
     const gint imag = g_rand_int_range (random, -99, 99);
 
-    gains[i / 4][i / 2 % 2][i % 2] = (real + I * imag) / 100;
+    gains[i / 4][i / 2 % 2][i % 2] =
+        ((gdouble) real + I * (gdouble) imag) / 100;
     g_string_append_printf (
         text, "%de-2 %de-2%c", real, imag, i % 4 == 3 ? '\n' : ' ');
   }
