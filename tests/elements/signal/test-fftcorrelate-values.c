@@ -30,8 +30,7 @@ static const Kind kinds[] = {
   { .part = XC_FORMAT_I8, .tolerance = 1e-6 },
   { .mode = "convolve", .part = XC_FORMAT_F32, .tolerance = 1e-6 },
   { .mode = "convolve", .part = XC_FORMAT_F64, .tolerance = 1e-13 },
-  /* The phase of a weak frequency magnifies its rounding. */
-  { .mode = "phase", .part = XC_FORMAT_F32, .tolerance = 1e-5 },
+  { .mode = "phase", .part = XC_FORMAT_F32, .tolerance = 1e-6 },
   { .mode = "phase", .part = XC_FORMAT_F64, .tolerance = 1e-13 },
   { .clips = TRUE, .part = XC_FORMAT_F32, .tolerance = 1e-6 },
   { .whiten = "reference", .part = XC_FORMAT_F32, .tolerance = 1e-6 },
