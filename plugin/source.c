@@ -228,9 +228,11 @@ create (GstPushSrc *base, GstBuffer **buffer)
   if (made == NULL)
     return GST_FLOW_EOS;
 
-  /* GstBaseSrc sends it after the segment and before this buffer. */
+  /* GstBaseSrc sends it after the segment and before this buffer. Not through
+   * gst_element_send_event(), which takes the state lock: a stop holds that
+   * while it waits for this thread. */
   if (!priv->has_sent_tag)
-    priv->has_sent_tag = gst_element_send_event (
+    priv->has_sent_tag = GST_ELEMENT_GET_CLASS (base)->send_event (
         GST_ELEMENT (base), gst_xcorr_stream_tag_event (priv->stream, NULL));
   *buffer = made;
   return GST_FLOW_OK;

@@ -209,6 +209,26 @@ GST_START_TEST (only_a_good_end_drains)
 }
 GST_END_TEST
 
+/* A stop holds that lock while it waits for the source's thread. */
+GST_START_TEST (a_source_streams_without_its_state_lock)
+{
+  g_autoptr (GstElement) pipeline =
+      test_parse ("arraytestsrc name=source shape=4x4 ! fakesink");
+  g_autoptr (GstElement) source =
+      gst_bin_get_by_name (GST_BIN (pipeline), "source");
+
+  GST_STATE_LOCK (source);
+  gst_element_set_state (pipeline, GST_STATE_PAUSED);
+  const GstStateChangeReturn result =
+      gst_element_get_state (pipeline, NULL, NULL, 60 * GST_SECOND);
+  GST_STATE_UNLOCK (source);
+
+  gst_element_get_state (pipeline, NULL, NULL, 60 * GST_SECOND);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  fail_unless_equals_int (result, GST_STATE_CHANGE_SUCCESS);
+}
+GST_END_TEST
+
 GST_START_TEST (a_gpu_that_is_not_there_is_an_error)
 {
   const gint n_devices = xc_device_count (NULL);
@@ -280,6 +300,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, work_goes_on_once_the_output_is_linked_again);
   tcase_add_test (cases, a_new_stream_may_follow_the_end);
   TEST_ADD_FOR_EACH (cases, only_a_good_end_drains, endings);
+  tcase_add_test (cases, a_source_streams_without_its_state_lock);
   tcase_add_test (cases, a_gpu_that_is_not_there_is_an_error);
   tcase_add_test (cases, a_large_buffer_of_several_memories_arrives_whole);
   tcase_add_test (cases, auto_reports_its_choice);

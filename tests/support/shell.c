@@ -7,6 +7,9 @@
 #include "tests/support/suite.h"
 
 #define PATIENCE_MS 60000
+/* So that a hang fails with its command's name. */
+#define HUNG_AFTER_S "240"
+#define N_TIMEOUT_WORDS 3
 #define AWKWARD "é a \"b\" 'c' ! 5%d $x, (y)=\\z"
 
 void
@@ -21,7 +24,8 @@ shell_words (const gchar *command, const gchar *name)
 {
   g_autofree gchar *folder = test_source_path ("pipelines");
   g_autofree gchar *text = g_strconcat ("PATH=$0:$PATH; ", command, NULL);
-  const gchar *words[] = { "bash", "-ec", text, folder, name, AWKWARD, NULL };
+  const gchar *words[] = { "timeout", "--signal=KILL", HUNG_AFTER_S, "bash",
+    "-ec", text, folder, name, AWKWARD, NULL };
 
   return g_strdupv ((gchar **) words);
 }
@@ -70,7 +74,7 @@ test_interrupt_shell (
   gint status;
   GPid child;
 
-  fail_unless (g_spawn_async_with_pipes (NULL, words, NULL,
+  fail_unless (g_spawn_async_with_pipes (NULL, words + N_TIMEOUT_WORDS, NULL,
       G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, act_as_a_terminal_job,
       NULL, &child, NULL, NULL, &errors, NULL));
 
