@@ -85,6 +85,7 @@ suites = [
   'elements/radio/guppisink',
   'elements/radio/guppisrc-header',
   'elements/radio/guppisrc',
+  'elements/radio/skysimsrc-shapelets',
   'elements/radio/skysimsrc-visibilities',
   'elements/radio/skysimsrc',
   'elements/radio/telescope-files',

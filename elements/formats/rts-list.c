@@ -22,6 +22,7 @@ typedef struct {
   XcorrSourceList *list;
   Place place;
   XcComponent *component; /* NULL until a source has begun */
+  gboolean is_obsolete;   /* whether that is a SHAPELET */
   const gchar *name;
   gdouble numbers[MAX_NUMBERS];
 } Reader;
@@ -30,10 +31,19 @@ static gboolean
 end_component (Reader *reader, GError **error)
 {
   const GPtrArray *names = reader->list->names;
+  const XcComponent *component = reader->component;
 
-  return reader->component == NULL || reader->component->n_fluxes > 0 ||
-      FAIL ("a component of '%.60s' ends without a flux; give it a FREQ line",
-          (const gchar *) names->pdata[names->len - 1]);
+  if (component == NULL)
+    return TRUE;
+
+  const gchar *name = names->pdata[component->source];
+  if (component->n_fluxes == 0)
+    return FAIL (
+        "a component of '%.60s' ends without a flux; give it a FREQ line",
+        name);
+  return component->shape != XC_SHAPE_SHAPELET || reader->is_obsolete ||
+      component->n_coefficients > 0 ||
+      FAIL ("a shapelet of '%.60s' ends without a COEFF line", name);
 }
 
 static gboolean
@@ -47,6 +57,7 @@ begin_component (Reader *reader, GError **error)
         hours, degrees);
   if (!end_component (reader, error))
     return FALSE;
+  reader->is_obsolete = FALSE;
   reader->component = xcorr_source_list_add_component (reader->list,
       (XcDirection){ hours * 15 * XC_DEGREE, degrees * XC_DEGREE });
   return TRUE;
@@ -100,11 +111,30 @@ set_shapelet (Reader *reader, GError **error)
   return set_shape (reader, XC_SHAPE_SHAPELET, error);
 }
 
+/* Its basis is not SHAPELET2's. It stays without coefficients, so is dark. */
 static gboolean
-check_coefficient (Reader *reader, GError **error)
+skip_shapelet (Reader *reader, GError **error)
 {
-  return reader->component->shape == XC_SHAPE_SHAPELET ||
-      FAIL ("COEFF must follow a SHAPELET2 line");
+  XcorrSourceList *list = reader->list;
+
+  reader->is_obsolete = TRUE;
+  if (list->warning == NULL)
+    list->warning = g_strdup_printf (
+        "components of the obsolete kind SHAPELET are left out, the first in "
+        "'%.60s'; use a list with SHAPELET2",
+        (const gchar *) list->names->pdata[reader->component->source]);
+  return set_shapelet (reader, error);
+}
+
+static gboolean
+add_coefficient (Reader *reader, GError **error)
+{
+  const gdouble *n = reader->numbers;
+
+  if (reader->component->shape != XC_SHAPE_SHAPELET)
+    return FAIL ("COEFF must follow a SHAPELET2 line");
+  return reader->is_obsolete ||
+      xcorr_source_list_add_coefficient (reader->list, n[0], n[1], n[2], error);
 }
 
 typedef struct {
@@ -125,8 +155,8 @@ static const Keyword keywords[] = {
   { "FREQ", " HZ I Q U V", FALSE, 5, DESCRIBING, 0, add_flux },
   { "GAUSSIAN", SHAPE_FIELDS, FALSE, 3, DESCRIBING, 0, set_gaussian },
   { "SHAPELET2", SHAPE_FIELDS, FALSE, 3, DESCRIBING, 0, set_shapelet },
-  { "SHAPELET", SHAPE_FIELDS, FALSE, 3, DESCRIBING, 0, set_shapelet },
-  { "COEFF", " N1 N2 VALUE", FALSE, 3, DESCRIBING, 0, check_coefficient },
+  { "SHAPELET", SHAPE_FIELDS, FALSE, 3, DESCRIBING, 0, skip_shapelet },
+  { "COEFF", " N1 N2 VALUE", FALSE, 3, DESCRIBING, 0, add_coefficient },
   { "COMPONENT", " RA_HOURS DEC_DEG", FALSE, 2, IN_SOURCE | AFTER_COMPONENT,
       IN_COMPONENT, begin_component },
   { "ENDCOMPONENT", "", FALSE, 0, IN_COMPONENT, AFTER_COMPONENT,

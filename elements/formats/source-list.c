@@ -5,6 +5,8 @@
 
 /* Of synchrotron emission. */
 #define USUAL_SPECTRAL_INDEX (-0.8)
+/* They are fractions of the flux. */
+#define MAX_COEFFICIENT 1e6
 
 #define LAST(array, Type) (&g_array_index (array, Type, (array)->len - 1))
 
@@ -14,7 +16,8 @@ xcorr_source_list_new (void)
   const XcorrSourceList list = { g_ptr_array_new_with_free_func (g_free),
     g_array_new (FALSE, FALSE, sizeof (XcSource)),
     g_array_new (FALSE, FALSE, sizeof (XcComponent)),
-    g_array_new (FALSE, FALSE, sizeof (XcFlux)) };
+    g_array_new (FALSE, FALSE, sizeof (XcFlux)),
+    g_array_new (FALSE, FALSE, sizeof (XcCoefficient)), NULL };
 
   return g_memdup2 (&list, sizeof list);
 }
@@ -26,6 +29,8 @@ xcorr_source_list_free (XcorrSourceList *list)
   g_array_unref (list->sources);
   g_array_unref (list->components);
   g_array_unref (list->fluxes);
+  g_array_unref (list->coefficients);
+  g_free (list->warning);
   g_free (list);
 }
 
@@ -42,9 +47,10 @@ XcSky
 xcorr_source_list_get_sky (const XcorrSourceList *list)
 {
   return (XcSky){ list->sources->len, list->components->len, list->fluxes->len,
-    (const XcSource *) list->sources->data,
+    list->coefficients->len, (const XcSource *) list->sources->data,
     (const XcComponent *) list->components->data,
-    (const XcFlux *) list->fluxes->data };
+    (const XcFlux *) list->fluxes->data,
+    (const XcCoefficient *) list->coefficients->data };
 }
 
 void
@@ -62,6 +68,7 @@ xcorr_source_list_add_component (XcorrSourceList *list, XcDirection direction)
   const XcComponent component = { .direction = direction,
     .source = list->sources->len - 1,
     .first_flux = list->fluxes->len,
+    .first_coefficient = list->coefficients->len,
     .index = USUAL_SPECTRAL_INDEX };
 
   LAST (list->sources, XcSource)->n_components++;
@@ -95,5 +102,39 @@ xcorr_source_list_add_flux (
           flux->frequency_hz);
   g_array_insert_vals (list->fluxes, at, flux, 1);
   component->n_fluxes++;
+  return TRUE;
+}
+
+static gboolean
+is_order (gdouble n)
+{
+  return n >= 0 && n <= XC_SHAPELET_MAX_ORDER && n == floor (n);
+}
+
+gboolean
+xcorr_source_list_add_coefficient (XcorrSourceList *list, gdouble n1,
+    gdouble n2, gdouble value, GError **error)
+{
+  XcComponent *component = LAST (list->components, XcComponent);
+  XcCoefficient *terms = (XcCoefficient *) list->coefficients->data;
+  guint at = list->coefficients->len;
+
+  if (!is_order (n1) || !is_order (n2))
+    return xcorr_array_file_fail (error,
+        "the shapelet's orders are %g and %g, but they must be whole numbers "
+        "from 0 to %d",
+        n1, n2, XC_SHAPELET_MAX_ORDER);
+  if (!(fabs (value) <= MAX_COEFFICIENT))
+    return xcorr_array_file_fail (error,
+        "the coefficient is %g, but its size must be at most %g", value,
+        MAX_COEFFICIENT);
+
+  const XcCoefficient term = { (guint16) n1, (guint16) n2, (gfloat) value };
+  while (at > component->first_coefficient &&
+      (terms[at - 1].n1 != term.n1 ? terms[at - 1].n1 > term.n1
+                                   : terms[at - 1].n2 > term.n2))
+    at--;
+  g_array_insert_val (list->coefficients, at, term);
+  component->n_coefficients++;
   return TRUE;
 }

@@ -9,10 +9,12 @@
 #define XCORR_MAX_FLUX_JY 1e12
 
 typedef struct {
-  GPtrArray *names;   /* of the sources */
-  GArray *sources;    /* of XcSource */
-  GArray *components; /* of XcComponent */
-  GArray *fluxes;     /* of XcFlux */
+  GPtrArray *names;     /* of the sources */
+  GArray *sources;      /* of XcSource */
+  GArray *components;   /* of XcComponent */
+  GArray *fluxes;       /* of XcFlux */
+  GArray *coefficients; /* of XcCoefficient */
+  gchar *warning;       /* for the user, of what was left out; or NULL */
 } XcorrSourceList;
 
 XcorrSourceList *xcorr_source_list_new (void);
@@ -33,3 +35,6 @@ XcComponent *xcorr_source_list_add_component (
 /* Adds to the last component, in any order of frequency. */
 gboolean xcorr_source_list_add_flux (
     XcorrSourceList *list, const XcFlux *flux, GError **error);
+/* Adds to the last component, in any order. */
+gboolean xcorr_source_list_add_coefficient (XcorrSourceList *list, gdouble n1,
+    gdouble n2, gdouble value, GError **error);

@@ -233,23 +233,17 @@ warn_of_unseen (
     GstXcorrSource *source, const XcorrScene *scene, const XcBeamFrame *frame)
 {
   const XcSky sky = xcorr_source_list_get_sky (scene->sources);
-  gsize n_risen = 0, n_shapelets = 0, shapelet_source = 0;
+  gsize n_risen = 0;
 
   for (gsize i = 0; i < sky.n_components; i++) {
     const XcComponent *component = &sky.components[i];
     const XcSkyAxes axes = xc_sky_axes (&component->direction, &scene->centre);
 
     n_risen += xc_dot3 (axes.toward, frame->up) > 0;
-    if (component->shape == XC_SHAPE_SHAPELET && n_shapelets++ == 0)
-      shapelet_source = component->source;
   }
-  if (n_shapelets > 0)
-    GST_ELEMENT_WARNING (source, RESOURCE, SETTINGS,
-        ("shapelets are not simulated, so %zu of the components are left out; "
-         "the first is in '%s'",
-            n_shapelets,
-            (const gchar *) scene->sources->names->pdata[shapelet_source]),
-        (NULL));
+  if (scene->sources->warning != NULL)
+    GST_ELEMENT_WARNING (
+        source, RESOURCE, SETTINGS, ("%s", scene->sources->warning), (NULL));
   if (sky.n_components > 0 && n_risen == 0)
     GST_ELEMENT_WARNING (source, RESOURCE, SETTINGS,
         ("every source is below the horizon at the start; check site and "

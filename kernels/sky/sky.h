@@ -11,13 +11,21 @@ XC_BEGIN_DECLS
 typedef enum {
   XC_SHAPE_POINT,
   XC_SHAPE_GAUSSIAN,
-  XC_SHAPE_SHAPELET, /* known to the readers, but gives no visibility */
+  XC_SHAPE_SHAPELET,
 } XcShape;
 
 typedef struct {
   double frequency_hz;
   double stokes[4]; /* I, Q, U and V */
 } XcFlux;
+
+#define XC_SHAPELET_MAX_ORDER 100
+
+/* One term of a shapelet. */
+typedef struct {
+  uint16_t n1, n2; /* orders along the major and minor axes */
+  float value;
+} XcCoefficient;
 
 typedef struct {
   XcDirection direction;
@@ -29,6 +37,7 @@ typedef struct {
    * r^index exp (curvature ln (r)^2), where r is the ratio of frequencies. */
   size_t first_flux, n_fluxes;
   double index, curvature;
+  size_t first_coefficient, n_coefficients; /* by rising n1, then n2 */
 } XcComponent;
 
 /* The first component is where the source is said to be. */
@@ -38,10 +47,11 @@ typedef struct {
 
 /* Owns nothing. The pointers are all the host's, or all a back end's. */
 typedef struct {
-  size_t n_sources, n_components, n_fluxes;
+  size_t n_sources, n_components, n_fluxes, n_coefficients;
   const XcSource *sources;
   const XcComponent *components;
   const XcFlux *fluxes;
+  const XcCoefficient *coefficients;
 } XcSky;
 
 /* Copies @host into @memory, and describes that copy in @uploaded. */
@@ -94,18 +104,87 @@ xc_sky_flux (const XcSky *sky, const XcComponent *component, int stokes,
       : low + (high - low) * (frequency_hz - low_hz) / (high_hz - low_hz);
 }
 
-/* The part of a component's flux that a baseline sees. @u and @v are in
- * wavelengths, along the component's major and minor axes. */
-XC_INLINE float
-xc_sky_envelope (const XcComponent *component, float u, float v)
-{
-  const float spread = 3.55970733F; /* pi^2 / (4 ln 2) */
-  const float x = u * (float) component->major;
-  const float y = v * (float) component->minor;
+/* A walk up the orders of H[n] (x) exp (-x^2 / 2) / sqrt (2^n n!). Half of the
+ * exponent is held back, since the whole underflows where high orders peak. */
+typedef struct {
+  int order;
+  float x, held_back, value, below, root_of_order;
+} XcHermite;
 
-  return component->shape == XC_SHAPE_SHAPELET
-      ? 0
-      : expf (-spread * (x * x + y * y));
+XC_INLINE XcHermite
+xc_hermite_start (float x)
+{
+  const float half = expf (-0.25F * x * x);
+  const XcHermite walk = { 0, x, half, half, 0, 0 };
+
+  return walk;
+}
+
+XC_INLINE float
+xc_hermite_rise_to (XcHermite *walk, int order)
+{
+  while (walk->order < order) {
+    const float root = sqrtf ((float) ++walk->order);
+    const float next = (1.41421356F * walk->x * walk->value -
+                           walk->root_of_order * walk->below) *
+        (1 / root);
+
+    walk->below = walk->value;
+    walk->value = next;
+    walk->root_of_order = root;
+  }
+  return walk->value * walk->held_back;
+}
+
+typedef struct {
+  float real, imag;
+} XcEnvelope;
+
+/* The sum of value i^(n1 + n2) B[n1] (x) B[n2] (y). */
+XC_INLINE XcEnvelope
+xc_sky_shapelet (const XcCoefficient *terms, size_t n_terms, float x, float y)
+{
+  const XcHermite y_start = xc_hermite_start (y);
+  XcHermite along = xc_hermite_start (x), across = y_start;
+  XcEnvelope sum = { 0, 0 };
+
+  for (size_t i = 0; i < n_terms; i++) {
+    const XcCoefficient term = terms[i];
+    const int power = term.n1 + term.n2;
+
+    if (term.n2 < across.order)
+      across = y_start;
+
+    const float part = (power & 2 ? -term.value : term.value) *
+        xc_hermite_rise_to (&along, term.n1) *
+        xc_hermite_rise_to (&across, term.n2);
+    sum.real += power & 1 ? 0 : part;
+    sum.imag += power & 1 ? part : 0;
+  }
+  return sum;
+}
+
+/* What multiplies a component's a conj (b). @u and @v are the wavelengths from
+ * b to a along its major axis, east sin (angle) + north cos (angle), and its
+ * minor axis, east cos (angle) - north sin (angle). */
+XC_INLINE XcEnvelope
+xc_sky_envelope (
+    const XcSky *sky, const XcComponent *component, float u, float v)
+{
+  const float scale = 2.66822313F; /* sqrt (pi^2 / (2 ln 2)) */
+  const float x = scale * u * (float) component->major;
+  const float y = scale * v * (float) component->minor;
+
+  /* The lists' second order counts against the minor axis. */
+  if (component->n_coefficients > 0)
+    return xc_sky_shapelet (sky->coefficients + component->first_coefficient,
+        component->n_coefficients, x, -y);
+
+  const XcEnvelope gaussian = {
+    component->shape == XC_SHAPE_SHAPELET ? 0 : expf (-0.5F * (x * x + y * y)),
+    0
+  };
+  return gaussian;
 }
 
 XC_END_DECLS

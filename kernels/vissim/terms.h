@@ -194,14 +194,24 @@ xc_vissim_sum_item (const XcVissimBatch *work, size_t item)
     const size_t b = first + (size_t) pair.b * n_channels;
     const XcResponse left = work->left[a], right = work->right[b];
     const XcJones term = xc_jones_multiply (left.jones, right.jones);
-    const float envelope = component->shape == XC_SHAPE_POINT
-        ? 1
-        : xc_sky_envelope (component, work->places[b][0] - work->places[a][0],
-              work->places[b][1] - work->places[a][1]);
 
+    if (component->shape == XC_SHAPE_POINT) {
+      for (size_t i = 0; i < 4; i++) {
+        sums[2 * i] += term.real[i / 2][i % 2];
+        sums[2 * i + 1] += term.imag[i / 2][i % 2];
+      }
+      continue;
+    }
+
+    const XcEnvelope envelope = xc_sky_envelope (&sim->sky, component,
+        work->places[a][0] - work->places[b][0],
+        work->places[a][1] - work->places[b][1]);
     for (size_t i = 0; i < 4; i++) {
-      sums[2 * i] += envelope * term.real[i / 2][i % 2];
-      sums[2 * i + 1] += envelope * term.imag[i / 2][i % 2];
+      const float real = term.real[i / 2][i % 2],
+                  imag = term.imag[i / 2][i % 2];
+
+      sums[2 * i] += envelope.real * real - envelope.imag * imag;
+      sums[2 * i + 1] += envelope.real * imag + envelope.imag * real;
     }
   }
 

@@ -288,12 +288,12 @@ GST_END_TEST
 GST_START_TEST (what_is_left_out_is_reported)
 {
   test_write_file (
-      "sky.txt", SOURCE FREQ "SHAPELET2 0 1 1\nCOEFF 0 0 1\nENDSOURCE\n", -1);
+      "sky.txt", SOURCE FREQ "SHAPELET 0 1 1\nCOEFF 0 0 1\nENDSOURCE\n", -1);
 
   g_autoptr (TestRun) run =
       test_launch (SIM "sources=sky.txt site=mwa "
                        "start-time=2024-02-12T04:00:00Z" OUT);
-  test_assert_mentions (run->warnings->str, "shapelets are not simulated");
+  test_assert_mentions (run->warnings->str, "SHAPELET are left out");
   test_assert_mentions (run->warnings->str, "below the horizon");
 }
 GST_END_TEST
