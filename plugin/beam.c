@@ -30,6 +30,29 @@ gst_xcorr_beam_clear (GstXcorrBeam *beam)
   *beam = (GstXcorrBeam){ 0 };
 }
 
+XcTile
+gst_xcorr_beam_mean_tile (const GstXcorrBeam *beam)
+{
+  XcTile mean;
+
+  for (gint feed = 0; feed < 2; feed++) {
+    gfloat sums[XC_TILE_DIPOLES] = { 0 }, n_live = 0;
+
+    for (gsize i = 0; i < beam->n_tiles; i++) {
+      gboolean is_live = FALSE;
+
+      for (gint k = 0; k < XC_TILE_DIPOLES; k++) {
+        sums[k] += beam->tiles[i].gains[feed][k];
+        is_live |= beam->tiles[i].gains[feed][k] != 0;
+      }
+      n_live += is_live ? 1 : 0;
+    }
+    for (gint k = 0; k < XC_TILE_DIPOLES; k++)
+      mean.gains[feed][k] = n_live > 0 ? sums[k] / n_live : 1;
+  }
+  return mean;
+}
+
 static void
 write_numbers (GstXcorrStream *stream, const gchar *name,
     const gdouble *numbers, gsize count)

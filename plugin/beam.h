@@ -20,6 +20,10 @@ typedef struct {
 void gst_xcorr_beam_clear (GstXcorrBeam *beam);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstXcorrBeam, gst_xcorr_beam_clear)
 
+/* An image's beam is nearly that of the mean tile. A feed that is wholly dead
+ * gives no data, and so has no part in it. */
+XcTile gst_xcorr_beam_mean_tile (const GstXcorrBeam *beam);
+
 /* Where the tag says nothing there is no beam, and X points north unless the
  * telescope is the MWA. The feeds are circular if the products are, and a dish
  * without a diameter takes the first antenna's. */

@@ -91,31 +91,6 @@ parse_delays (const gchar *text, guint8 *delays, GError **error)
           text);
 }
 
-/* An image's beam is nearly that of the mean tile. A feed that is wholly dead
- * gives no data, and so has no part in it. */
-static XcTile
-mean_tile (const GstXcorrBeam *beam)
-{
-  XcTile mean;
-
-  for (gint feed = 0; feed < 2; feed++) {
-    gfloat sums[XC_TILE_DIPOLES] = { 0 }, n_live = 0;
-
-    for (gsize i = 0; i < beam->n_tiles; i++) {
-      gboolean is_live = FALSE;
-
-      for (gint k = 0; k < XC_TILE_DIPOLES; k++) {
-        sums[k] += beam->tiles[i].gains[feed][k];
-        is_live |= beam->tiles[i].gains[feed][k] != 0;
-      }
-      n_live += is_live ? 1 : 0;
-    }
-    for (gint k = 0; k < XC_TILE_DIPOLES; k++)
-      mean.gains[feed][k] = n_live > 0 ? sums[k] / n_live : 1;
-  }
-  return mean;
-}
-
 static gboolean
 choose_beam (GstPolConverter *self, const GstXcorrStream *input, GError **error)
 {
@@ -125,7 +100,7 @@ choose_beam (GstPolConverter *self, const GstXcorrStream *input, GError **error)
   if (!gst_xcorr_stream_get_beam (input, &named, error))
     return FALSE;
   *beam = named.model;
-  self->run.setup.tile = mean_tile (&named);
+  self->run.setup.tile = gst_xcorr_beam_mean_tile (&named);
   if (self->beam != AS_STREAM)
     beam->kind = (XcBeamKind) self->beam;
   if (beam->kind == XC_BEAM_MWA && named.model.kind != XC_BEAM_MWA) {

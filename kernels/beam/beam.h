@@ -14,6 +14,7 @@ XC_BEGIN_DECLS
 #define XC_TILE_DELAY_STEP_M 0.130409719F /* 435 ps */
 #define XC_TILE_SPACING_M 1.1F
 #define XC_TILE_HEIGHT_M 0.278F
+#define XC_EARTH_RADIANS_PER_S 7.292115e-5
 
 typedef enum {
   XC_BEAM_NONE,
@@ -66,6 +67,43 @@ bool xc_beam_frame_at (const XcBeam *beam, const XcSite *site,
  * that needs longer ones than a tile has. */
 bool xc_tile_delays_toward (double azimuth, double elevation,
     uint8_t delays[XC_TILE_DIPOLES], XcError *error);
+
+XC_INLINE void
+xc_cross3 (const double a[3], const double b[3], double product[3])
+{
+  product[0] = a[1] * b[2] - a[2] * b[1];
+  product[1] = a[2] * b[0] - a[0] * b[2];
+  product[2] = a[0] * b[1] - a[1] * b[0];
+}
+
+XC_INLINE void
+xc_turn_about (const double axis[3], double angle, double vector[3])
+{
+  const double along = xc_dot3 (axis, vector) * (1 - cos (angle));
+  double across[3];
+
+  xc_cross3 (axis, vector, across);
+  for (int i = 0; i < 3; i++)
+    vector[i] =
+        vector[i] * cos (angle) + across[i] * sin (angle) + axis[i] * along;
+}
+
+/* Turns @frame with the Earth. */
+XC_INLINE void
+xc_beam_frame_advance (
+    const XcBeam *beam, double latitude, double seconds, XcBeamFrame *frame)
+{
+  const double angle = XC_EARTH_RADIANS_PER_S * seconds;
+  double pole[3];
+
+  for (int i = 0; i < 3; i++)
+    pole[i] = frame->north[i] * cos (latitude) + frame->up[i] * sin (latitude);
+  xc_turn_about (pole, angle, frame->east);
+  xc_turn_about (pole, angle, frame->north);
+  xc_turn_about (pole, angle, frame->up);
+  if (beam->aim == XC_AIM_GROUND)
+    xc_turn_about (pole, angle, frame->boresight);
+}
 
 /* The response of feeds with no beam, times @gain. */
 XC_INLINE XcJones

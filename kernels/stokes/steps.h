@@ -4,7 +4,6 @@
 #include "kernels/runtime/each.h"
 #include "kernels/stokes/stokes.h"
 
-#define XC_EARTH_RADIANS_PER_S 7.292115e-5
 /* A set has a plane for each term of the matrices, and then the sensitivity. */
 #define XC_STOKES_SET_PLANES 17
 
@@ -24,26 +23,6 @@ typedef struct {
   XcStokesState *state;
   float *planes;
 } XcStokesWork;
-
-XC_INLINE void
-xc_cross3 (const double a[3], const double b[3], double product[3])
-{
-  product[0] = a[1] * b[2] - a[2] * b[1];
-  product[1] = a[2] * b[0] - a[0] * b[2];
-  product[2] = a[0] * b[1] - a[1] * b[0];
-}
-
-XC_INLINE void
-xc_stokes_turn (const double axis[3], double angle, double vector[3])
-{
-  const double along = xc_dot3 (axis, vector) * (1 - cos (angle));
-  double across[3];
-
-  xc_cross3 (axis, vector, across);
-  for (int i = 0; i < 3; i++)
-    vector[i] =
-        vector[i] * cos (angle) + across[i] * sin (angle) + axis[i] * along;
-}
 
 /* One item. */
 XC_INLINE void
@@ -67,16 +46,8 @@ xc_stokes_check_item (const XcStokesWork *work, size_t item)
     return;
   }
 
-  const double angle = XC_EARTH_RADIANS_PER_S * (now.time_s - setup->frame_s);
-  double pole[3];
-  for (int i = 0; i < 3; i++)
-    pole[i] = now.frame.north[i] * cos (setup->latitude) +
-        now.frame.up[i] * sin (setup->latitude);
-  xc_stokes_turn (pole, angle, now.frame.east);
-  xc_stokes_turn (pole, angle, now.frame.north);
-  xc_stokes_turn (pole, angle, now.frame.up);
-  if (setup->beam.aim == XC_AIM_GROUND)
-    xc_stokes_turn (pole, angle, now.frame.boresight);
+  xc_beam_frame_advance (
+      &setup->beam, setup->latitude, now.time_s - setup->frame_s, &now.frame);
   *old = now;
 }
 
