@@ -4,6 +4,8 @@ kernel_sources = files(
   'beam/beam.c',
   'catalog/catalog-cpu.c',
   'catalog/catalog.c',
+  'channelizer/channelizer.c',
+  'channelizer/tracking.c',
   'convert/convert-cpu.c',
   'convert/convert.c',
   'convert/no-data.c',
@@ -90,6 +92,7 @@ kernel_sources = files(
 cuda_sources = files(
   'alignment/alignment-cuda.cu',
   'catalog/catalog-cuda.cu',
+  'channelizer/channelizer-cuda.cu',
   'convert/convert-cuda.cu',
   'convert/numbers-cuda.cu',
   'convert/overflow-cuda.cu',

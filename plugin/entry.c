@@ -6,6 +6,7 @@ GST_ELEMENT_REGISTER_DECLARE (arraysrc)
 GST_ELEMENT_REGISTER_DECLARE (arraytestsrc)
 GST_ELEMENT_REGISTER_DECLARE (arraytovideo)
 GST_ELEMENT_REGISTER_DECLARE (catalogsrc)
+GST_ELEMENT_REGISTER_DECLARE (channelizer)
 GST_ELEMENT_REGISTER_DECLARE (correlator)
 GST_ELEMENT_REGISTER_DECLARE (corrmap)
 GST_ELEMENT_REGISTER_DECLARE (dadasrc)
@@ -46,6 +47,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (arraytestsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (arraytovideo, plugin);
   registered &= GST_ELEMENT_REGISTER (catalogsrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (channelizer, plugin);
   registered &= GST_ELEMENT_REGISTER (correlator, plugin);
   registered &= GST_ELEMENT_REGISTER (corrmap, plugin);
   registered &= GST_ELEMENT_REGISTER (dadasrc, plugin);

@@ -79,6 +79,8 @@ suites = [
   'elements/imaging/residence',
   'elements/imaging/skymapsink',
   'elements/imaging/visintegrator',
+  'elements/radio/channelizer-sky',
+  'elements/radio/channelizer',
   'elements/radio/correlator-stream',
   'elements/radio/correlator-sums',
   'elements/radio/dadasrc',

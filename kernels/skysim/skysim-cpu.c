@@ -59,7 +59,7 @@ store_as (XcFormat format, size_t n_pols, float imaginary_sign,
 {
   for (size_t time = 0; time < length; time++)
     for (size_t pol = 0; pol < n_pols; pol++)
-      xc_skysim_store (format, voltages, time * n_pols + pol,
+      xc_store_voltage (format, voltages, time * n_pols + pol,
           strip->parts[2 * pol][time],
           imaginary_sign * strip->parts[2 * pol + 1][time]);
 }

@@ -44,7 +44,7 @@ make_group (
 #pragma unroll
     for (size_t pol = 0; pol < 2; pol++)
       if (i < n_left && pol < run.n_pols)
-        xc_skysim_store (run.format, run.voltages,
+        xc_store_voltage (run.format, run.voltages,
             (row * run.row_length + time) * run.n_pols + pol,
             samples[i][2 * pol], run.imaginary_sign * samples[i][2 * pol + 1]);
   }
