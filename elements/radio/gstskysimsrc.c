@@ -17,7 +17,7 @@
 #include <math.h>
 
 #include "elements/radio/simulated-dumps.h"
-#include "kernels/skysim/skysim.h"
+#include "elements/radio/simulated-voltages.h"
 #include "plugin/visibility.h"
 #include "plugin/voltage.h"
 
@@ -85,43 +85,14 @@ open_voltages (GstSkySimSrc *self, const XcorrScene *scene, GstXcorrInfo *info,
 {
   GstXcorrSource *source = GST_XCORR_SOURCE (self);
   const XcorrSkysimSettings *settings = &self->settings;
-  const XcSky sky = xcorr_source_list_get_sky (scene->sources);
-  g_autofree XcPointSource *points = g_new (XcPointSource, sky.n_sources);
-
-  for (gsize i = 0; i < sky.n_sources; i++) {
-    const gdouble *stokes = sky.fluxes[i].stokes;
-
-    if (stokes[1] != 0 || stokes[2] != 0 || stokes[3] != 0)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-          "point source %zu has Q, U or V, which needs content=visibility",
-          i + 1);
-    points[i] = (XcPointSource){ sky.components[i].direction, stokes[0] };
-  }
 
   info->axes[GST_XCORR_VOLTAGE_ANT].size = scene->n_inputs;
   gst_xcorr_source_set_default_slab_size (source,
       MIN (gst_xcorr_info_length_within (info, GST_XCORR_SLAB_BYTES),
           DEFAULT_SLAB_SIZE));
   gst_xcorr_source_set_extent (source, 1, settings->samples);
-
-  const XcSkysimSettings plan = { .format = (XcFormat) settings->format,
-    .n_antennas = scene->n_inputs,
-    .n_channels = settings->channels,
-    .n_pols = settings->polarisations,
-    .n_sources = sky.n_sources,
-    .positions = scene->positions,
-    .sources = points,
-    .centre = scene->is_phased ? &scene->centre : NULL,
-    .site = scene->site,
-    .start = scene->start,
-    .sample_period_s =
-        gst_xcorr_info_get_number (info, GST_XCORR_SAMPLE_PERIOD_S, 0),
-    .frequency_hz = settings->frequency_hz,
-    .channel_width_hz = settings->channel_width_hz,
-    .sefd_jy = settings->sefd_jy,
-    .scale = settings->scale,
-    .seed = settings->seed };
-  self->voltages = xc_skysim_new (gst_xcorr_source_get_context (source), &plan);
+  self->voltages = xcorr_simulated_voltages_new (source, settings, scene,
+      gst_xcorr_info_get_number (info, GST_XCORR_SAMPLE_PERIOD_S, 0), error);
   return self->voltages != NULL;
 }
 
@@ -137,6 +108,9 @@ open_source (GstXcorrSource *source, GstXcorrStream *output, GError **error)
       !describe (settings, &output->info, error) ||
       !xcorr_scene_init (&scene, settings, output, error))
     return FALSE;
+  if (scene.sources->warning != NULL)
+    GST_ELEMENT_WARNING (
+        self, RESOURCE, SETTINGS, ("%s", scene.sources->warning), (NULL));
   if (!settings->makes_visibilities)
     return open_voltages (self, &scene, &output->info, error);
 

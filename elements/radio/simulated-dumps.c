@@ -1,12 +1,11 @@
 #include "elements/radio/simulated-dumps.h"
 
-#include "elements/formats/number-rows.h"
+#include "elements/radio/simulated-faults.h"
 #include "kernels/runtime/random.h"
 #include "kernels/vissim/vissim.h"
 #include "plugin/sky-image.h"
 #include "plugin/visibility.h"
 
-#define MAX_GAIN 1e6
 #define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 enum {
@@ -70,97 +69,27 @@ set_positions (XcorrSimulatedDumps *self, const XcorrScene *scene)
 }
 
 static gboolean
-read_gains (const gchar *path, gsize n_antennas, XcJones *gains, GError **error)
-{
-  g_autoptr (XcorrNumberRows) rows = xcorr_number_rows_read (path, error);
-
-  if (rows == NULL)
-    return FALSE;
-  if (rows->n_rows != n_antennas ||
-      (rows->n_columns != 4 && rows->n_columns != 8))
-    return FAIL (
-        "%s has %zu rows of %zu numbers, but gains need %zu rows, each "
-        "with the real and imaginary parts of 2 gains or of a 2x2 "
-        "matrix",
-        path, rows->n_rows, rows->n_columns, n_antennas);
-
-  const gsize n_terms = rows->n_columns / 2;
-  for (gsize i = 0; i < n_antennas * n_terms; i++) {
-    const gdouble real = rows->numbers[2 * i], imag = rows->numbers[2 * i + 1];
-    const gsize feed = i % n_terms / (n_terms / 2);
-
-    if (hypot (real, imag) > MAX_GAIN)
-      return FAIL ("%s, line %" G_GUINT64_FORMAT
-                   ": a gain is %g, but it must be at most %g",
-          path, rows->lines[i / n_terms], hypot (real, imag), MAX_GAIN);
-    gains[i / n_terms].real[feed][i % 2] = (gfloat) real;
-    gains[i / n_terms].imag[feed][i % 2] = (gfloat) imag;
-  }
-  return TRUE;
-}
-
-static gboolean
 set_gains (XcorrSimulatedDumps *self, const XcorrSkysimSettings *settings,
     GError **error)
 {
   const gsize count = self->sim.n_antennas;
-  const gfloat deviation = (gfloat) (settings->gain_rms / G_SQRT2);
-  g_autofree XcJones *gains = g_new0 (XcJones, count);
+  g_autofree XcJones *gains = xcorr_simulate_gains (settings, count, error);
 
-  for (gsize i = 0; i < count; i++)
-    gains[i].real[0][0] = gains[i].real[1][1] = 1;
-  if (settings->gains != NULL &&
-      !read_gains (settings->gains, count, gains, error))
-    return FALSE;
-  for (gsize i = 0; i < count; i++) {
-    gfloat normals[4];
-
-    xc_random_normals (settings->seed, XCORR_GAIN_STREAM, i, normals);
-    for (gsize feed = 0; feed < 2; feed++) {
-      gains[i].real[feed][feed] += deviation * normals[2 * feed];
-      gains[i].imag[feed][feed] += deviation * normals[2 * feed + 1];
-    }
-  }
-  return xc_scratch_upload (
-      self->context, &self->blocks[GAINS], gains, count * sizeof *gains);
+  return gains != NULL &&
+      xc_scratch_upload (
+          self->context, &self->blocks[GAINS], gains, count * sizeof *gains);
 }
 
 static gboolean
 set_sky (XcorrSimulatedDumps *self, const XcorrSkysimSettings *settings,
     const XcSky *sky, GError **error)
 {
-  const gchar *text = settings->ionosphere_arcsec;
-  g_auto (GStrv) pairs = g_strsplit (text != NULL ? text : "0,0", ";", -1);
-  const guint n_pairs = g_strv_length (pairs);
-  g_autofree gdouble *offsets = g_new (gdouble, 4 * sky->n_sources);
-
   if (sky->n_sources == 0)
     return TRUE;
-  if (n_pairs != 1 && n_pairs != sky->n_sources)
-    return FAIL ("ionosphere-arcsec has %u pairs, but it needs 1, or one for "
-                 "each of the %zu sources",
-        n_pairs, sky->n_sources);
-  for (gsize i = 0; i < sky->n_sources; i++) {
-    const XcComponent *first =
-        &sky->components[sky->sources[i].first_component];
-    const gchar *pair = pairs[n_pairs == 1 ? 0 : i];
-    gdouble arcsec[2];
-    gfloat normals[4];
 
-    if (xcorr_skysim_parse_numbers (pair, arcsec, 2) != 2 ||
-        hypot (arcsec[0], arcsec[1]) > XCORR_MAX_OFFSET_ARCSEC)
-      return FAIL ("ionosphere-arcsec has '%s', but it needs EAST,NORTH like "
-                   "5,-3, within %g",
-          pair, XCORR_MAX_OFFSET_ARCSEC);
-    xc_random_normals (settings->seed, XCORR_IONOSPHERE_STREAM, i, normals);
-    offsets[4 * i] = first->direction.ra;
-    offsets[4 * i + 1] = first->direction.dec;
-    for (gsize k = 0; k < 2; k++)
-      offsets[4 * i + 2 + k] = GST_XCORR_ARCSEC *
-          (arcsec[k] + settings->ionosphere_rms_arcsec * normals[k]);
-  }
-  return xc_sky_upload (
-             self->context, sky, &self->blocks[SKY], &self->sim.sky) &&
+  g_autofree gdouble *offsets = xcorr_simulate_offsets (settings, sky, error);
+  return offsets != NULL &&
+      xc_sky_upload (self->context, sky, &self->blocks[SKY], &self->sim.sky) &&
       xc_scratch_upload (self->context, &self->blocks[OFFSETS], offsets,
           4 * sky->n_sources * sizeof *offsets);
 }
@@ -241,9 +170,6 @@ warn_of_unseen (
 
     n_risen += xc_dot3 (axes.toward, frame->up) > 0;
   }
-  if (scene->sources->warning != NULL)
-    GST_ELEMENT_WARNING (
-        source, RESOURCE, SETTINGS, ("%s", scene->sources->warning), (NULL));
   if (sky.n_components > 0 && n_risen == 0)
     GST_ELEMENT_WARNING (source, RESOURCE, SETTINGS,
         ("every source is below the horizon at the start; check site and "

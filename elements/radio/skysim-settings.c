@@ -48,6 +48,8 @@ add_scene_properties (gpointer klass, gsize offset)
       "RA,DEC,I[,Q,U,V] of each source in janskys, with ; between them, or "
       "none; without any sources, 10 Jy at the phase centre or overhead",
       NULL);
+  ADD_PROPERTY (sources, string, "sources", "Source list",
+      "A file that lists sources, in the RTS's text format", NULL);
   ADD_PROPERTY (phase_centre, string, "phase-centre", "Phase centre",
       "RA,DEC to track, in degrees or as H:M:S,D:M:S, or zenith for that at "
       "the start; if unset, nothing is phased",
@@ -80,6 +82,22 @@ add_band_properties (gpointer klass, gsize offset)
 }
 
 static void
+add_fault_properties (gpointer klass, gsize offset)
+{
+  ADD_PROPERTY (gains, string, "gains", "Gains",
+      "A text file with a row of complex gains for each antenna", NULL);
+  ADD_PROPERTY (gain_rms, double, "gain-rms", "Gain error",
+      "The RMS of a seeded complex error added to each feed's gain", 0, 10, 0);
+  ADD_PROPERTY (ionosphere_arcsec, string, "ionosphere-arcsec", "Ionosphere",
+      "EAST,NORTH offsets at a wavelength of 1 m: one pair for all sources, "
+      "or one for each, with ; between them",
+      NULL);
+  ADD_PROPERTY (ionosphere_rms_arcsec, double, "ionosphere-rms-arcsec",
+      "Ionospheric scatter", "The RMS of a seeded addition to each offset", 0,
+      XCORR_MAX_OFFSET_ARCSEC, 0);
+}
+
+static void
 add_voltage_properties (gpointer klass, gsize offset)
 {
   ADD_PROPERTY (samples, uint64, "samples", "Samples",
@@ -105,8 +123,6 @@ add_visibility_properties (gpointer klass, gsize offset)
       "-1 for the products a conj(b), or 1 for their conjugates", -1, 1, -1);
   ADD_PROPERTY (autocorrelations, boolean, "autocorrelations",
       "Autocorrelations", "Also pair each antenna with itself", TRUE);
-  ADD_PROPERTY (sources, string, "sources", "Source list",
-      "A file that lists sources, in the RTS's text format", NULL);
   ADD_PROPERTY (beam, enum, "beam", "Beam", "The beam of each antenna",
       GST_XCORR_TYPE_BEAM_KIND, XC_BEAM_NONE);
   ADD_PROPERTY (dish_diameter_m, double, "dish-diameter-m", "Dish diameter",
@@ -114,17 +130,6 @@ add_visibility_properties (gpointer klass, gsize offset)
       0);
   ADD_PROPERTY (dead_dipole_fraction, double, "dead-dipole-fraction",
       "Dead dipoles", "The chance that a dipole of a tile is dead", 0, 1, 0);
-  ADD_PROPERTY (gains, string, "gains", "Gains",
-      "A text file with a row of complex gains for each antenna", NULL);
-  ADD_PROPERTY (gain_rms, double, "gain-rms", "Gain error",
-      "The RMS of a seeded complex error added to each feed's gain", 0, 10, 0);
-  ADD_PROPERTY (ionosphere_arcsec, string, "ionosphere-arcsec", "Ionosphere",
-      "EAST,NORTH offsets at a wavelength of 1 m: one pair for all sources, "
-      "or one for each, with ; between them",
-      NULL);
-  ADD_PROPERTY (ionosphere_rms_arcsec, double, "ionosphere-rms-arcsec",
-      "Ionospheric scatter", "The RMS of a seeded addition to each offset", 0,
-      XCORR_MAX_OFFSET_ARCSEC, 0);
   ADD_PROPERTY (announce_ionosphere, boolean, "announce-ionosphere",
       "Announce the ionosphere", "Send the offsets in the plane `ionosphere`",
       FALSE);
@@ -137,6 +142,7 @@ xcorr_skysim_add_properties (gpointer klass, gsize offset)
       "What to simulate", content_type (), FALSE);
   add_scene_properties (klass, offset);
   add_band_properties (klass, offset);
+  add_fault_properties (klass, offset);
   add_voltage_properties (klass, offset);
   add_visibility_properties (klass, offset);
 }
@@ -169,9 +175,8 @@ xcorr_skysim_check_properties (
     return FALSE;
   if (!settings->makes_visibilities)
     return refuse_any (element,
-        "dumps dump-s sign autocorrelations sources beam dish-diameter-m "
-        "dead-dipole-fraction gains gain-rms ionosphere-arcsec "
-        "ionosphere-rms-arcsec announce-ionosphere",
+        "dumps dump-s sign autocorrelations beam dish-diameter-m "
+        "dead-dipole-fraction announce-ionosphere",
         "with content=visibility", error);
   return refuse_any (element, "samples format scale sample-period-s",
              "with content=voltage", error) &&

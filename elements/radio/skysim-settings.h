@@ -23,6 +23,7 @@ typedef struct {
   gdouble array_radius_m;
   gchar *site;
   gchar *point_sources;
+  gchar *sources;
   gchar *phase_centre;
   gdouble sefd_jy;
   guint channels;
@@ -32,6 +33,10 @@ typedef struct {
   gchar *start_time;
   gdouble dut1;
   guint64 seed;
+  gchar *gains;
+  gdouble gain_rms;
+  gchar *ionosphere_arcsec;
+  gdouble ionosphere_rms_arcsec;
 
   /* Of voltages. */
   guint64 samples;
@@ -44,14 +49,9 @@ typedef struct {
   gdouble dump_s;
   gint sign;
   gboolean autocorrelations;
-  gchar *sources;
   XcBeamKind beam;
   gdouble dish_diameter_m;
   gdouble dead_dipole_fraction;
-  gchar *gains;
-  gdouble gain_rms;
-  gchar *ionosphere_arcsec;
-  gdouble ionosphere_rms_arcsec;
   gboolean announce_ionosphere;
 } XcorrSkysimSettings;
 

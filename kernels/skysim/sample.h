@@ -9,9 +9,11 @@
 XC_BEGIN_DECLS
 
 /* A lead in seconds is terms[0] + x (terms[1] + x terms[2]), where x counts
- * samples from the start of a segment. */
+ * samples from the start of a segment. The ionosphere adds turns of phase: the
+ * wavelength times bend[0] + x bend[1]. */
 typedef struct {
   double terms[3];
+  double bend[2];
 } XcLead;
 
 /* A run of samples within one segment. Pointers are the back end's. */
@@ -26,8 +28,9 @@ typedef struct {
   uint64_t seed;
   float noise_amplitude;
   float imaginary_sign;
-  const float *amplitudes; /* [source] */
+  const float *amplitudes; /* [source][channel] */
   const XcLead *leads;     /* [source][antenna] */
+  const XcJones *gains;    /* [antenna] */
 
   uint64_t first_sample;
   double first_x;
@@ -72,13 +75,28 @@ xc_skysim_receive (const XcLead *lead, double frequency_hz, double x,
     const float signal[4], float sample[4])
 {
   const double turns = frequency_hz *
-      (lead->terms[0] + x * (lead->terms[1] + x * lead->terms[2]));
+          (lead->terms[0] + x * (lead->terms[1] + x * lead->terms[2])) +
+      XC_SPEED_OF_LIGHT / frequency_hz * (lead->bend[0] + x * lead->bend[1]);
   float sine, cosine;
 
   xc_sincos_many_turns (turns, &sine, &cosine);
   for (int real = 0; real < 4; real += 2) {
     sample[real] += signal[real] * cosine - signal[real + 1] * sine;
     sample[real + 1] += signal[real] * sine + signal[real + 1] * cosine;
+  }
+}
+
+/* Adds the @sky, through an antenna's gains, to its noise in @sample. */
+XC_LOOP_INLINE void
+xc_skysim_amplify (const XcJones *gain, const float sky[4], float sample[4])
+{
+  for (size_t feed = 0; feed < 2; feed++) {
+    const float *real = gain->real[feed], *imag = gain->imag[feed];
+
+    sample[2 * feed] += real[0] * sky[0] - imag[0] * sky[1] +
+        (real[1] * sky[2] - imag[1] * sky[3]);
+    sample[2 * feed + 1] += real[0] * sky[1] + imag[0] * sky[0] +
+        (real[1] * sky[3] + imag[1] * sky[2]);
   }
 }
 

@@ -54,6 +54,19 @@ receive_strip (XcLead lead, double frequency_hz, double first_x,
 }
 
 XC_ALWAYS_INLINE void
+amplify_strip (XcJones gain, const Strip *restrict skies, Strip *restrict strip)
+{
+  for (int time = 0; time < TILE_LENGTH; time++) {
+    float sky[4], sample[4];
+
+    get_sample (skies, time, sky);
+    get_sample (strip, time, sample);
+    xc_skysim_amplify (&gain, sky, sample);
+    set_sample (strip, time, sample);
+  }
+}
+
+XC_ALWAYS_INLINE void
 store_as (XcFormat format, size_t n_pols, float imaginary_sign,
     const Strip *restrict strip, size_t length, void *restrict voltages)
 {
@@ -105,21 +118,23 @@ make_tile (
   Strip strips[TILE_ANTENNAS];
   Strip signals;
 
-  for (size_t i = 0; i < n_antennas; i++)
-    draw_strip (run->seed, xc_skysim_noise_stream (first_antenna + i, channel),
-        first, run->noise_amplitude, &strips[i]);
+  memset (strips, 0, n_antennas * sizeof *strips);
   for (size_t source = 0; source < run->n_sources; source++) {
     const XcLead *leads = &run->leads[source * run->n_antennas + first_antenna];
 
     draw_strip (run->seed, xc_skysim_source_stream (source, channel), first,
-        run->amplitudes[source], &signals);
+        run->amplitudes[source * run->n_channels + channel], &signals);
     for (size_t i = 0; i < n_antennas; i++)
       receive_strip (leads[i], frequency_hz, run->first_x + (double) start,
           &signals, &strips[i]);
   }
-  for (size_t i = 0; i < n_antennas; i++)
-    store_strip (run, &strips[i],
-        (first_antenna + i) * run->n_channels + channel, start);
+  for (size_t i = 0; i < n_antennas; i++) {
+    draw_strip (run->seed, xc_skysim_noise_stream (first_antenna + i, channel),
+        first, run->noise_amplitude, &signals);
+    amplify_strip (run->gains[first_antenna + i], &strips[i], &signals);
+    store_strip (
+        run, &signals, (first_antenna + i) * run->n_channels + channel, start);
+  }
 }
 
 #define DEFINE_TILE(name, target) \

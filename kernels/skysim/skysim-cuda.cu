@@ -16,37 +16,37 @@ make_group (
   const double frequency_hz = xc_skysim_frequency (&run, channel);
   const double x = run.first_x + double (time);
   const uint64_t index = run.first_sample + time;
-  float samples[group_size][4] = {};
-
-#pragma unroll
-  for (size_t i = 0; i < group_size; i++)
-    if (i < n_left)
-      xc_skysim_draw (run.seed,
-          xc_skysim_noise_stream (first_antenna + i, channel), index,
-          run.noise_amplitude, samples[i]);
+  float skies[group_size][4] = {};
 
   for (size_t source = 0; source < run.n_sources; source++) {
     const XcLead *leads = &run.leads[source * run.n_antennas + first_antenna];
     float signal[4];
 
     xc_skysim_draw (run.seed, xc_skysim_source_stream (source, channel), index,
-        run.amplitudes[source], signal);
+        run.amplitudes[source * run.n_channels + channel], signal);
 #pragma unroll
     for (size_t i = 0; i < group_size; i++)
       if (i < n_left)
-        xc_skysim_receive (&leads[i], frequency_hz, x, signal, samples[i]);
+        xc_skysim_receive (&leads[i], frequency_hz, x, signal, skies[i]);
   }
 
 #pragma unroll
   for (size_t i = 0; i < group_size; i++) {
     const size_t row = (first_antenna + i) * run.n_channels + channel;
+    float sample[4];
 
+    if (i >= n_left)
+      continue;
+    xc_skysim_draw (run.seed,
+        xc_skysim_noise_stream (first_antenna + i, channel), index,
+        run.noise_amplitude, sample);
+    xc_skysim_amplify (&run.gains[first_antenna + i], skies[i], sample);
 #pragma unroll
     for (size_t pol = 0; pol < 2; pol++)
-      if (i < n_left && pol < run.n_pols)
+      if (pol < run.n_pols)
         xc_store_voltage (run.format, run.voltages,
-            (row * run.row_length + time) * run.n_pols + pol,
-            samples[i][2 * pol], run.imaginary_sign * samples[i][2 * pol + 1]);
+            (row * run.row_length + time) * run.n_pols + pol, sample[2 * pol],
+            run.imaginary_sign * sample[2 * pol + 1]);
   }
 }
 

@@ -9,6 +9,8 @@
 /* Over this long, a parabola follows the Earth's rotation to 2e-11 radians. */
 #define SEGMENT_S 16.0
 #define MAX_SEGMENT_LENGTH 0x1p40
+/* This part of an ionospheric offset is small enough to be linear. */
+#define NUDGE 1e-3
 #define NO_SEGMENT UINT64_MAX
 /* Terms of the sum in one call of a back end, between chances to cancel. */
 #define CPU_TERMS ((size_t) 1 << 26)
@@ -25,11 +27,12 @@ struct XcSkysim {
   uint64_t segment; /* the one in @leads */
 
   double *positions;
-  XcDirection *directions; /* the sources, then the centre */
+  XcDirection *directions; /* the sources, the centre, the sources nudged */
   double (*vectors)[3];    /* [knot][direction] */
   XcLead *host_leads;
   XcScratch leads;
   XcScratch amplitudes;
+  XcScratch gains;
 };
 
 /* The standard deviation of each part: fine steps, and hardly any clipping. */
@@ -42,12 +45,17 @@ usual_deviation (XcFormat format)
 static double
 choose_scale (const XcSkysimSettings *settings)
 {
-  double power = settings->sefd_jy;
+  double power = 0; /* of the brightest channel */
 
   if (settings->scale > 0)
     return settings->scale;
-  for (size_t i = 0; i < settings->n_sources; i++)
-    power += settings->sources[i].flux_jy;
+  for (size_t channel = 0; channel < settings->n_channels; channel++) {
+    double sum = settings->sefd_jy;
+
+    for (size_t i = 0; i < settings->n_sources; i++)
+      sum += settings->fluxes_jy[i * settings->n_channels + channel];
+    power = fmax (power, sum);
+  }
   return settings->format == XC_FORMAT_CF32 || power == 0
       ? 1
       : usual_deviation (settings->format) / sqrt (power / 2);
@@ -75,6 +83,20 @@ check_settings (const XcSkysimSettings *settings, XcError *error)
   return true;
 }
 
+static XcDirection
+nudge (const XcPointSource *source)
+{
+  const XcDirection from = source->direction;
+  const double east = NUDGE * source->offset[0],
+               north = NUDGE * source->offset[1];
+  const double outward = cos (from.dec) - north * sin (from.dec);
+
+  if (east == 0 && north == 0)
+    return from;
+  return (XcDirection){ from.ra + atan2 (east, outward),
+    atan2 (sin (from.dec) + north * cos (from.dec), hypot (east, outward)) };
+}
+
 static bool
 copy_sky (XcContext *context, XcSkysim *self, const XcSkysimSettings *settings)
 {
@@ -84,9 +106,9 @@ copy_sky (XcContext *context, XcSkysim *self, const XcSkysimSettings *settings)
 
   self->positions = xc_host_alloc (position_bytes, error);
   self->directions =
-      xc_host_alloc ((n_sources + 1) * sizeof *self->directions, error);
+      xc_host_alloc ((2 * n_sources + 1) * sizeof *self->directions, error);
   self->vectors =
-      xc_host_alloc (3 * (n_sources + 1) * sizeof *self->vectors, error);
+      xc_host_alloc (3 * (2 * n_sources + 1) * sizeof *self->vectors, error);
   self->host_leads = xc_host_alloc (
       n_sources * settings->n_antennas * sizeof *self->host_leads, error);
   if (self->positions == NULL || self->directions == NULL ||
@@ -94,8 +116,10 @@ copy_sky (XcContext *context, XcSkysim *self, const XcSkysimSettings *settings)
     return false;
 
   memcpy (self->positions, settings->positions, position_bytes);
-  for (size_t i = 0; i < n_sources; i++)
+  for (size_t i = 0; i < n_sources; i++) {
     self->directions[i] = settings->sources[i].direction;
+    self->directions[n_sources + 1 + i] = nudge (&settings->sources[i]);
+  }
   self->directions[n_sources] =
       self->has_centre ? *settings->centre : (XcDirection){ 0, 0 };
   return true;
@@ -106,18 +130,22 @@ set_amplitudes (
     XcContext *context, XcSkysim *self, const XcSkysimSettings *settings)
 {
   const double scale = choose_scale (settings);
-  const size_t size = settings->n_sources * sizeof (float);
+  const size_t count = settings->n_sources * settings->n_channels;
+  const size_t size = count * sizeof (float);
   float *amplitudes = xc_host_alloc (size, &context->error);
 
   if (amplitudes == NULL)
     return false;
-  for (size_t i = 0; i < settings->n_sources; i++)
-    amplitudes[i] = (float) (scale * sqrt (settings->sources[i].flux_jy / 2));
+  for (size_t i = 0; i < count; i++)
+    amplitudes[i] = (float) (scale * sqrt (settings->fluxes_jy[i] / 2));
 
   const bool uploaded =
-      xc_scratch_upload (context, &self->amplitudes, amplitudes, size);
+      xc_scratch_upload (context, &self->amplitudes, amplitudes, size) &&
+      xc_scratch_upload (context, &self->gains, settings->gains,
+          settings->n_antennas * sizeof (XcJones));
   free (amplitudes);
   self->run.amplitudes = self->amplitudes.data;
+  self->run.gains = self->gains.data;
   self->run.noise_amplitude = (float) (scale * sqrt (settings->sefd_jy / 2));
   return uploaded;
 }
@@ -133,25 +161,30 @@ fit_leads (XcSkysim *self)
   for (size_t source = 0; source < n_sources; source++)
     for (size_t antenna = 0; antenna < self->run.n_antennas; antenna++) {
       const double *position = &self->positions[3 * antenna];
-      double at[3];
+      double at[3], bend[3];
 
       for (size_t knot = 0; knot < 3; knot++) {
-        double (*vectors)[3] = &self->vectors[knot * (n_sources + 1)];
+        double (*vectors)[3] = &self->vectors[knot * (2 * n_sources + 1)];
         const double centre_m =
             self->has_centre ? xc_dot3 (position, vectors[n_sources]) : 0;
 
         at[knot] = (xc_dot3 (position, vectors[source]) - centre_m) /
             XC_SPEED_OF_LIGHT;
+        bend[knot] = (xc_dot3 (position, vectors[n_sources + 1 + source]) -
+                         xc_dot3 (position, vectors[source])) /
+            NUDGE;
       }
-      *lead++ = (XcLead){ { at[0], (4 * at[1] - 3 * at[0] - at[2]) / length,
-          2 * (at[0] - 2 * at[1] + at[2]) / (length * length) } };
+      *lead++ =
+          (XcLead){ { at[0], (4 * at[1] - 3 * at[0] - at[2]) / length,
+                        2 * (at[0] - 2 * at[1] + at[2]) / (length * length) },
+            { bend[0], (bend[2] - bend[0]) / length } };
     }
 }
 
 static bool
 enter_segment (XcContext *context, XcSkysim *self, uint64_t segment)
 {
-  const size_t n_directions = self->run.n_sources + 1;
+  const size_t n_directions = 2 * self->run.n_sources + 1;
 
   if (segment == self->segment)
     return true;
@@ -248,6 +281,7 @@ xc_skysim_free (XcContext *context, XcSkysim *skysim)
     return;
   xc_scratch_free (context, &skysim->leads);
   xc_scratch_free (context, &skysim->amplitudes);
+  xc_scratch_free (context, &skysim->gains);
   free (skysim->positions);
   free (skysim->directions);
   free (skysim->vectors);

@@ -1,15 +1,17 @@
 /* Channelised voltages of unpolarised point sources and receiver noise:
  *
- *   v[a][c][t][p] = scale (n[a][c][t][p] + sum over s of
- *                          g[s][c][t][p] exp (2 pi i f[c] lead[s][a](t)))
+ *   v[a][c][t][p] = scale (n[a][c][t][p] + sum over q, s of G[a][p][q]
+ *                          g[s][c][t][q] exp (2 pi i f[c] lead[s][a](t)))
  *
  * n and g are complex Gaussian noise whose powers are the SEFD and the source's
- * flux. The lead is how much earlier antenna a sees source s than the site
- * does, less the same for the phase centre. An inverted band is conjugated.
- * A sample depends only on the settings and its indices. */
+ * flux, and G is the gain. The lead is how much earlier antenna a sees source
+ * s, where the ionosphere puts it, than the site does, less the same for the
+ * phase centre. An inverted band is conjugated. A sample depends only on the
+ * settings and its indices. */
 #pragma once
 
 #include "kernels/astrometry/astrometry.h"
+#include "kernels/beam/jones.h"
 #include "kernels/runtime/context.h"
 #include "kernels/runtime/format.h"
 
@@ -19,7 +21,7 @@ XC_BEGIN_DECLS
 
 typedef struct {
   XcDirection direction;
-  double flux_jy;
+  double offset[2]; /* radians east and north, at a wavelength of 1 m */
 } XcPointSource;
 
 typedef struct {
@@ -29,7 +31,9 @@ typedef struct {
   size_t n_pols;
   size_t n_sources;
   const double *positions; /* [antenna][3] */
+  const XcJones *gains;    /* [antenna] */
   const XcPointSource *sources;
+  const double *fluxes_jy;   /* [source][channel] */
   const XcDirection *centre; /* NULL for no phasing */
   XcSite site;
   XcInstant start; /* of sample 0 */

@@ -286,6 +286,34 @@ GST_START_TEST (a_recording_can_be_phased_to_the_centre_in_its_header)
 }
 GST_END_TEST
 
+/* The source is 12 pixels east and 7 north. Fine channels of the band share the
+ * simulated phase, which these short delays allow. */
+GST_START_TEST (an_image_has_the_source_at_its_place_with_its_flux)
+{
+  const gdouble l = 12 * TEST_DEGREE / 10, m = 7 * TEST_DEGREE / 10;
+  const gdouble n = sqrt (1 - l * l - m * m), dec = 40 * TEST_DEGREE;
+  g_autoptr (TestRun) run =
+      test_launch ("skysimsrc antennas=12 channels=2 samples=8192 "
+                   "frequency-hz=1.5e8 channel-width-hz=%d sefd-jy=10 scale=4 "
+                   "point-sources=%.9f,%.9f,10 ! channelizer channels=4 "
+                   "phase-centre=141,40 format=ci8 scale=1.5 ! "
+                   "correlator integration-rate=0 ! visintegrator ! gridder "
+                   "size=48 pixel-arcsec=360 w-correction=stack "
+                   "combine-channels=true ! imager ! fakesink name=out",
+          __i__ == 0 ? 40000 : -40000,
+          141 + atan2 (l, n * cos (dec) - m * sin (dec)) / TEST_DEGREE,
+          asin (m * cos (dec) + n * sin (dec)) / TEST_DEGREE);
+  g_autoptr (GBytes) bytes = test_run_plane (run, "data");
+  const gfloat *image = g_bytes_get_data (bytes, NULL);
+  gint peak = 0;
+
+  for (gint i = 0; i < 48 * 48; i++)
+    peak = image[i] > image[peak] ? i : peak;
+  fail_unless_equals_int (peak, (24 + 7) * 48 + 24 - 12);
+  test_assert_near (image[peak] / (4 * 4 * 1.5 * 1.5), 10, 0.3);
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -294,6 +322,8 @@ add_cases (TCase *cases)
   tcase_add_test (cases, a_pulse_keeps_its_time);
   TEST_ADD_FOR_EACH (
       cases, a_tracked_source_stays_within_a_degree_for_ten_minutes, bands);
+  tcase_add_loop_test (
+      cases, an_image_has_the_source_at_its_place_with_its_flux, 0, 2);
   tcase_add_loop_test (cases, every_spectrum_is_phased_anew, 0, 2);
   tcase_add_test (cases, a_recording_can_be_phased_to_the_centre_in_its_header);
 }

@@ -12,6 +12,7 @@
  */
 #define BUSY \
   "antennas=37 channels=3 samples=333 sample-period-s=0.37 seed=5 " \
+  "ionosphere-rms-arcsec=9 gain-rms=0.02 " \
   "point-sources=\"140,40,30;150.5,-3,70;10:00:00,60:00:00,5\" "
 
 static const gchar *const formats[] = { "ci4", "ci8", "ci16", "cf32" };
@@ -154,6 +155,55 @@ GST_START_TEST (only_the_sources_are_shared_and_only_by_like_feeds)
 }
 GST_END_TEST
 
+#define FAULTY \
+  "antennas=3 channels=2 frequency-hz=1e8 channel-width-hz=-2e7 sefd-jy=0 " \
+  "phase-centre=140,40 " \
+  "sources=sky.txt gains=gains.txt gain-rms=0.2 ionosphere-arcsec=60,-30 " \
+  "ionosphere-rms-arcsec=20 seed=3"
+
+GST_START_TEST (a_list_gains_and_the_ionosphere_act_as_on_visibilities)
+{
+  test_write_file ("sky.txt",
+      "SOURCE near 9.4 41\nFREQ 1e8 2 0 0 0\nFREQ 2e8 0.5 0 0 0\nENDSOURCE\n"
+      "SOURCE set 21.4 -41\nFREQ 1e8 9 0 0 0\nENDSOURCE\n"
+      "SOURCE far 9.2 38\nFREQ 1e8 1 0 0 0\nENDSOURCE\n",
+      -1);
+  test_write_file ("gains.txt",
+      "1 0 .2 .1 0 -.3 1 0\n0 1 0 0 .4 0 .5 .5\n.7 0 0 .3 0 0 -1 0\n", -1);
+  g_autoptr (TestRun) run = test_launch (
+      "skysimsrc " FAULTY " format=cf32 samples=100000 sample-period-s=1e-5 ! "
+      "correlator integration-rate=0 conjugate-antenna-index=0 ! fakesink "
+      "name=out");
+  g_autoptr (GBytes) measured = test_run_plane (run, "data");
+  g_autoptr (GBytes) modelled =
+      simulate (FAULTY " content=visibility dumps=1 dump-s=1");
+  const float complex *sums = g_bytes_get_data (measured, NULL);
+  const float complex *means = g_bytes_get_data (modelled, NULL);
+
+  fail_unless_equals_string (run->warnings->str, "");
+  for (gsize i = 0; i < 6 * 2 * 4; i++)
+    test_assert_near (cabs (sums[i] / 1e5 - means[i]), 0, 0.06);
+}
+GST_END_TEST
+
+GST_START_TEST (what_voltages_cannot_hold_is_left_out_with_a_warning)
+{
+  test_write_file ("sky.txt",
+      "SOURCE wide 9.4 41\nGAUSSIAN 0 2 1\nFREQ 1e8 2 0 0 0\nENDSOURCE\n"
+      "SOURCE negative 9.4 42\nFREQ 1e8 -9 0 0 0\nENDSOURCE\n"
+      "SOURCE polarised 10 38\nFREQ 1e8 5 1 0 0\nFREQ 2e9 5 1 0 0\nENDSOURCE\n",
+      -1);
+  g_autoptr (TestRun) run =
+      test_launch ("skysimsrc samples=64 sources=sky.txt ! fakesink name=out");
+  g_autoptr (GBytes) actual = test_run_plane (run, "data");
+  g_autoptr (GBytes) expected = simulate ("samples=64 point-sources=150,38,5");
+
+  test_assert_mentions (
+      run->warnings->str, "2 components are left out and 1 lose");
+  test_assert_same_bytes (actual, expected);
+}
+GST_END_TEST
+
 /* Part @index of data in formats[@format]. */
 static gint
 integer_at (gint format, GBytes *bytes, gsize index)
@@ -265,6 +315,9 @@ add_cases (TCase *cases)
   TEST_ADD_FOR_EACH (cases, every_sample_has_the_phase_of_the_geometry, views);
   tcase_add_test (cases, the_phase_is_smooth_on_a_long_baseline);
   tcase_add_test (cases, only_the_sources_are_shared_and_only_by_like_feeds);
+  tcase_add_test (
+      cases, a_list_gains_and_the_ionosphere_act_as_on_visibilities);
+  tcase_add_test (cases, what_voltages_cannot_hold_is_left_out_with_a_warning);
   tcase_add_loop_test (
       cases, integers_are_the_floats_rounded_and_clipped, 0, 3);
   tcase_add_loop_test (cases, the_usual_scale_fills_the_format, 0, 3);

@@ -1,0 +1,10 @@
+/* The voltages of skysimsrc. */
+#pragma once
+
+#include "elements/radio/simulated-scene.h"
+#include "kernels/skysim/skysim.h"
+#include "plugin/source.h"
+
+XcSkysim *xcorr_simulated_voltages_new (GstXcorrSource *source,
+    const XcorrSkysimSettings *settings, const XcorrScene *scene,
+    gdouble sample_period_s, GError **error);
