@@ -184,7 +184,7 @@ xcorr_channelizer_describe (GstElement *element,
       !gst_xcorr_voltage_info_init (output, setup->output_format,
           setup->n_antennas, n_channels, setup->n_pols, error))
     return FALSE;
-  setup->n_taps = setup->length > 1 ? settings->taps : 1;
+  setup->n_taps = setup->length == 1 ? 1 : settings->taps;
   for (guint i = 0; i < input->n_fields; i++)
     output->fields[output->n_fields++] = input->fields[i];
   describe_band (width_hz, setup, output);

@@ -60,13 +60,19 @@ scene_clear (Scene *scene)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Scene, scene_clear)
 
 static double complex
+complex_of (long double real, long double imaginary)
+{
+  return (gdouble) real + I * (gdouble) imaginary;
+}
+
+static double complex
 number_at (XcFormat format, GBytes *bytes, gsize index)
 {
   gconstpointer data = g_bytes_get_data (bytes, NULL);
 
   return test_parts_in (format) == 1
       ? (gdouble) test_get_part (format, data, index)
-      : CMPLX (test_get_part (format, data, 2 * index),
+      : complex_of (test_get_part (format, data, 2 * index),
             test_get_part (format, data, 2 * index + 1));
 }
 
@@ -408,7 +414,8 @@ GST_START_TEST (integers_are_the_floats_rounded_and_their_clipping_is_counted)
 
     n_clipped += fabs (real) > limit || fabs (imaginary) > limit;
     if (number_at (format, integers, i) !=
-        CMPLX (CLAMP (real, -limit, limit), CLAMP (imaginary, -limit, limit)))
+        complex_of (
+            CLAMP (real, -limit, limit), CLAMP (imaginary, -limit, limit)))
       fail ("sample %zu is not %g%+gi", i, real, imaginary);
   }
   g_object_get (element, "clipped", &property, NULL);
