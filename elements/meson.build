@@ -119,6 +119,7 @@ element_sources = files(
   'imaging/averaging-plan.c',
   'imaging/dump-phasing.c',
   'imaging/gridder-settings.c',
+  'imaging/gridder-tiles.c',
   'imaging/gstgridder.c',
   'imaging/gstimager.c',
   'imaging/gstpolconverter.c',

@@ -35,6 +35,8 @@ kernel_sources = files(
   'fft/schedule.c',
   'fftcorrelate/fftcorrelate.c',
   'fftcorrelate/scaling.c',
+  'gridder/baseline-kernels.c',
+  'gridder/entries.c',
   'gridder/gridder.c',
   'gridder/spread-cpu.c',
   'gridder/window.c',

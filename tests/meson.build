@@ -73,6 +73,7 @@ suites = [
   'elements/array/videotoarray',
   'elements/formats/angle',
   'elements/formats/text',
+  'elements/imaging/gridder-tiles',
   'elements/imaging/gridder',
   'elements/imaging/polconverter',
   'elements/imaging/regridder',

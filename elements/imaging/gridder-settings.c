@@ -10,7 +10,6 @@
 #define FAIL(error, ...) \
   gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 #define PIXELS_PER_FRINGE 3
-#define MOST_PRODUCTS 4
 /* Past this support, a longer grid is the cheaper way to an accuracy. */
 #define USUAL_MOST_SUPPORT 10
 
@@ -50,7 +49,7 @@ choose_planes (XcorrGridderJob *job, const gchar *names, GError **error)
   g_auto (GStrv) products = g_strsplit (names, ":", -1);
   const gint count = (gint) g_strv_length (products);
 
-  for (gint turn = 0; turn < 3 && count <= MOST_PRODUCTS; turn++)
+  for (gint turn = 0; turn < 3 && count <= XC_GRID_MAX_PRODUCTS; turn++)
     for (gint i = 0; i < count; i++) {
       const gboolean is_second = products[i][0] == 'Y' || products[i][0] == 'L';
       const gint opposite =
@@ -70,7 +69,7 @@ choose_planes (XcorrGridderJob *job, const gchar *names, GError **error)
       gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
           "the products are %s, but an image needs up to %d of them, and one "
           "such as XY only together with YX",
-          names, MOST_PRODUCTS);
+          names, XC_GRID_MAX_PRODUCTS);
 }
 
 static gdouble
@@ -183,6 +182,7 @@ xcorr_gridder_job_init (XcorrGridderJob *job,
   XcGridderSetup *setup = &job->setup;
 
   *job = (XcorrGridderJob){ .pixel_arcsec = settings->pixel_arcsec,
+    .uses_tiles = settings->baseline_kernels,
     .setup = {
         .grid = { .size = (gint32) settings->size, .has_psf = settings->psf },
         .w_correction = (XcWCorrection) settings->w_correction,

@@ -23,11 +23,13 @@ typedef struct {
   guint support;
   gboolean combine_channels;
   gboolean psf;
+  gboolean baseline_kernels;
 } XcorrGridderSettings;
 
 typedef struct {
   XcGridderSetup setup;
   gdouble pixel_arcsec;
+  gboolean uses_tiles;
   gchar products[GST_XCORR_TEXT_SIZE];
 } XcorrGridderJob;
 

@@ -9,6 +9,7 @@
 #include "elements/imaging/gstgridder.h"
 
 #include "elements/imaging/gridder-settings.h"
+#include "elements/imaging/gridder-tiles.h"
 #include "elements/imaging/held-rows.h"
 #include "elements/imaging/uv-grid.h"
 #include "kernels/astrometry/astrometry.h"
@@ -67,7 +68,8 @@ context_of (GstGridder *self)
   return gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
 }
 
-static void
+/* Returns the middle of the band. */
+static gdouble
 combine_channels (GstXcorrStream *output, const GstXcorrChannels *channels)
 {
   gdouble low = INFINITY, high = -INFINITY;
@@ -80,6 +82,7 @@ combine_channels (GstXcorrStream *output, const GstXcorrChannels *channels)
   gst_xcorr_stream_set_channels (output,
       &(GstXcorrChannels){
           1, &(gdouble){ (low + high) / 2 }, &(gdouble){ high - low } });
+  return (low + high) / 2;
 }
 
 static void
@@ -106,9 +109,12 @@ drop_other_planes (GstGridder *self, const GstXcorrInfo *input)
 static gboolean
 describe_grids (GstGridder *self, GstXcorrStream *output, GError **error)
 {
-  return xcorr_uv_grid_describe (&output->info,
-      xc_gridder_geometry (self->plan), self->job.products,
-      self->job.pixel_arcsec, self->n_images, error);
+  const XcGridGeometry *geometry = xc_gridder_geometry (self->plan);
+
+  return xcorr_uv_grid_describe (&output->info, geometry, self->job.products,
+             self->job.pixel_arcsec, self->n_images, error) &&
+      (!self->job.uses_tiles ||
+          xcorr_uv_grid_add_factors (&output->info, geometry, error));
 }
 
 static gboolean
@@ -140,14 +146,20 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
 
   for (gsize i = 0; i < G_N_ELEMENTS (spent); i++)
     gst_xcorr_info_remove_field (&output->info, spent[i]);
-  if (setup->combines_channels)
-    combine_channels (output, &channels);
+
+  const gdouble combined_hz =
+      setup->combines_channels ? combine_channels (output, &channels) : 0;
   note_choice (output, "weighting", weighting_get_type (), setup->weighting);
   note_choice (
       output, "w-correction", w_correction_get_type (), setup->w_correction);
+  if (self->job.uses_tiles)
+    gst_xcorr_stream_set_note (output, "baseline-kernels", "true");
 
   self->plan = xc_gridder_plan (context_of (self), setup);
-  if (self->plan == NULL || !describe_grids (self, output, error))
+  if (self->plan == NULL || !describe_grids (self, output, error) ||
+      (self->job.uses_tiles &&
+          !xcorr_gridder_use_tiles (
+              context_of (self), self->plan, input, combined_hz, error)))
     return FALSE;
   self->output = gst_xcorr_stream_copy (output);
   return xc_scratch_upload (context_of (self), &self->frequencies,
@@ -162,7 +174,8 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
   GstGridder *self = GST_GRIDDER (element);
   const XcGridderOutput output = { slab->planes[0],
     gst_xcorr_slab_plane (slab, "weight"), gst_xcorr_slab_plane (slab, "slant"),
-    gst_xcorr_slab_plane (slab, "span") };
+    gst_xcorr_slab_plane (slab, "span"),
+    gst_xcorr_slab_plane (slab, XCORR_PLANE_FACTORS) };
 
   GST_BUFFER_PTS (slab->buffer) = self->start_time;
   GST_BUFFER_DURATION (slab->buffer) =
@@ -354,6 +367,9 @@ gst_gridder_class_init (GstGridderClass *klass)
       "Combine channels", "Make one image of all channels", FALSE);
   ADD (settings.psf, boolean, "psf", "PSF",
       "Also make the point spread function", FALSE);
+  ADD (settings.baseline_kernels, boolean, "baseline-kernels",
+      "Baseline kernels",
+      "Give each baseline a kernel made from its two tiles' responses", FALSE);
   ADD (arrays_per_image, int, "arrays-per-image", "Arrays per image",
       "0 is the whole stream; -1 is that, or 1 for a stream of cadences", -1,
       G_MAXINT, -1);

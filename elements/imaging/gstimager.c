@@ -18,13 +18,14 @@ struct _GstImager {
   GstXcorrFilter parent;
 
   XcGridGeometry grid;
+  gboolean ends_in_pair;
   XcImager *plan;
 };
 
 G_DEFINE_FINAL_TYPE (GstImager, gst_imager, GST_XCORR_TYPE_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (imager, "imager", GST_RANK_NONE, GST_TYPE_IMAGER)
 
-/* The input's layer that stands for the first image of an output. */
+/* The input's layer that ends the first image of an output. */
 typedef struct {
   const GstXcorrSlab *input;
   gsize layer;
@@ -49,6 +50,7 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
               (guint64) xc_grid_layers (grid),
           products, (guint64) grid->size, grid->has_psf, error))
     return FALSE;
+  self->ends_in_pair = strstr (products, ":Im") != NULL;
   self->plan = xc_imager_plan (
       gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self)), grid);
   return self->plan != NULL;
@@ -72,6 +74,8 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
   const Origin *origin = user_data;
   const GstXcorrSkyImages images = gst_xcorr_sky_images_of (slab);
   const gdouble *weights = gst_xcorr_slab_plane (origin->input, "weight");
+  const gfloat *factors =
+      gst_xcorr_slab_plane (origin->input, XCORR_PLANE_FACTORS);
 
   GST_BUFFER_PTS (slab->buffer) = GST_BUFFER_PTS (origin->input->buffer);
   GST_BUFFER_DURATION (slab->buffer) =
@@ -81,7 +85,12 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
       xc_imager_finish (context, self->plan,
           weights + origin->layer * (gsize) self->grid.n_planes,
           images.n_channels,
-          &(XcImages){ images.data, images.weight, images.psf });
+          &(XcImages){ images.data, images.weight, images.psf }) &&
+      (factors == NULL ||
+          xc_imager_scale (context, self->plan,
+              factors +
+                  origin->layer * images.n_products * images.size * images.size,
+              self->ends_in_pair, images.n_channels, images.data));
 }
 
 static gboolean
@@ -94,12 +103,14 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
       2 * (gsize) self->grid.n_planes * xc_grid_cells (&self->grid);
 
   for (guint64 start = input->start, end; start < input->end; start = end) {
-    Origin origin = { input, start - input->start };
+    const gsize first = start - input->start;
 
     end = n_layers == 1 ? input->end
                         : MIN (XC_ROUND_UP (start + 1, n_layers), input->end);
+
+    Origin origin = { input, n_layers == 1 ? first : end - 1 - input->start };
     if (!xc_imager_take (gst_xcorr_element_get_context (element), self->plan,
-            (const gfloat *) input->planes[0] + origin.layer * layer_floats,
+            (const gfloat *) input->planes[0] + first * layer_floats,
             start % n_layers, end - start) ||
         (end % n_layers == 0 &&
             !gst_xcorr_element_push (element, start / n_layers, end / n_layers,

@@ -11,6 +11,8 @@ static const GstXcorrPlaneSpec planes[] = {
   { "slant", XC_FORMAT_F64, "uv", FALSE },
   { "span", XC_FORMAT_F64, "ends", FALSE },
 };
+static const GstXcorrPlaneSpec factors = { XCORR_PLANE_FACTORS, XC_FORMAT_F32,
+  "layer:product:y:x", TRUE };
 
 gboolean
 xcorr_uv_grid_describe (GstXcorrInfo *info, const XcGridGeometry *grid,
@@ -37,6 +39,17 @@ xcorr_uv_grid_describe (GstXcorrInfo *info, const XcGridGeometry *grid,
           info, planes + 1, G_N_ELEMENTS (planes) - 1, error);
 }
 
+gboolean
+xcorr_uv_grid_add_factors (
+    GstXcorrInfo *info, const XcGridGeometry *grid, GError **error)
+{
+  return gst_xcorr_info_add_axis (info, "product",
+             (guint64) (grid->n_planes - grid->has_psf), error) &&
+      gst_xcorr_info_add_axis (info, "y", (guint64) grid->size, error) &&
+      gst_xcorr_info_add_axis (info, "x", (guint64) grid->size, error) &&
+      gst_xcorr_info_add_planes (info, &factors, 1, error);
+}
+
 static gint32
 take_count (GstXcorrInfo *info, const gchar *name)
 {
@@ -55,7 +68,9 @@ xcorr_uv_grid_read (const GstXcorrInfo *info, XcGridGeometry *grid,
 
   if (!gst_xcorr_info_check_content (info, CONTENT,
           "grids are needed; gridder makes them from visibilities", error) ||
-      !gst_xcorr_info_check_planes (info, planes, G_N_ELEMENTS (planes), error))
+      !gst_xcorr_info_check_planes (
+          info, planes, G_N_ELEMENTS (planes), error) ||
+      !gst_xcorr_info_check_planes (info, &factors, 1, error))
     return FALSE;
 
   *grid = (XcGridGeometry){ .size = take_count (output, GST_XCORR_IMAGE_SIZE),
@@ -83,6 +98,10 @@ xcorr_uv_grid_read (const GstXcorrInfo *info, XcGridGeometry *grid,
           info, "u", (guint64) grid->length / 2 + 1, error) &&
       gst_xcorr_info_check_size (
           info, "pol", (guint64) grid->n_planes, error) &&
+      gst_xcorr_info_check_size (
+          info, "product", (guint64) (grid->n_planes - grid->has_psf), error) &&
+      gst_xcorr_info_check_size (info, "y", (guint64) grid->size, error) &&
+      gst_xcorr_info_check_size (info, "x", (guint64) grid->size, error) &&
       gst_xcorr_info_check_size (info, "uv", 2, error) &&
       gst_xcorr_info_check_size (info, "ends", 2, error);
 }

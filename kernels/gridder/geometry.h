@@ -8,7 +8,8 @@
 
 #include "kernels/gridder/window.h"
 
-#define XC_GRID_MAX_PLANES 5
+#define XC_GRID_MAX_PRODUCTS 4
+#define XC_GRID_MAX_PLANES (XC_GRID_MAX_PRODUCTS + 1)
 /* The length is a multiple of this, and at least the second. */
 #define XC_GRID_TILE 16
 #define XC_GRID_LEAST_LENGTH 96

@@ -1,8 +1,6 @@
 #include <stdlib.h>
 
-#include "kernels/gridder/spread.h"
-#include "kernels/gridder/weighing.h"
-#include "kernels/sort/sort.h"
+#include "kernels/gridder/baseline-kernels.h"
 
 #define MOST_SAMPLES (INT32_MAX / 2)
 #define SAMPLE_COST 200
@@ -10,8 +8,9 @@
 struct XcGridder {
   XcWeighing weighing;
   XcSpreading spreading;
-  XcScratch survey, tallies[2], image_tallies, densities, samples, sorted,
-      bin_starts, room;
+  XcEntries entries;
+  XcBaselineKernels *kernels; /* or NULL */
+  XcScratch survey, tallies[2], image_tallies, densities;
 };
 
 XcGridder *
@@ -37,11 +36,20 @@ xc_gridder_free (XcContext *context, XcGridder *plan)
     return;
 
   XcScratch *const all[] = { &plan->survey, &plan->tallies[0],
-    &plan->tallies[1], &plan->image_tallies, &plan->densities, &plan->samples,
-    &plan->sorted, &plan->bin_starts, &plan->room };
+    &plan->tallies[1], &plan->image_tallies, &plan->densities };
   for (size_t i = 0; i < sizeof all / sizeof *all; i++)
     xc_scratch_free (context, all[i]);
+  xc_entries_clear (context, &plan->entries);
+  xc_baseline_kernels_free (context, plan->kernels);
   free (plan);
+}
+
+bool
+xc_gridder_use_tiles (XcContext *context, XcGridder *plan,
+    const XcGridderTiles *setup, const XcTile *tiles, size_t n_tiles)
+{
+  plan->kernels = xc_baseline_kernels_plan (context, setup, tiles, n_tiles);
+  return plan->kernels != NULL;
 }
 
 const XcGridGeometry *
@@ -89,6 +97,9 @@ make_room_for_w (XcContext *context, XcGridder *plan)
 
   if (!xc_download (context, &survey, plan->survey.data, sizeof survey))
     return false;
+  if (plan->kernels != NULL)
+    survey.most_w += xc_baseline_kernels_reach () *
+        plan->weighing.setup.top_frequency / XC_SPEED_OF_LIGHT;
 
   /* Slightly more, as a sample's own w is rounded another way. */
   const double n_w = ceil (survey.most_w * (1 + 1e-9) / xc_grid_w_step (grid)) +
@@ -148,6 +159,8 @@ find_densities (XcContext *context, XcGridder *plan)
   const size_t side = xc_density_side (&work->setup.grid);
   const size_t size = work->n_images * side * side * sizeof (uint64_t);
 
+  if (work->setup.weighting == XC_WEIGHTING_NATURAL)
+    return true;
   if (!xc_scratch_reserve (context, &plan->densities, size))
     return false;
   work->densities = plan->densities.data;
@@ -158,12 +171,19 @@ find_densities (XcContext *context, XcGridder *plan)
           weigh (context, plan, XC_WEIGH_MEASURE_DENSITY));
 }
 
+static bool
+make_samples (XcContext *context, XcGridder *plan)
+{
+  return weigh (context, plan, XC_WEIGH_MAKE_SAMPLES) &&
+      xc_add_to_report (context, &plan->weighing, 1, 1);
+}
+
 bool
 xc_gridder_sort (XcContext *context, XcGridder *plan,
     const XcVisibilities *from, size_t first_channel, size_t n_channels)
 {
   XcWeighing *work = &plan->weighing;
-  const size_t n_samples = from->n_rows * n_channels, n_entries = 2 * n_samples;
+  const size_t n_samples = from->n_rows * n_channels;
 
   if (n_samples > MOST_SAMPLES)
     return xc_fail (&context->error, XC_ERROR_INVALID,
@@ -175,28 +195,14 @@ xc_gridder_sort (XcContext *context, XcGridder *plan,
   work->n_images = work->setup.combines_channels ? 1 : n_channels;
   work->survey = plan->survey.data;
 
-  const size_t n_bins = xc_count_bins (work);
-  if (!xc_scratch_reserve (
-          context, &plan->samples, n_samples * sizeof (XcGridSample)) ||
-      !xc_scratch_reserve (context, &plan->sorted,
-          2 * n_entries * (sizeof (uint64_t) + sizeof (uint32_t))) ||
-      !xc_scratch_reserve (
-          context, &plan->bin_starts, (n_bins + 1) * sizeof (uint32_t)))
-    return false;
-  work->samples = plan->samples.data;
-  work->keys = plan->sorted.data;
-  work->entries = (uint32_t *) (work->keys + 2 * n_entries);
-  work->bin_starts = plan->bin_starts.data;
-
-  const XcSorting sorting = { { work->keys, work->keys + n_entries },
-    { work->entries, work->entries + n_entries }, n_entries,
-    64 - __builtin_clzll (n_bins) };
-  return (work->setup.weighting == XC_WEIGHTING_NATURAL ||
-             find_densities (context, plan)) &&
-      weigh (context, plan, XC_WEIGH_MAKE_SAMPLES) &&
-      xc_add_to_report (context, work, 1, 1) &&
-      xc_sort (context, &sorting, &plan->room) &&
-      xc_find_bin_start (context, work, n_bins + 1, 32);
+  if (plan->kernels != NULL)
+    return xc_baseline_kernels_begin (context, plan->kernels, work) &&
+        find_densities (context, plan) &&
+        xc_baseline_kernels_weigh (context, plan->kernels, work) &&
+        make_samples (context, plan);
+  return xc_entries_reserve (context, &plan->entries, work, n_samples) &&
+      find_densities (context, plan) && make_samples (context, plan) &&
+      xc_entries_sort (context, &plan->entries, work);
 }
 
 bool
@@ -206,18 +212,15 @@ xc_gridder_spread (XcContext *context, XcGridder *plan, size_t first_layer,
   XcWeighing *sorted = &plan->weighing;
   XcSpreading *work = &plan->spreading;
 
-  work->grid = sorted->setup.grid;
-  work->samples = sorted->samples;
-  work->entries = sorted->entries;
-  work->bin_starts = sorted->bin_starts;
   work->first_layer = sorted->first_layer = (uint32_t) first_layer;
   work->n_layers = (uint32_t) n_layers;
   work->grids = output->grids;
   sorted->output = *output;
   return xc_describe_layer (context, sorted, n_layers, 1) &&
-      XC_ON_BACKEND (context, xc_spread) (context, work, sorted->n_images,
-          sorted->from.n_rows * sorted->n_channels / sorted->n_images,
-          &plan->room);
+      (plan->kernels != NULL
+              ? xc_baseline_kernels_spread (context, plan->kernels, sorted,
+                    n_layers, &plan->entries, work)
+              : xc_entries_spread (context, &plan->entries, sorted, work));
 }
 
 bool

@@ -2,6 +2,7 @@
  * and each cell adds up its own in that order, so the bits never vary. */
 #pragma once
 
+#include "kernels/beam/beam.h"
 #include "kernels/gridder/geometry.h"
 #include "kernels/runtime/context.h"
 #include "kernels/visibility/visibilities.h"
@@ -41,6 +42,16 @@ typedef struct {
   bool combines_channels;
 } XcGridderSetup;
 
+/* What a kernel for each baseline needs to know of the tiles. */
+typedef struct {
+  XcBeam beam;
+  XcTile mean;       /* whose beam the images are to have */
+  XcBeamFrame frame; /* at the time 0 */
+  double latitude;
+  double combined_frequency; /* of the beam of an image of all channels */
+  uint8_t feeds[XC_GRID_MAX_PRODUCTS][2]; /* of each product: 0 or 1 */
+} XcGridderTiles;
+
 /* Of the samples of cross-correlations, since the plan was made. */
 typedef struct {
   double n_used;
@@ -57,12 +68,21 @@ typedef struct {
   double *weights; /* [layer][plane]: the sums of the layer's image */
   double *slant;
   double *span;
+  /* Only with tiles: [layer][product][y][x], by which the image's planes are to
+   * be multiplied. A real and an imaginary plane are one complex number, here
+   * and there. All but an image's last layer have zeros. */
+  float *factors;
 } XcGridderOutput;
 
 typedef struct XcGridder XcGridder;
 
 XcGridder *xc_gridder_plan (XcContext *context, const XcGridderSetup *setup);
 void xc_gridder_free (XcContext *context, XcGridder *plan);
+/* Once, before the first image: gives each baseline a kernel made from its
+ * tiles. @tiles are the host's, one for each input; any other input is sound.
+ */
+bool xc_gridder_use_tiles (XcContext *context, XcGridder *plan,
+    const XcGridderTiles *setup, const XcTile *tiles, size_t n_tiles);
 
 /* An image takes these three steps. The first looks only at the rows. For
  * w-stacking it waits for the device, and may raise the geometry's n_w. */
@@ -72,7 +92,8 @@ const XcGridGeometry *xc_gridder_geometry (const XcGridder *plan);
 /* These channels become an image each, or one if they are combined. */
 bool xc_gridder_sort (XcContext *context, XcGridder *plan,
     const XcVisibilities *from, size_t first_channel, size_t n_channels);
-/* Layers count on through the images that were sorted. */
+/* Layers count on through the images that were sorted. With tiles, their
+ * visibilities are read again. */
 bool xc_gridder_spread (XcContext *context, XcGridder *plan, size_t first_layer,
     size_t n_layers, const XcGridderOutput *output);
 

@@ -32,11 +32,12 @@ typedef struct {
   XcGridderSetup setup;
   XcVisibilities from;
   size_t first_channel, n_channels, n_images;
+  size_t n_samples; /* that have entries */
   XcWeighingPass pass;
   XcTally *tallies;       /* [rows][channel] */
   const XcTally *earlier; /* [image], of the last pass that was added up */
   uint64_t *densities;    /* [image][u][v], a cell for each of the image's */
-  XcGridSample *samples;  /* [row][channel] */
+  XcGridSample *samples;  /* [row][channel]; NULL for the tallies alone */
   uint64_t *keys;
   uint32_t *entries;
   uint32_t *bin_starts;
@@ -93,6 +94,18 @@ xc_read_product (
   return weighted;
 }
 
+/* Of a product @a such as XY, and its opposite. */
+XC_INLINE XcWeighted
+xc_join_opposites (XcWeighted a, XcWeighted b, bool is_imaginary)
+{
+  const XcWeighted real = { a.real + b.real, a.imag + b.imag,
+    a.weight + b.weight };
+  const XcWeighted imaginary = { a.imag - b.imag, b.real - a.real,
+    real.weight };
+
+  return is_imaginary ? imaginary : real;
+}
+
 XC_INLINE XcWeighted
 xc_read_plane (
     const XcVisibilities *from, size_t row, size_t channel, XcImagePlane plane)
@@ -101,13 +114,8 @@ xc_read_plane (
 
   if (plane.opposite < 0)
     return a;
-
-  const XcWeighted b = xc_read_product (from, row, channel, plane.opposite);
-  const XcWeighted real = { a.real + b.real, a.imag + b.imag,
-    a.weight + b.weight };
-  const XcWeighted imaginary = { a.imag - b.imag, b.real - a.real,
-    real.weight };
-  return plane.is_imaginary ? imaginary : real;
+  return xc_join_opposites (a,
+      xc_read_product (from, row, channel, plane.opposite), plane.is_imaginary);
 }
 
 /* Returns which count the sample goes to. */
@@ -231,26 +239,36 @@ xc_entry_key (const XcWeighing *work, size_t image, const XcGridSample *sample,
 
 /* @raw is NULL for a sample that is not used, whose entries sort to the end. */
 XC_INLINE void
-xc_make_sample (const XcWeighing *work, size_t image, size_t index,
-    const XcRawSample *raw, XcTally *tally)
+xc_enter_sample (const XcWeighing *work, size_t image, size_t index,
+    const XcRawSample *raw, float factor)
 {
   uint64_t keys[2] = { xc_count_bins (work), xc_count_bins (work) };
 
   if (raw != NULL) {
-    const float factor = xc_weighting_factor (work, image, raw);
     const XcGridSample sample =
         xc_place_sample (&work->setup.grid, raw, factor);
 
     work->samples[index] = sample;
     for (int i = 0; i < 2; i++)
       keys[i] = xc_entry_key (work, image, &sample, i == 1);
-    for (int i = 0; i < XC_GRID_MAX_PLANES; i++)
-      tally->sums[i] += factor * raw->planes[i].weight;
   }
   for (size_t i = 0; i < 2; i++) {
     work->keys[2 * index + i] = keys[i];
     work->entries[2 * index + i] = (uint32_t) (2 * index + i);
   }
+}
+
+XC_INLINE void
+xc_make_sample (const XcWeighing *work, size_t image, size_t index,
+    const XcRawSample *raw, XcTally *tally)
+{
+  const float factor = raw != NULL ? xc_weighting_factor (work, image, raw) : 0;
+
+  if (work->samples != NULL)
+    xc_enter_sample (work, image, index, raw, factor);
+  if (raw != NULL)
+    for (int i = 0; i < XC_GRID_MAX_PLANES; i++)
+      tally->sums[i] += factor * raw->planes[i].weight;
 }
 
 XC_INLINE void
@@ -317,7 +335,7 @@ xc_add_to_report_item (const XcWeighing *work, size_t item)
 XC_INLINE void
 xc_find_bin_start_item (const XcWeighing *work, size_t bin)
 {
-  size_t low = 0, high = 2 * work->from.n_rows * work->n_channels;
+  size_t low = 0, high = 2 * work->n_samples;
 
   while (low < high) {
     const size_t middle = (low + high) / 2;

@@ -111,3 +111,17 @@ xc_imager_finish (XcContext *context, XcImager *plan, const double *weights,
   return xc_correct_pixels (
       context, &plan->work, n_images * plan->work.n_pixels, PIXEL_COST);
 }
+
+bool
+xc_imager_scale (XcContext *context, const XcImager *plan, const float *factors,
+    bool ends_in_pair, size_t n_images, float *images)
+{
+  const XcGridGeometry *grid = &plan->work.grid;
+  XcImageScaling work = { .n_planes = (size_t) (grid->n_planes - grid->has_psf),
+    .n_pixels = plan->work.n_pixels,
+    .ends_in_pair = ends_in_pair,
+    .factors = factors };
+
+  work.images = images;
+  return xc_scale_pixels (context, &work, n_images * work.n_pixels, PIXEL_COST);
+}

@@ -28,5 +28,10 @@ bool xc_imager_take (XcContext *context, XcImager *plan, const float *grids,
  * gridder's, a row for each image. */
 bool xc_imager_finish (XcContext *context, XcImager *plan,
     const double *weights, size_t n_images, const XcImages *output);
+/* Multiplies finished @images by the gridder's @factors, which have their
+ * shape. With @ends_in_pair the last two planes of each are one complex number.
+ */
+bool xc_imager_scale (XcContext *context, const XcImager *plan,
+    const float *factors, bool ends_in_pair, size_t n_images, float *images);
 
 XC_END_DECLS

@@ -113,5 +113,32 @@ xc_correct_pixels_item (const XcImaging *work, size_t item)
     work->output.weights[image * n_images + i] = weights[i];
 }
 
+typedef struct {
+  size_t n_planes, n_pixels;
+  bool ends_in_pair;
+  const float *factors;
+  float *images;
+} XcImageScaling;
+
+/* Items are [image][pixel]. */
+XC_INLINE void
+xc_scale_pixels_item (const XcImageScaling *work, size_t item)
+{
+  const size_t n_pixels = work->n_pixels;
+  size_t at = item / n_pixels * work->n_planes * n_pixels + item % n_pixels;
+
+  for (size_t i = work->ends_in_pair ? 2 : 0; i < work->n_planes;
+       i++, at += n_pixels)
+    work->images[at] *= work->factors[at];
+  if (work->ends_in_pair) {
+    const float real = work->images[at], imag = work->images[at + n_pixels];
+    const float *factor = work->factors + at;
+
+    work->images[at] = real * factor[0] - imag * factor[n_pixels];
+    work->images[at + n_pixels] = real * factor[n_pixels] + imag * factor[0];
+  }
+}
+
+XC_DEFINE_EACH (xc_scale_pixels, XcImageScaling)
 XC_DEFINE_EACH (xc_stack_layers, XcImaging)
 XC_DEFINE_EACH (xc_correct_pixels, XcImaging)

@@ -15,6 +15,10 @@
                    "s=2.0e-6,epoch-s=1710000000")
 #define RAW_VISIBILITIES(shape) RAW_VOLTAGES (shape) " ! correlator"
 
+#define TILE_VISIBILITIES(settings) \
+  "skysimsrc content=visibility antennas=4 array-radius-m=12 beam=mwa " \
+  "frequency-hz=150e6 dumps=2 phase-centre=140,30 " settings
+
 #define PHASED_VISIBILITIES(settings) \
   "skysimsrc samples=64 antennas=5 phase-centre=140,30 " settings \
   " ! correlator integration-samples=32"
@@ -192,6 +196,10 @@ static const TestContract rows[] = {
     .input = PHASED_VISIBILITIES ("channels=5"),
     .other_input = PHASED_VISIBILITIES ("channels=2 polarisations=1"),
     .bad_input = "skysimsrc samples=64 ! correlator", .cause = "not phased" },
+  { .element = "gridder size=12 pixel-arcsec=3600 baseline-kernels=true arrays-per-image=1", .tolerance = 1e-4,
+    .input = TILE_VISIBILITIES ("channels=3 dead-dipole-fraction=0.2"),
+    .other_input = TILE_VISIBILITIES ("channels=2 polarisations=1"),
+    .bad_input = PHASED_VISIBILITIES ("channels=1"), .cause = "beam is 'none'" },
   { .element = "imager", .tolerance = 1e-5,
     .input = PHASED_VISIBILITIES ("channels=2 polarisations=1") " ! gridder size=21 w-correction=stack accuracy=0.01 psf=true",
     .other_input = PHASED_VISIBILITIES ("channels=3") " ! gridder size=8",

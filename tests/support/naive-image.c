@@ -93,6 +93,50 @@ naive_rows_slab (const NaiveRows *rows, const GstXcorrStream *stream,
   return buffer;
 }
 
+void
+naive_rows_spoil (NaiveRows *rows, GRand *random)
+{
+  const gsize n_products = gst_xcorr_count_names (rows->products);
+
+  for (gsize i = 0; i < rows->n_rows * rows->n_channels * n_products; i++) {
+    const gint fate = g_rand_int_range (random, 0, 20);
+
+    rows->weights[i] =
+        fate == 0 ? 0 : (gfloat) g_rand_double_range (random, 0.1, 3);
+    rows->flags[i] = fate == 1 || fate == 2;
+    if (fate == 2 || fate == 3)
+      rows->data[i] = NAN;
+  }
+  rows->antennas[1][0] = 1;
+}
+
+TestRun *
+naive_rows_image (const NaiveRows *rows, const GstXcorrStream *stream,
+    gsize slab_channels, const gchar *settings)
+{
+  const gsize n_rows = gst_xcorr_info_size_of (&stream->info, "row");
+  g_autoptr (GstCaps) caps = gst_xcorr_info_to_caps (&stream->info);
+  g_autoptr (GPtrArray) script =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_mini_object_unref);
+  g_autoptr (GstElement) pipeline = test_parse (
+      "identity name=in ! gridder %s ! imager ! fakesink name=out async=false",
+      settings);
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  g_ptr_array_add (script, gst_event_new_stream_start ("rows"));
+  g_ptr_array_add (script, gst_event_new_caps (caps));
+  g_ptr_array_add (script, gst_event_new_segment (&segment));
+  g_ptr_array_add (script, gst_xcorr_stream_tag_event (stream, NULL));
+  for (gsize array = 0; array < rows->n_rows / n_rows; array++)
+    for (gsize start = 0; start < rows->n_channels; start += slab_channels)
+      g_ptr_array_add (script,
+          naive_rows_slab (rows, stream, array * n_rows, start,
+              MIN (start + slab_channels, rows->n_channels)));
+  test_set_script (pipeline, script);
+  return test_run_pipeline (pipeline, NULL);
+}
+
 static gdouble
 wavelengths (const NaiveRows *rows, gsize sample, gint axis)
 {

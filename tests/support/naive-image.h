@@ -3,7 +3,7 @@
 
 #include <complex.h>
 
-#include "plugin/stream.h"
+#include "tests/support/launch.h"
 
 /* Means with absolute weights, phased to the sky. */
 typedef struct {
@@ -20,6 +20,9 @@ typedef struct {
 
 /* Allocates the arrays, with noise of weight 1 between two antennas at 0. */
 void naive_rows_fill (NaiveRows *rows, GRand *random);
+/* Varies the weights, flags some values, makes some NaN, and makes row 1 an
+ * autocorrelation. */
+void naive_rows_spoil (NaiveRows *rows, GRand *random);
 void naive_rows_clear (NaiveRows *rows);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (NaiveRows, naive_rows_clear)
 
@@ -28,6 +31,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (NaiveRows, naive_rows_clear)
 GstXcorrStream *naive_rows_stream (const NaiveRows *rows, gsize n_rows);
 GstBuffer *naive_rows_slab (const NaiveRows *rows, const GstXcorrStream *stream,
     gsize first_row, gsize first_channel, gsize end_channel);
+/* Sends all rows, as arrays of @stream, through `gridder SETTINGS ! imager`. */
+TestRun *naive_rows_image (const NaiveRows *rows, const GstXcorrStream *stream,
+    gsize slab_channels, const gchar *settings);
 
 typedef struct {
   gsize size;

@@ -38,47 +38,14 @@ scatter (NaiveRows *rows, GRand *random, gdouble reach, gdouble w_reach)
   }
 }
 
-static void
-spoil (NaiveRows *rows, GRand *random, gsize n_products)
-{
-  for (gsize i = 0; i < rows->n_rows * rows->n_channels * n_products; i++) {
-    const gint fate = g_rand_int_range (random, 0, 20);
-
-    rows->weights[i] =
-        fate == 0 ? 0 : (gfloat) g_rand_double_range (random, 0.1, 3);
-    rows->flags[i] = fate == 1 || fate == 2;
-    if (fate == 2 || fate == 3)
-      rows->data[i] = NAN;
-  }
-  rows->antennas[1][0] = 1;
-}
-
 static TestRun *
 run_line (const NaiveRows *rows, gsize n_arrays, gsize slab_channels,
     const gchar *settings)
 {
-  const gsize n_rows = rows->n_rows / n_arrays;
-  g_autoptr (GstXcorrStream) stream = naive_rows_stream (rows, n_rows);
-  g_autoptr (GstCaps) caps = gst_xcorr_info_to_caps (&stream->info);
-  g_autoptr (GPtrArray) script =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_mini_object_unref);
-  g_autoptr (GstElement) pipeline = test_parse (
-      "identity name=in ! gridder %s ! imager ! fakesink name=out async=false",
-      settings);
-  GstSegment segment;
+  g_autoptr (GstXcorrStream) stream =
+      naive_rows_stream (rows, rows->n_rows / n_arrays);
 
-  gst_segment_init (&segment, GST_FORMAT_TIME);
-  g_ptr_array_add (script, gst_event_new_stream_start ("rows"));
-  g_ptr_array_add (script, gst_event_new_caps (caps));
-  g_ptr_array_add (script, gst_event_new_segment (&segment));
-  g_ptr_array_add (script, gst_xcorr_stream_tag_event (stream, NULL));
-  for (gsize array = 0; array < n_arrays; array++)
-    for (gsize start = 0; start < rows->n_channels; start += slab_channels)
-      g_ptr_array_add (script,
-          naive_rows_slab (rows, stream, array * n_rows, start,
-              MIN (start + slab_channels, rows->n_channels)));
-  test_set_script (pipeline, script);
-  return test_run_pipeline (pipeline, NULL);
+  return naive_rows_image (rows, stream, slab_channels, settings);
 }
 
 static void
@@ -149,10 +116,8 @@ GST_START_TEST (random_images_equal_direct_sums)
 {
   static const struct {
     const gchar *products, *planes;
-    gsize count;
-  } kinds[] = { { "XX:XY:YX:YY", "XX:YY:ReXY:ImXY", 4 },
-    { "LL:LR:RR:RL", "RR:LL:ReRL:ImRL", 4 }, { "YY:XX", "XX:YY", 2 },
-    { "I", "I", 1 } };
+  } kinds[] = { { "XX:XY:YX:YY", "XX:YY:ReXY:ImXY" },
+    { "LL:LR:RR:RL", "RR:LL:ReRL:ImRL" }, { "YY:XX", "XX:YY" }, { "I", "I" } };
   static const struct {
     const gchar *settings;
     gdouble robustness;
@@ -176,7 +141,7 @@ GST_START_TEST (random_images_equal_direct_sums)
           1 + g_rand_int (random) % 3, kinds[kind].products);
 
   scatter (&rows, random, reach, 4 / (field * field));
-  spoil (&rows, random, kinds[kind].count);
+  naive_rows_spoil (&rows, random);
   g_autofree gchar *more =
       g_strdup_printf ("%s uv-min=%.17g uv-max=%.17g psf=%d "
                        "combine-channels=%d arrays-per-image=%zu accuracy=3e-5",

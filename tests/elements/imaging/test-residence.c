@@ -5,7 +5,7 @@
 #define DUMPS_PER_CADENCE 4
 
 static XcCounters
-count_run (gint n_cadences)
+count_run (gint n_cadences, gboolean with_kernels)
 {
   const XcCounters before = xc_device_counters ();
 
@@ -14,9 +14,10 @@ count_run (gint n_cadences)
       "frequency-hz=2e8 channel-width-hz=4e4 channels=4 beam=mwa dump-s=2 "
       "dumps=%d ionosphere-rms-arcsec=10 announce-ionosphere=true ! "
       "visintegrator cadence-s=8 ! gridder size=125 pixel-arcsec=300 "
-      "weighting=briggs ! imager ! polconverter beam=mwa ! regridder ! "
+      "weighting=briggs baseline-kernels=%d ! imager ! polconverter beam=mwa ! "
+      "regridder ! "
       "fakesink",
-      n_cadences * DUMPS_PER_CADENCE));
+      n_cadences * DUMPS_PER_CADENCE, with_kernels));
 
   const XcCounters after = xc_device_counters ();
   return (XcCounters){ .device_bytes = after.device_bytes - before.device_bytes,
@@ -26,7 +27,7 @@ count_run (gint n_cadences)
 
 GST_START_TEST (more_cadences_take_no_more_downloads_waits_or_memory)
 {
-  const XcCounters few = count_run (4), many = count_run (20);
+  const XcCounters few = count_run (4, __i__), many = count_run (20, __i__);
 
   fail_unless (few.device_bytes > 0);
   fail_unless_equals_uint64 (many.downloads, few.downloads);
@@ -38,7 +39,8 @@ GST_END_TEST
 static void
 add_cases (TCase *cases)
 {
-  tcase_add_test (cases, more_cadences_take_no_more_downloads_waits_or_memory);
+  tcase_add_loop_test (
+      cases, more_cadences_take_no_more_downloads_waits_or_memory, 0, 2);
 }
 
 TEST_MAIN_CUDA (add_cases)
