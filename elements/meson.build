@@ -13,10 +13,12 @@ format_sources = files(
   'formats/expression.c',
   'formats/file-list.c',
   'formats/fits-cards.c',
+  'formats/fits-cells.c',
   'formats/fits-columns.c',
   'formats/fits-file.c',
   'formats/fits-hdu.c',
   'formats/fits-input.c',
+  'formats/fits-list.c',
   'formats/fits-reader.c',
   'formats/fits-scope.c',
   'formats/fits-writer.c',
@@ -75,6 +77,7 @@ format_sources = files(
   'formats/sample-layout.c',
   'formats/sizes.c',
   'formats/sky-fits.c',
+  'formats/source-list-file.c',
   'formats/source-list.c',
   'formats/table-file.c',
   'formats/table-fits-reader.c',
@@ -99,6 +102,8 @@ format_sources = files(
   'formats/uvh5-reader.c',
   'formats/uvh5-writer.c',
   'formats/vis-file.c',
+  'formats/yaml-entries.c',
+  'formats/yaml-list.c',
 )
 
 element_sources = files(

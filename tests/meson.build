@@ -72,6 +72,7 @@ suites = [
   'elements/array/tablesink',
   'elements/array/videotoarray',
   'elements/formats/angle',
+  'elements/formats/source-lists',
   'elements/formats/text',
   'elements/imaging/gridder-tiles',
   'elements/imaging/gridder',

@@ -7,7 +7,6 @@
 #include "elements/formats/text-file.h"
 
 #define MAX_NUMBERS 5
-#define ARCMINUTE (XC_DEGREE / 60)
 #define FAIL(...) xcorr_array_file_fail (error, __VA_ARGS__)
 
 typedef enum {
@@ -37,7 +36,7 @@ end_component (Reader *reader, GError **error)
     return TRUE;
 
   const gchar *name = names->pdata[component->source];
-  if (component->n_fluxes == 0)
+  if (component->spectra[0].n_fluxes == 0)
     return FAIL (
         "a component of '%.60s' ends without a flux; give it a FREQ line",
         name);
@@ -82,21 +81,13 @@ add_flux (Reader *reader, GError **error)
 static gboolean
 set_shape (Reader *reader, XcShape shape, GError **error)
 {
-  XcComponent *component = reader->component;
-  const gdouble major = reader->numbers[1], minor = reader->numbers[2];
+  const gdouble *n = reader->numbers;
 
-  if (component->shape != XC_SHAPE_POINT)
+  if (reader->component->shape != XC_SHAPE_POINT)
     return FAIL ("the component already has a shape; put the second one "
                  "between COMPONENT and ENDCOMPONENT");
-  if (MIN (major, minor) < 0 || MAX (major, minor) > 360 * 60)
-    return FAIL ("the axes are %g and %g arcminutes, but they must be from 0 "
-                 "to 21600",
-        major, minor);
-  component->shape = shape;
-  component->angle = reader->numbers[0] * XC_DEGREE;
-  component->major = major * ARCMINUTE;
-  component->minor = minor * ARCMINUTE;
-  return TRUE;
+  return xcorr_source_list_set_shape (
+      reader->list, shape, n[0], n[1], n[2], 60, error);
 }
 
 static gboolean

@@ -1,10 +1,9 @@
 #include "elements/formats/source-list.h"
 
 #include "elements/formats/array-file.h"
-#include "elements/formats/rts-list.h"
 
-/* Of synchrotron emission. */
-#define USUAL_SPECTRAL_INDEX (-0.8)
+/* Of a spectral index or curvature. */
+#define MAX_EXPONENT 100
 /* They are fractions of the flux. */
 #define MAX_COEFFICIENT 1e6
 
@@ -17,7 +16,7 @@ xcorr_source_list_new (void)
     g_array_new (FALSE, FALSE, sizeof (XcSource)),
     g_array_new (FALSE, FALSE, sizeof (XcComponent)),
     g_array_new (FALSE, FALSE, sizeof (XcFlux)),
-    g_array_new (FALSE, FALSE, sizeof (XcCoefficient)), NULL };
+    g_array_new (FALSE, FALSE, sizeof (XcCoefficient)), NULL, 0 };
 
   return g_memdup2 (&list, sizeof list);
 }
@@ -32,15 +31,6 @@ xcorr_source_list_free (XcorrSourceList *list)
   g_array_unref (list->coefficients);
   g_free (list->warning);
   g_free (list);
-}
-
-XcorrSourceList *
-xcorr_source_list_read (const gchar *path, GError **error)
-{
-  g_autoptr (XcorrSourceList) list = xcorr_source_list_new ();
-
-  return xcorr_rts_list_read (path, list, error) ? g_steal_pointer (&list)
-                                                 : NULL;
 }
 
 XcSky
@@ -67,20 +57,78 @@ xcorr_source_list_add_component (XcorrSourceList *list, XcDirection direction)
 {
   const XcComponent component = { .direction = direction,
     .source = list->sources->len - 1,
-    .first_flux = list->fluxes->len,
-    .first_coefficient = list->coefficients->len,
-    .index = USUAL_SPECTRAL_INDEX };
+    .first_coefficient = list->coefficients->len };
 
   LAST (list->sources, XcSource)->n_components++;
   g_array_append_val (list->components, component);
+  xcorr_source_list_begin_spectrum (list, 0);
   return LAST (list->components, XcComponent);
+}
+
+XcComponent *
+xcorr_source_list_add_at_degrees (
+    XcorrSourceList *list, gdouble ra, gdouble dec, GError **error)
+{
+  if (fabs (ra) <= 360 && fabs (dec) <= 90)
+    return xcorr_source_list_add_component (
+        list, (XcDirection){ ra * XC_DEGREE, dec * XC_DEGREE });
+  (void) xcorr_array_file_fail (error,
+      "the position is %g, %g, but it must be a right ascension of at most 360 "
+      "degrees and a declination from -90 to 90",
+      ra, dec);
+  return NULL;
+}
+
+gboolean
+xcorr_source_list_set_shape (XcorrSourceList *list, XcShape shape,
+    gdouble angle_deg, gdouble major, gdouble minor, gdouble per_degree,
+    GError **error)
+{
+  XcComponent *component = LAST (list->components, XcComponent);
+
+  if (MIN (major, minor) < 0 || MAX (major, minor) > 360 * per_degree)
+    return xcorr_array_file_fail (error,
+        "the axes are %g and %g, but they must be from 0 to %.0f, a full turn",
+        major, minor, 360 * per_degree);
+  component->shape = shape;
+  component->angle = angle_deg * XC_DEGREE;
+  component->major = major / per_degree * XC_DEGREE;
+  component->minor = minor / per_degree * XC_DEGREE;
+  return TRUE;
+}
+
+static XcSpectrum *
+last_spectrum (XcorrSourceList *list)
+{
+  return &LAST (list->components, XcComponent)->spectra[list->stokes];
+}
+
+void
+xcorr_source_list_begin_spectrum (XcorrSourceList *list, guint stokes)
+{
+  list->stokes = stokes;
+  *last_spectrum (list) = (XcSpectrum){ .first_flux = list->fluxes->len,
+    .index = XCORR_USUAL_SPECTRAL_INDEX };
+}
+
+gboolean
+xcorr_source_list_set_power_law (
+    XcorrSourceList *list, gdouble index, gdouble curvature, GError **error)
+{
+  last_spectrum (list)->index = index;
+  last_spectrum (list)->curvature = curvature;
+  return (fabs (index) <= MAX_EXPONENT && fabs (curvature) <= MAX_EXPONENT) ||
+      xcorr_array_file_fail (error,
+          "the spectral index is %g and the curvature %g, but their sizes must "
+          "be at most %d",
+          index, curvature, MAX_EXPONENT);
 }
 
 gboolean
 xcorr_source_list_add_flux (
     XcorrSourceList *list, const XcFlux *flux, GError **error)
 {
-  XcComponent *component = LAST (list->components, XcComponent);
+  XcSpectrum *spectrum = last_spectrum (list);
   const XcFlux *fluxes = (const XcFlux *) list->fluxes->data;
   guint at = list->fluxes->len;
 
@@ -93,7 +141,7 @@ xcorr_source_list_add_flux (
           "a flux is %g Jy, but its size must be at most %g", flux->stokes[i],
           XCORR_MAX_FLUX_JY);
 
-  for (; at > component->first_flux &&
+  for (; at > spectrum->first_flux &&
        fluxes[at - 1].frequency_hz >= flux->frequency_hz;
        at--)
     if (fluxes[at - 1].frequency_hz == flux->frequency_hz)
@@ -101,7 +149,7 @@ xcorr_source_list_add_flux (
           "the component already has a flux at %.10g Hz; remove one of the two",
           flux->frequency_hz);
   g_array_insert_vals (list->fluxes, at, flux, 1);
-  component->n_fluxes++;
+  spectrum->n_fluxes++;
   return TRUE;
 }
 

@@ -177,7 +177,7 @@ add_point (XcorrSourceList *list, const gchar *name, XcDirection direction,
 {
   flux.frequency_hz = 1;
   xcorr_source_list_add_source (list, name);
-  xcorr_source_list_add_component (list, direction)->index = 0;
+  xcorr_source_list_add_component (list, direction)->spectra[0].index = 0;
   return xcorr_source_list_add_flux (list, &flux, error);
 }
 

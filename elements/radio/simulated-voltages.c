@@ -5,11 +5,15 @@
 static gboolean
 is_polarised (const XcSky *sky, const XcComponent *component)
 {
-  for (gsize i = 0; i < component->n_fluxes; i++) {
-    const gdouble *stokes = sky->fluxes[component->first_flux + i].stokes;
+  for (gsize k = 0; k < G_N_ELEMENTS (component->spectra); k++) {
+    const XcSpectrum *spectrum = &component->spectra[k];
 
-    if (stokes[1] != 0 || stokes[2] != 0 || stokes[3] != 0)
-      return TRUE;
+    for (gsize i = 0; i < spectrum->n_fluxes; i++) {
+      const gdouble *stokes = sky->fluxes[spectrum->first_flux + i].stokes;
+
+      if (stokes[1] != 0 || stokes[2] != 0 || stokes[3] != 0)
+        return TRUE;
+    }
   }
   return FALSE;
 }
@@ -67,6 +71,9 @@ find_points (GstXcorrSource *source, const XcorrSkysimSettings *settings,
     g_array_append_val (points, point);
   }
 
+  if (scene->sources->warning != NULL)
+    GST_ELEMENT_WARNING (
+        source, RESOURCE, SETTINGS, ("%s", scene->sources->warning), (NULL));
   if (n_left_out > 0 || n_polarised > 0)
     GST_ELEMENT_WARNING (source, RESOURCE, SETTINGS,
         ("voltages have only the Stokes I of points with a positive flux, so "

@@ -49,7 +49,7 @@ add_scene_properties (gpointer klass, gsize offset)
       "none; without any sources, 10 Jy at the phase centre or overhead",
       NULL);
   ADD_PROPERTY (sources, string, "sources", "Source list",
-      "A file that lists sources, in the RTS's text format", NULL);
+      "A file that lists sources, as RTS text, YAML, JSON or FITS", NULL);
   ADD_PROPERTY (phase_centre, string, "phase-centre", "Phase centre",
       "RA,DEC to track, in degrees or as H:M:S,D:M:S, or zenith for that at "
       "the start; if unset, nothing is phased",

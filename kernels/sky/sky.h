@@ -19,6 +19,13 @@ typedef struct {
   double stokes[4]; /* I, Q, U and V */
 } XcFlux;
 
+/* Several fluxes are a list by rising frequency. A single one is scaled by
+ * r^index exp (curvature ln (r)^2), where r is the ratio of frequencies. */
+typedef struct {
+  size_t first_flux, n_fluxes;
+  double index, curvature;
+} XcSpectrum;
+
 #define XC_SHAPELET_MAX_ORDER 100
 
 /* One term of a shapelet. */
@@ -31,12 +38,11 @@ typedef struct {
   XcDirection direction;
   size_t source;
   XcShape shape;
-  double major, minor; /* full widths at half maximum */
-  double angle;        /* of the major axis, from north through east */
-  /* Several fluxes are a list by rising frequency. A single one is scaled by
-   * r^index exp (curvature ln (r)^2), where r is the ratio of frequencies. */
-  size_t first_flux, n_fluxes;
-  double index, curvature;
+  double major, minor;   /* full widths at half maximum */
+  double angle;          /* of the major axis, from north through east */
+  XcSpectrum spectra[4]; /* of I, Q, U and V; an empty one follows I's */
+  /* Q + iU turns by twice angle + measure wavelength^2. */
+  double polarisation_angle, rotation_measure;
   size_t first_coefficient, n_coefficients; /* by rising n1, then n2 */
 } XcComponent;
 
@@ -83,25 +89,45 @@ xc_sky_axes (const XcDirection *direction, const XcDirection *centre)
 /* A list follows the power law through the entries on either side, or through
  * the two at its end. Where no power law fits, it follows a straight line. */
 XC_INLINE double
-xc_sky_flux (const XcSky *sky, const XcComponent *component, int stokes,
-    double frequency_hz)
+xc_sky_unrotated_flux (const XcSky *sky, const XcComponent *component,
+    int stokes, double frequency_hz)
 {
-  const XcFlux *flux = sky->fluxes + component->first_flux;
+  const XcSpectrum *spectrum =
+      &component->spectra[component->spectra[stokes].n_fluxes > 0 ? stokes : 0];
+  const XcFlux *flux = sky->fluxes + spectrum->first_flux;
 
-  for (size_t n_left = component->n_fluxes;
+  for (size_t n_left = spectrum->n_fluxes;
        n_left > 2 && flux[1].frequency_hz <= frequency_hz; n_left--)
     flux++;
 
   const double low_hz = flux->frequency_hz, low = flux->stokes[stokes];
   const double log_ratio = log (frequency_hz / low_hz);
-  if (component->n_fluxes == 1)
+  if (spectrum->n_fluxes == 1)
     return low *
-        exp ((component->index + component->curvature * log_ratio) * log_ratio);
+        exp ((spectrum->index + spectrum->curvature * log_ratio) * log_ratio);
 
   const double high_hz = flux[1].frequency_hz, high = flux[1].stokes[stokes];
   return low * high > 0
       ? low * exp (log (high / low) / log (high_hz / low_hz) * log_ratio)
       : low + (high - low) * (frequency_hz - low_hz) / (high_hz - low_hz);
+}
+
+XC_INLINE double
+xc_sky_flux (const XcSky *sky, const XcComponent *component, int stokes,
+    double frequency_hz)
+{
+  const double own =
+      xc_sky_unrotated_flux (sky, component, stokes, frequency_hz);
+  const double wavelength = XC_SPEED_OF_LIGHT / frequency_hz;
+  const double turn = 2 *
+      (component->polarisation_angle +
+          component->rotation_measure * wavelength * wavelength);
+
+  if (stokes == 0 || stokes == 3 || turn == 0)
+    return own;
+  return own * cos (turn) +
+      sin (stokes == 1 ? -turn : turn) *
+      xc_sky_unrotated_flux (sky, component, 3 - stokes, frequency_hz);
 }
 
 /* A walk up the orders of H[n] (x) exp (-x^2 / 2) / sqrt (2^n n!). Half of the
