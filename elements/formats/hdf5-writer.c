@@ -75,6 +75,7 @@ static hid_t
 new_type (XcorrHdf5Type type)
 {
   const hid_t plain[] = {
+    [XCORR_HDF5_U8] = H5T_NATIVE_UINT8,
     [XCORR_HDF5_I32] = H5T_NATIVE_INT32,
     [XCORR_HDF5_I64] = H5T_NATIVE_INT64,
     [XCORR_HDF5_F32] = H5T_NATIVE_FLOAT,

@@ -11,6 +11,7 @@ G_BEGIN_DECLS
 
 typedef enum {
   XCORR_HDF5_BOOL, /* a byte that is 0 or 1 */
+  XCORR_HDF5_U8,
   XCORR_HDF5_I32,
   XCORR_HDF5_I64,
   XCORR_HDF5_F32,

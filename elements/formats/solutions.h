@@ -40,6 +40,7 @@ typedef struct {
 void xcorr_solutions_init (
     XcorrSolutions *solutions, const XcorrSolutionsLayout *layout);
 void xcorr_solutions_clear (XcorrSolutions *solutions);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (XcorrSolutions, xcorr_solutions_clear)
 
 typedef struct XcorrSolutionsWriter XcorrSolutionsWriter;
 
@@ -52,6 +53,8 @@ gboolean xcorr_solutions_writer_add (XcorrSolutionsWriter *writer,
 gboolean xcorr_solutions_writer_finish (
     XcorrSolutionsWriter *writer, GError **error);
 void xcorr_solutions_writer_free (XcorrSolutionsWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (
+    XcorrSolutionsWriter, xcorr_solutions_writer_free)
 
 typedef struct XcorrSolutionsReader XcorrSolutionsReader;
 
@@ -60,11 +63,16 @@ XcorrSolutionsReader *xcorr_solutions_reader_new (
     const gchar *path, GError **error);
 const XcorrSolutionsLayout *xcorr_solutions_reader_get_layout (
     const XcorrSolutionsReader *reader);
+gsize xcorr_solutions_reader_get_n_cadences (
+    const XcorrSolutionsReader *reader);
 /* The cadence whose middle is nearest to the Unix time @time. */
 gsize xcorr_solutions_reader_find (
     const XcorrSolutionsReader *reader, gdouble time);
-/* Fails on a source that the file's list lacks or that the cadence has twice,
+/* Skips any array of @solutions that is NULL.
+ * Fails on a source that the file's list lacks or that the cadence has twice,
  * on an unknown state, and on a solution that is not finite. */
 gboolean xcorr_solutions_reader_read (XcorrSolutionsReader *reader,
     gsize cadence, XcorrSolutions *solutions, GError **error);
 void xcorr_solutions_reader_free (XcorrSolutionsReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (
+    XcorrSolutionsReader, xcorr_solutions_reader_free)
