@@ -25,6 +25,7 @@ GST_ELEMENT_REGISTER_DECLARE (randomcatalogsrc)
 GST_ELEMENT_REGISTER_DECLARE (regridder)
 GST_ELEMENT_REGISTER_DECLARE (skymapsink)
 GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
+GST_ELEMENT_REGISTER_DECLARE (solutionsrc)
 GST_ELEMENT_REGISTER_DECLARE (tablesink)
 GST_ELEMENT_REGISTER_DECLARE (templatesrc)
 GST_ELEMENT_REGISTER_DECLARE (twopoint)
@@ -66,6 +67,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (regridder, plugin);
   registered &= GST_ELEMENT_REGISTER (skymapsink, plugin);
   registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (solutionsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (tablesink, plugin);
   registered &= GST_ELEMENT_REGISTER (templatesrc, plugin);
   registered &= GST_ELEMENT_REGISTER (twopoint, plugin);

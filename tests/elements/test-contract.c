@@ -3,6 +3,7 @@
 
 #include "tests/support/contract.h"
 #include "tests/support/elements.h"
+#include "tests/support/solution-files.h"
 
 #define NOISE(settings) "arraytestsrc " settings
 #define NOISY_VOLTAGES(format, shape) \
@@ -22,6 +23,12 @@
 #define PHASED_VISIBILITIES(settings) \
   "skysimsrc samples=64 antennas=5 phase-centre=140,30 " settings \
   " ! correlator integration-samples=32"
+
+static void
+write_solutions (void)
+{
+  test_write_solutions ("in.h5", test_solutions_layout (3, 5, 4, 2, 9, 1), 20);
+}
 
 static void
 write_npy (void)
@@ -127,6 +134,7 @@ static const TestContract rows[] = {
   { .element = "guppisrc location=in.0000.raw", .prepare = write_guppi },
   { .element = "dadasrc location=in.dada", .prepare = write_dada },
   { .element = "vissrc location=in.uvh5 channels=1:9,11:", .prepare = write_uvh5 },
+  { .element = "solutionsrc location=in.h5", .prepare = write_solutions },
   { .element = "catalogsrc location=in.txt columns=x,y,z,region weight=x+1", .prepare = write_catalog },
   { .element = "skysimsrc antennas=3 channels=2 samples=101" },
   { .element = "skysimsrc content=visibility antennas=4 channels=9 dumps=2 beam=mwa gain-rms=0.1 frequency-hz=2e8 "
