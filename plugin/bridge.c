@@ -17,6 +17,8 @@ typedef struct {
   GstCaps *caps;      /* of the other pad */
   GstFlowReturn flow; /* of the last push */
   GstClockTime next_time;
+  gboolean is_finishing;
+  gboolean has_ended; /* before upstream did */
 } GstXcorrBridgePrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
@@ -41,15 +43,18 @@ release (GstXcorrBridge *self)
   g_clear_pointer (&private_of (self)->stream, gst_xcorr_stream_unref);
 }
 
+/* Takes @data, which is a buffer or a list of them. */
 static gboolean
-send_buffer (GstXcorrBridgePrivate *priv, GstBuffer *buffer, GError **error)
+send_data (GstXcorrBridgePrivate *priv, gpointer data, GError **error)
 {
-  if (gst_xcorr_error_watch_fired (&priv->watch)) {
-    gst_buffer_unref (buffer);
+  if (gst_xcorr_error_watch_fired (&priv->watch) && !priv->is_finishing) {
+    gst_mini_object_unref (data);
     /* This stops upstream without a second, vaguer error. */
     priv->flow = GST_FLOW_EOS;
+  } else if (GST_IS_BUFFER_LIST (data)) {
+    priv->flow = xcorr_outlet_push_list (&priv->outlet, data);
   } else {
-    priv->flow = xcorr_outlet_push (&priv->outlet, priv->stream, buffer);
+    priv->flow = xcorr_outlet_push (&priv->outlet, priv->stream, data);
   }
   /* Downstream may be linked later, so the subclass must not lose its place. */
   return priv->flow >= GST_FLOW_NOT_LINKED ||
@@ -82,7 +87,64 @@ gst_xcorr_bridge_push (
     GST_BUFFER_PTS (buffer) = priv->next_time;
   if (GST_BUFFER_DURATION_IS_VALID (buffer))
     priv->next_time = GST_BUFFER_PTS (buffer) + GST_BUFFER_DURATION (buffer);
-  return send_buffer (priv, buffer, error);
+  return send_data (priv, buffer, error);
+}
+
+gboolean
+gst_xcorr_bridge_push_list (
+    GstXcorrBridge *self, GstCaps *caps, GstBufferList *list, GError **error)
+{
+  GstXcorrBridgePrivate *priv = private_of (self);
+
+  if (caps != priv->caps)
+    announce_caps (priv, caps);
+  return send_data (priv, list, error);
+}
+
+gboolean
+gst_xcorr_bridge_push_slab (GstXcorrBridge *self, GstXcorrStream *stream,
+    GstBuffer *buffer, GError **error)
+{
+  GstXcorrBridgePrivate *priv = private_of (self);
+
+  if (stream != priv->stream) {
+    if (!xcorr_outlet_announce (&priv->outlet, stream, FALSE, error)) {
+      gst_buffer_unref (buffer);
+      return FALSE;
+    }
+    g_clear_pointer (&priv->stream, gst_xcorr_stream_unref);
+    priv->stream = gst_xcorr_stream_ref (stream);
+  }
+  return send_data (priv, buffer, error);
+}
+
+void
+gst_xcorr_bridge_end (GstXcorrBridge *self)
+{
+  GstXcorrBridgePrivate *priv = private_of (self);
+
+  priv->has_ended = TRUE;
+  gst_pad_push_event (priv->outlet.pad, gst_event_new_eos ());
+}
+
+gboolean
+gst_xcorr_bridge_has_failed (GstXcorrBridge *self)
+{
+  return gst_xcorr_error_watch_fired (&private_of (self)->watch);
+}
+
+void
+gst_xcorr_bridge_call (GstXcorrBridge *self,
+    gboolean (*method) (GstXcorrBridge *self, GError **error))
+{
+  g_autoptr (GstPad) sink =
+      gst_element_get_static_pad (GST_ELEMENT (self), "sink");
+  GError *error = NULL;
+
+  GST_PAD_STREAM_LOCK (sink);
+  if (!private_of (self)->has_ended && !method (self, &error))
+    gst_xcorr_post_error (GST_ELEMENT (self), error);
+  GST_PAD_STREAM_UNLOCK (sink);
 }
 
 XcContext *
@@ -140,9 +202,12 @@ describe_arrays (GstXcorrBridge *self, GError **error)
 static gboolean
 make_array (GstXcorrBridge *self, GstBuffer *buffer, GError **error)
 {
+  const GstXcorrBridgeClass *klass = GST_XCORR_BRIDGE_GET_CLASS (self);
   GstXcorrBridgePrivate *priv = private_of (self);
   GstXcorrSlab slab;
 
+  if (klass->receive != NULL)
+    return priv->has_ended || klass->receive (self, buffer, error);
   if (priv->stream == NULL && !describe_arrays (self, error))
     return FALSE;
 
@@ -153,10 +218,9 @@ make_array (GstXcorrBridge *self, GstBuffer *buffer, GError **error)
   GST_BUFFER_PTS (slab.buffer) = GST_BUFFER_PTS (buffer);
   GST_BUFFER_DURATION (slab.buffer) = GST_BUFFER_DURATION (buffer);
 
-  GstBuffer *array = xcorr_slab_unmap (&slab, &priv->compute,
-      GST_XCORR_BRIDGE_GET_CLASS (self)->fill (self, buffer, &slab, error),
-      error);
-  return array != NULL && send_buffer (priv, array, error);
+  GstBuffer *array = xcorr_slab_unmap (
+      &slab, &priv->compute, klass->fill (self, buffer, &slab, error), error);
+  return array != NULL && send_data (priv, array, error);
 }
 
 static GstFlowReturn
@@ -171,10 +235,23 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
       (takes_arrays (self) ? take_slab : make_array) (self, buffer, &error);
   gst_buffer_unref (buffer);
   if (xcorr_compute_check (&priv->compute, succeeded, &error))
-    return priv->flow;
+    return priv->has_ended ? GST_FLOW_EOS : priv->flow;
 
   const GstFlowReturn flow = gst_xcorr_post_error (GST_ELEMENT (self), error);
   return priv->flow < GST_FLOW_NOT_LINKED ? priv->flow : flow;
+}
+
+/* The pad would take its locks again for each buffer. */
+static GstFlowReturn
+chain_list (GstPad *pad, GstObject *parent, GstBufferList *list)
+{
+  GstFlowReturn flow = GST_FLOW_OK;
+
+  for (guint i = 0; flow == GST_FLOW_OK && i < gst_buffer_list_length (list);
+       i++)
+    flow = chain (pad, parent, gst_buffer_ref (gst_buffer_list_get (list, i)));
+  gst_buffer_list_unref (list);
+  return flow;
 }
 
 static gboolean
@@ -190,11 +267,13 @@ follow_event (GstXcorrBridge *self, GstEvent *event, GError **error)
     xcorr_outlet_flush (&priv->outlet);
     xcorr_compute_set_cancelled (&priv->compute, FALSE);
     priv->next_time = 0;
+    priv->has_ended = FALSE;
   } else if (type == GST_EVENT_SEGMENT) {
     gst_event_parse_segment (event, &segment);
     if (segment->format == GST_FORMAT_TIME)
       priv->next_time = MAX (priv->next_time, segment->start);
-  } else if (type == GST_EVENT_CAPS && !takes_arrays (self)) {
+  } else if (type == GST_EVENT_CAPS &&
+      GST_XCORR_BRIDGE_GET_CLASS (self)->describe != NULL) {
     gst_event_parse_caps (event, &caps);
     gst_caps_replace (&priv->caps, caps);
     release (self);
@@ -204,6 +283,22 @@ follow_event (GstXcorrBridge *self, GstEvent *event, GError **error)
     return FALSE;
   }
   return !takes_arrays (self) || xcorr_inlet_event (&priv->inlet, event, error);
+}
+
+static gboolean
+pass_end (GstXcorrBridge *self, GstEvent *event)
+{
+  const GstXcorrBridgeClass *klass = GST_XCORR_BRIDGE_GET_CLASS (self);
+  GstXcorrBridgePrivate *priv = private_of (self);
+
+  priv->is_finishing = TRUE;
+  if (klass->finish != NULL)
+    gst_xcorr_bridge_call (self, klass->finish);
+  priv->is_finishing = FALSE;
+  if (!priv->has_ended)
+    return gst_pad_push_event (priv->outlet.pad, event);
+  gst_event_unref (event);
+  return TRUE;
 }
 
 static gboolean
@@ -222,7 +317,9 @@ sink_event (GstPad *pad, GstObject *parent, GstEvent *event)
       follow_event (GST_XCORR_BRIDGE (parent), event, &error);
   if (!is_good)
     gst_xcorr_post_error (GST_ELEMENT (parent), error);
-  if (type == GST_EVENT_EOS || type == GST_EVENT_FLUSH_STOP)
+  if (type == GST_EVENT_EOS)
+    return pass_end (GST_XCORR_BRIDGE (parent), event);
+  if (type == GST_EVENT_FLUSH_STOP)
     return gst_pad_push_event (priv->outlet.pad, event);
   if (is_good && type != GST_EVENT_CAPS)
     return xcorr_outlet_forward (&priv->outlet, event);
@@ -255,6 +352,7 @@ start (GstElement *element)
   xcorr_intake_start (&priv->intake, &priv->compute);
   gst_xcorr_error_watch_start (&priv->watch, element);
   priv->next_time = 0;
+  priv->has_ended = FALSE;
   return TRUE;
 }
 
@@ -307,6 +405,7 @@ constructed (GObject *object)
 
   G_OBJECT_CLASS (gst_xcorr_bridge_parent_class)->constructed (object);
   gst_pad_set_chain_function (sink, chain);
+  gst_pad_set_chain_list_function (sink, chain_list);
   gst_pad_set_event_function (sink, sink_event);
   gst_pad_set_query_function (sink, sink_query);
   GST_PAD_SET_ACCEPT_TEMPLATE (sink);

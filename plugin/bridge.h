@@ -30,9 +30,15 @@ struct _GstXcorrBridgeClass {
       GstXcorrStream *output, GError **error);
   gboolean (*fill) (GstXcorrBridge *self, GstBuffer *input,
       GstXcorrSlab *output, GError **error);
+  /* In place of those two, where buffers and slabs do not pair up: it calls
+   * gst_xcorr_bridge_push_slab() as often as it has one. */
+  gboolean (*receive) (GstXcorrBridge *self, GstBuffer *input, GError **error);
   /* Optional: adds what it can take to upstream's allocation query. */
   void (*propose_allocation) (GstXcorrBridge *self, GstQuery *query);
 
+  /* Optional: runs before EOS is passed on, even if the pipeline has failed.
+   * What it pushes then does leave, so that it can tell of the failure. */
+  gboolean (*finish) (GstXcorrBridge *self, GError **error);
   /* Undoes configure or describe, even a failed one. */
   void (*release) (GstXcorrBridge *self);
 };
@@ -44,5 +50,21 @@ XcContext *gst_xcorr_bridge_get_context (GstXcorrBridge *self);
  * buffer without a timestamp starts where the last one ended. */
 gboolean gst_xcorr_bridge_push (
     GstXcorrBridge *self, GstCaps *caps, GstBuffer *buffer, GError **error);
+/* The same for a @list (transfer full), whose timestamps stay as they are. */
+gboolean gst_xcorr_bridge_push_list (
+    GstXcorrBridge *self, GstCaps *caps, GstBufferList *list, GError **error);
+
+/* From receive: sends @buffer (transfer full), after the caps and the tag of
+ * @stream if that is not the last one's. */
+gboolean gst_xcorr_bridge_push_slab (GstXcorrBridge *self,
+    GstXcorrStream *stream, GstBuffer *buffer, GError **error);
+/* From receive: sends EOS. No method but release runs after that. */
+void gst_xcorr_bridge_end (GstXcorrBridge *self);
+/* From a thread of the subclass, which must end before the element stops: runs
+ * @method between two buffers, as receive would run. */
+void gst_xcorr_bridge_call (GstXcorrBridge *self,
+    gboolean (*method) (GstXcorrBridge *self, GError **error));
+
+gboolean gst_xcorr_bridge_has_failed (GstXcorrBridge *self);
 
 G_END_DECLS

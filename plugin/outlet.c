@@ -121,16 +121,15 @@ next_event (XcorrOutlet *outlet, const GstXcorrStream *stream)
     return outlet->segment != NULL ? gst_event_ref (outlet->segment)
                                    : gst_event_new_segment (&segment);
   }
-  if (outlet->needs_tags) {
+  if (outlet->needs_tags && stream != NULL) {
     outlet->needs_tags = FALSE;
     return gst_xcorr_stream_tag_event (stream, outlet->other_tags);
   }
   return g_queue_pop_head (&outlet->waiting_events);
 }
 
-GstFlowReturn
-xcorr_outlet_push (
-    XcorrOutlet *outlet, const GstXcorrStream *stream, GstBuffer *buffer)
+static void
+send_events (XcorrOutlet *outlet, const GstXcorrStream *stream)
 {
   for (;;) {
     g_mutex_lock (&outlet->lock);
@@ -138,7 +137,22 @@ xcorr_outlet_push (
     g_mutex_unlock (&outlet->lock);
 
     if (event == NULL)
-      return gst_pad_push (outlet->pad, buffer);
+      return;
     gst_pad_push_event (outlet->pad, event);
   }
+}
+
+GstFlowReturn
+xcorr_outlet_push (
+    XcorrOutlet *outlet, const GstXcorrStream *stream, GstBuffer *buffer)
+{
+  send_events (outlet, stream);
+  return gst_pad_push (outlet->pad, buffer);
+}
+
+GstFlowReturn
+xcorr_outlet_push_list (XcorrOutlet *outlet, GstBufferList *list)
+{
+  send_events (outlet, NULL);
+  return gst_pad_push_list (outlet->pad, list);
 }

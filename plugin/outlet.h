@@ -27,3 +27,5 @@ gboolean xcorr_outlet_announce (XcorrOutlet *outlet,
     const GstXcorrStream *stream, gboolean on_device, GError **error);
 GstFlowReturn xcorr_outlet_push (
     XcorrOutlet *outlet, const GstXcorrStream *stream, GstBuffer *buffer);
+/* For packets, which carry no tag. */
+GstFlowReturn xcorr_outlet_push_list (XcorrOutlet *outlet, GstBufferList *list);
