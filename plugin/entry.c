@@ -26,6 +26,8 @@ GST_ELEMENT_REGISTER_DECLARE (regridder)
 GST_ELEMENT_REGISTER_DECLARE (skymapsink)
 GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
 GST_ELEMENT_REGISTER_DECLARE (solutionsrc)
+GST_ELEMENT_REGISTER_DECLARE (speaddepay)
+GST_ELEMENT_REGISTER_DECLARE (speadpay)
 GST_ELEMENT_REGISTER_DECLARE (tablesink)
 GST_ELEMENT_REGISTER_DECLARE (templatesrc)
 GST_ELEMENT_REGISTER_DECLARE (twopoint)
@@ -68,6 +70,8 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (skymapsink, plugin);
   registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (solutionsrc, plugin);
+  registered &= GST_ELEMENT_REGISTER (speaddepay, plugin);
+  registered &= GST_ELEMENT_REGISTER (speadpay, plugin);
   registered &= GST_ELEMENT_REGISTER (tablesink, plugin);
   registered &= GST_ELEMENT_REGISTER (templatesrc, plugin);
   registered &= GST_ELEMENT_REGISTER (twopoint, plugin);

@@ -6,7 +6,7 @@ build_packages=(gcc g++ meson ninja-build pkg-config gstreamer1.0-tools
   liberfa-dev libfftw3-dev libhdf5-dev liblzf-dev libmuparser-dev libtiff-dev
   libtomlplusplus-dev libyaml-dev zlib1g-dev fonts-dejavu-core)
 test_packages=(gstreamer1.0-plugins-base)
-# For the pictures and progress of the scripts in pipelines/.
+# For the pictures and progress of the scripts in pipelines/, and for udpsink and udpsrc.
 script_plugins=(gstreamer1.0-plugins-base gstreamer1.0-plugins-good)
 # For gdppay.
 stock_plugins=(gstreamer1.0-plugins-bad)

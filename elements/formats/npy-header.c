@@ -305,18 +305,35 @@ xcorr_npy_header_read (XcorrDiskFile *file, XcorrDenseLayout *layout,
 }
 
 gboolean
+xcorr_npy_dictionary_parse (const gchar *text, const gchar *name,
+    XcorrDenseLayout *layout, GError **error)
+{
+  Parser parser = { .name = name, .rest = text, .layout = layout };
+
+  *layout = (XcorrDenseLayout){ 0 };
+  return parse_dictionary (&parser, text + strlen (text), error);
+}
+
+gchar *
+xcorr_npy_dictionary_new (const XcorrShape *shape)
+{
+  g_autofree gchar *sizes =
+      xcorr_sizes_to_string (shape->sizes, shape->rank, ", ");
+
+  return g_strdup_printf (
+      "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s%s), }",
+      xc_format_size (shape->format) == 1 ? '|' : '<',
+      type_codes[shape->format], sizes, shape->rank == 1 ? "," : "");
+}
+
+gboolean
 xcorr_npy_header_write (
     XcorrDiskFile *file, const XcorrShape *shape, GError **error)
 {
   gchar header[XCORR_NPY_HEADER_BYTES + 1] = SIGNATURE "\x01";
   const gint start = SIGNATURE_BYTES + 4;
   const gint size = XCORR_NPY_HEADER_BYTES - start;
-  g_autofree gchar *sizes =
-      xcorr_sizes_to_string (shape->sizes, shape->rank, ", ");
-  g_autofree gchar *text = g_strdup_printf (
-      "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s%s), }",
-      xc_format_size (shape->format) == 1 ? '|' : '<',
-      type_codes[shape->format], sizes, shape->rank == 1 ? "," : "");
+  g_autofree gchar *text = xcorr_npy_dictionary_new (shape);
 
   g_return_val_if_fail (strlen (text) < (gsize) size, FALSE);
   header[start - 2] = (gchar) size;

@@ -23,3 +23,8 @@ gboolean xcorr_npy_header_read (XcorrDiskFile *file, XcorrDenseLayout *layout,
 gboolean xcorr_npy_header_write (
     XcorrDiskFile *file, const XcorrShape *shape, GError **error);
 gboolean xcorr_npy_has_format (XcFormat format);
+
+/* The dictionary alone, which SPEAD uses too. Errors call its owner @name. */
+gboolean xcorr_npy_dictionary_parse (const gchar *text, const gchar *name,
+    XcorrDenseLayout *layout, GError **error);
+gchar *xcorr_npy_dictionary_new (const XcorrShape *shape);
