@@ -172,8 +172,12 @@ read_shape (Reader *self, Node *node)
   Fields kind, shape;
   const gdouble *n = shape.numbers;
 
-  if (g_strcmp0 (node->text, "point") == 0)
-    return TRUE;
+  if (node->kind == XCORR_YAML_VALUE)
+    return g_str_equal (node->text, "point") ||
+        FAIL (node,
+            "comp_type is '%.40s', but it must be `point`, or a map with the "
+            "key gaussian or shapelet",
+            node->text);
   if (!read_choice (self, node, &shapes, &kind))
     return FALSE;
   if (kind.nodes[0] != NULL)

@@ -233,7 +233,7 @@ static const struct {
   { AT, "line 2: a component lacks 'comp_type'" },
   { AT "  ra: 3", "line 4: a component has a second 'ra'" },
   { "a:\n- ra: .nan", "line 2: ra is '.nan'" },
-  { SHAPE ("disc"), "line 5: comp_type cannot be 'disc'" },
+  { SHAPE ("disc"), "line 5: comp_type is 'disc'" },
   { SHAPE ("{}"), "line 5: comp_type has 0 keys" },
   { SHAPE ("point\n---\nb:"), "line 6: a second document" },
   { SHAPE ("{gaussian: {maj: -1, min: 1, pa: 0}}"), "line 5: the axes are -1" },
