@@ -2,6 +2,8 @@ kernel_sources = files(
   'alignment/alignment.c',
   'astrometry/astrometry.c',
   'beam/beam.c',
+  'calibrator/calibrator.c',
+  'calibrator/plan.c',
   'catalog/catalog-cpu.c',
   'catalog/catalog.c',
   'channelizer/channelizer.c',
@@ -93,6 +95,7 @@ kernel_sources = files(
 
 cuda_sources = files(
   'alignment/alignment-cuda.cu',
+  'calibrator/calibrator-cuda.cu',
   'catalog/catalog-cuda.cu',
   'channelizer/channelizer-cuda.cu',
   'convert/convert-cuda.cu',

@@ -5,6 +5,7 @@ GST_ELEMENT_REGISTER_DECLARE (arraysink)
 GST_ELEMENT_REGISTER_DECLARE (arraysrc)
 GST_ELEMENT_REGISTER_DECLARE (arraytestsrc)
 GST_ELEMENT_REGISTER_DECLARE (arraytovideo)
+GST_ELEMENT_REGISTER_DECLARE (calibrator)
 GST_ELEMENT_REGISTER_DECLARE (catalogsrc)
 GST_ELEMENT_REGISTER_DECLARE (channelizer)
 GST_ELEMENT_REGISTER_DECLARE (correlator)
@@ -49,6 +50,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (arraysrc, plugin);
   registered &= GST_ELEMENT_REGISTER (arraytestsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (arraytovideo, plugin);
+  registered &= GST_ELEMENT_REGISTER (calibrator, plugin);
   registered &= GST_ELEMENT_REGISTER (catalogsrc, plugin);
   registered &= GST_ELEMENT_REGISTER (channelizer, plugin);
   registered &= GST_ELEMENT_REGISTER (correlator, plugin);

@@ -82,7 +82,8 @@ xcorr_handover_give (XcorrHandover *handover, GPtrArray *files)
   while (files->len > 0)
     g_ptr_array_add (handover->files, g_ptr_array_steal_index (files, 0));
   g_mutex_unlock (&handover->lock);
-  if (xcorr_count_sinks (handover->sink) == 1)
+  if (GST_OBJECT_FLAG_IS_SET (handover->sink, GST_ELEMENT_FLAG_SINK) &&
+      xcorr_count_sinks (handover->sink) == 1)
     settle (handover);
 }
 

@@ -9,6 +9,7 @@ endif
 support_sources = files(
   'support/array-lines.c',
   'support/arrays.c',
+  'support/calibration.c',
   'support/catalog-files.c',
   'support/contract-input.c',
   'support/contract-sink.c',
@@ -77,6 +78,9 @@ suites = [
   'elements/formats/solutions',
   'elements/formats/source-lists',
   'elements/formats/text',
+  'elements/imaging/calibrator-pass',
+  'elements/imaging/calibrator-sky',
+  'elements/imaging/calibrator-stream',
   'elements/imaging/gridder-tiles',
   'elements/imaging/gridder',
   'elements/imaging/polconverter',

@@ -8,6 +8,7 @@
  */
 #include "elements/imaging/gstgridder.h"
 
+#include "elements/imaging/downstream.h"
 #include "elements/imaging/gridder-settings.h"
 #include "elements/imaging/gridder-tiles.h"
 #include "elements/imaging/held-rows.h"
@@ -98,7 +99,8 @@ static void
 drop_other_planes (GstGridder *self, const GstXcorrInfo *input)
 {
   gst_xcorr_element_drop_other_planes (GST_XCORR_ELEMENT (self));
-  if (gst_xcorr_info_find_plane (input, GST_XCORR_PLANE_IONOSPHERE) >= 0)
+  if (gst_xcorr_info_find_plane (input, GST_XCORR_PLANE_IONOSPHERE) >= 0 &&
+      xcorr_feeds_regridder (GST_ELEMENT (self)))
     GST_ELEMENT_WARNING (self, STREAM, FORMAT,
         ("the stream's ionospheric offsets end here, so regridder cannot undo "
          "them; they pass with arrays-per-image=1 and w-correction=snapshot or "

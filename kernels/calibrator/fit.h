@@ -3,10 +3,10 @@
 
 #include "kernels/runtime/macros.h"
 
-/* Files hold these numbers. Unless it is XC_FIT_GOOD, the values were kept. */
+/* Files hold these numbers. What a fit cannot find keeps its earlier value. */
 typedef enum {
   XC_FIT_GOOD = 0,
-  XC_FIT_UNSOLVED = 1, /* no fit was tried yet */
+  XC_FIT_UNSOLVED = 1, /* no fit was tried */
   XC_FIT_SINGULAR = 2, /* the data does not fix the values, or there is none */
   XC_FIT_UNDER_HORIZON = 3,
   XC_FIT_UNDETECTED = 4, /* the amplitude came out as 0 or less, and is 0 */
@@ -22,6 +22,15 @@ typedef struct {
   double amplitude; /* relative to the list's flux */
   double offset[2]; /* east and north, in radians at a wavelength of 1 m */
 } XcSourceFit;
+
+static inline XcSourceFit
+xc_source_fit_start (size_t source)
+{
+  const XcSourceFit fit = { (uint32_t) source, XC_FIT_UNSOLVED, 0, 1,
+    { 0, 0 } };
+
+  return fit;
+}
 
 static inline const char *
 xc_fit_state_name (uint32_t state)

@@ -24,6 +24,17 @@
   "skysimsrc samples=64 antennas=5 phase-centre=140,30 " settings \
   " ! correlator integration-samples=32"
 
+#define CALIBRATOR_INPUT(settings) \
+  "skysimsrc content=visibility sources=sky.txt phase-centre=140,40 dumps=2 " \
+  "gain-rms=0.1 ionosphere-arcsec=60,-40 " settings
+
+static void
+write_sky (void)
+{
+  test_write_file (
+      "sky.txt", "SOURCE a 9.35 40.1\nFREQ 1.4e9 9 1 0 0\nENDSOURCE\n", -1);
+}
+
 static void
 write_solutions (void)
 {
@@ -179,6 +190,10 @@ static const TestContract rows[] = {
     .input = "skysimsrc content=visibility antennas=5 channels=7 dumps=6 announce-ionosphere=true",
     .other_input = "skysimsrc antennas=3 channels=2 samples=2048 phase-centre=140,40 ! correlator",
     .bad_input = NOISY_VOLTAGES ("ci8", "5x3x0x2") " ! correlator", .cause = "no date" },
+  { .element = "calibrator sources=sky.txt band-channels=2 gains=true gain-channels=3 gain-steps=4", .tolerance = 2e-3,
+    .prepare = write_sky, .input = CALIBRATOR_INPUT ("antennas=9 channels=7"),
+    .other_input = CALIBRATOR_INPUT ("antennas=6 channels=2 polarisations=1"),
+    .bad_input = "skysimsrc samples=64 ! correlator", .cause = "not phased" },
   { .element = "corrmap window=11x4 normalize=none", .second_pad = "reference",
     .input = NOISE ("format=cf32 shape=37x9 arrays=2"),
     .other_input = NOISE ("format=f16 shape=3x5x20"),

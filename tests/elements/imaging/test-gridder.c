@@ -276,8 +276,9 @@ GST_START_TEST (ionospheric_offsets_pass_on_or_are_missed_aloud)
   g_autoptr (TestRun) run =
       test_launch ("skysimsrc content=visibility phase-centre=zenith "
                    "channels=1 dumps=1 announce-ionosphere=true ! gridder "
-                   "size=16 arrays-per-image=%d ! imager ! fakesink name=out",
-          __i__);
+                   "size=16 arrays-per-image=%d ! imager ! tee name=t ! "
+                   "fakesink name=out async=false %s",
+          __i__ == 1, __i__ < 2 ? "t. ! regridder ! fakesink async=false" : "");
 
   fail_unless ((gst_xcorr_info_find_plane (&run->stream->info,
                     GST_XCORR_PLANE_IONOSPHERE) >= 0) == (__i__ == 1));
@@ -320,7 +321,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, a_snapshot_has_the_slant_and_span_of_its_rows);
   tcase_add_test (cases, samples_that_are_lost_are_reported);
   tcase_add_loop_test (
-      cases, ionospheric_offsets_pass_on_or_are_missed_aloud, 0, 2);
+      cases, ionospheric_offsets_pass_on_or_are_missed_aloud, 0, 3);
   TEST_ADD_FOR_EACH (cases, a_mistake_is_explained, mistakes);
 }
 

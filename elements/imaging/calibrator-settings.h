@@ -1,0 +1,49 @@
+/* calibrator's properties, and the work that they ask for on a stream. */
+#pragma once
+
+#include "elements/formats/solutions.h"
+#include "elements/formats/source-list.h"
+#include "kernels/calibrator/calibrator.h"
+#include "plugin/beam.h"
+#include "plugin/channels.h"
+#include "plugin/observation.h"
+
+typedef enum {
+  XCORR_RESTORE_AUTO,
+  XCORR_RESTORE_CATALOGUE,
+  XCORR_RESTORE_APPARENT,
+} XcorrRestorePlace;
+
+typedef struct {
+  gchar *sources, *solutions, *load_solutions;
+  gint peel_sources;
+  guint jones_sources, passes, band_channels;
+  gdouble jones_step, max_offset_arcsec;
+  gboolean gains, leakage;
+  guint gain_channels, gain_steps;
+  gdouble uv_min, uv_max, uv_taper;
+  gboolean restore;
+  gint restore_at; /* an XcorrRestorePlace */
+} XcorrCalibratorSettings;
+
+/* @offset is that of the settings in the instance. */
+void xcorr_calibrator_settings_install (gpointer klass, gsize offset);
+/* Returns: (transfer full): the list, which is empty if none is needed. */
+XcorrSourceList *xcorr_calibrator_settings_read_sources (
+    const XcorrCalibratorSettings *settings, GError **error);
+
+/* Owns what its setup points at, except the sky. */
+typedef struct {
+  XcCalibratorSetup setup; /* without `share` and `restores_offsets` */
+  XcorrSolutionsLayout layout;
+  GstXcorrObservation *observation;
+  GstXcorrChannels channels;
+  GstXcorrBeam beam;
+  gint64 epoch_s;
+  gdouble epoch_fraction_s;
+} XcorrCalibratorJob;
+
+gboolean xcorr_calibrator_job_init (XcorrCalibratorJob *job,
+    const XcorrCalibratorSettings *settings, const XcorrSourceList *sources,
+    const GstXcorrStream *stream, GError **error);
+void xcorr_calibrator_job_clear (XcorrCalibratorJob *job);

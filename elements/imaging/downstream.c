@@ -1,0 +1,37 @@
+#include "elements/imaging/downstream.h"
+
+#include "elements/imaging/gstregridder.h"
+
+/* A pipeline may have a loop. */
+#define FARTHEST_REGRIDDER 32
+
+typedef struct {
+  guint distance;
+  gboolean is_found;
+} Search;
+
+/* A proxy pad's internal link leads into and out of a bin. */
+static gboolean
+find_regridder (GstPad *source_pad, gpointer user_data)
+{
+  Search *search = user_data;
+  g_autoptr (GstPad) peer = gst_pad_get_peer (source_pad);
+
+  if (peer == NULL || search->distance == FARTHEST_REGRIDDER)
+    return FALSE;
+
+  g_autoptr (GstObject) parent = gst_object_get_parent (GST_OBJECT (peer));
+  search->distance++;
+  search->is_found = GST_IS_REGRIDDER (parent) ||
+      gst_pad_forward (peer, find_regridder, search);
+  search->distance--;
+  return search->is_found;
+}
+
+gboolean
+xcorr_feeds_regridder (GstElement *element)
+{
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, "src");
+
+  return find_regridder (pad, &(Search){ 0 });
+}

@@ -1,0 +1,16 @@
+/* Gives a calibrator the solutions of a file, whose sources and tiles it finds
+ * by name. */
+#pragma once
+
+#include "elements/formats/solutions.h"
+#include "kernels/calibrator/calibrator.h"
+
+typedef struct XcorrSolutionsLoader XcorrSolutionsLoader;
+
+/* Fails unless the file suits @layout, which must outlive the loader. */
+XcorrSolutionsLoader *xcorr_solutions_loader_new (
+    const gchar *path, const XcorrSolutionsLayout *layout, GError **error);
+/* Those of the cadence nearest to the Unix time @time. */
+gboolean xcorr_solutions_loader_load (XcorrSolutionsLoader *loader,
+    gdouble time, XcContext *context, XcCalibrator *calibrator, GError **error);
+void xcorr_solutions_loader_free (XcorrSolutionsLoader *loader);
