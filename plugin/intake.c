@@ -151,6 +151,9 @@ xcorr_intake_gather (XcorrIntake *intake, GList *pieces, guint64 start,
           &slab, intake->compute, intake->pool, info, start, end, error))
     return NULL;
   GST_BUFFER_PTS (slab.buffer) = GST_BUFFER_PTS (first->buffer);
+  /* Slabs of channels all span the same time. */
+  if (g_str_equal (info->axes[info->slab_axis].name, "chan"))
+    GST_BUFFER_DURATION (slab.buffer) = GST_BUFFER_DURATION (first->buffer);
   xcorr_buffer_stamp (slab.buffer, info, start, end);
 
   slab.lost = TRUE;

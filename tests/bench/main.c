@@ -52,12 +52,17 @@ static const Row rows[] = {
   /* The peer is the rate published for Leopard-EM, which is on an H100. */
   { "search-4096", bench_search, "512:4096x4096", 1000.0 / 1651, 0 },
   { "image-12ch", bench_image, "512:12:1125", 9.69, 0 },
+  /* The peers are the MWA's published time on a Tesla C1060, and the deadline.
+   */
+  { "cadence-12ch", bench_cadence, "512:12:1125:50:device", 7370, 0 },
+  { "cadence-768ch", bench_cadence, "512:768:1125:50:pinned", 8000, 1060 },
   { "stream-upload", bench_upload, "ci8:28x192x8192x2", 0, 3.64 },
   { "stream-element", bench_chain, NULL, 0, 0 },
 };
 
 /* Ids that end in a shape of the user's choice. */
 static const Row families[] = {
+  { "cadence:", bench_cadence, "TILES:CHANNELS:SIZE:SOURCES:MEMORY", 0, 0 },
   { "correlate:", bench_correlate, "FORMAT:ANTxCHANxTIMExPOL", 0, 0 },
   { "correlate-each:", bench_correlate_each, "FORMAT:ANTxCHANxTIMExPOL", 0, 0 },
   { "corrmap:", bench_corrmap, "FORMAT:ROWSxCOLUMNS:WINDOW:NORMALIZE", 0, 0 },

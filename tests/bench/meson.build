@@ -1,4 +1,5 @@
 executable('xcorr-bench',
+  'cadence.c',
   'chain.c',
   'correlate.c',
   'corrmap.c',

@@ -67,12 +67,12 @@ stop (GstElement *pipeline)
   gst_object_unref (pipeline);
 }
 
-GPtrArray *
-bench_make_buffers (const gchar *settings, GstCaps **caps)
+/* Returns: (transfer full): the buffers. */
+static GPtrArray *
+pull_all (const gchar *source, GstCaps **caps, GstTagList **tags)
 {
-  g_autofree gchar *line = g_strdup_printf (
-      "arraytestsrc slab-size=%d %s ! appsink name=out sync=false", G_MAXINT,
-      settings);
+  g_autofree gchar *line =
+      g_strconcat (source, " ! appsink name=out sync=false", NULL);
   GstElement *pipeline = play (line);
   g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "out");
   GPtrArray *buffers =
@@ -84,7 +84,38 @@ bench_make_buffers (const gchar *settings, GstCaps **caps)
     g_ptr_array_add (buffers, gst_buffer_ref (gst_sample_get_buffer (sample)));
     gst_sample_unref (sample);
   }
+
+  g_autoptr (GstEvent) event =
+      gst_pad_get_sticky_event (sink->sinkpads->data, GST_EVENT_TAG, 0);
+  if (tags != NULL && event != NULL) {
+    gst_event_parse_tag (event, tags);
+    gst_tag_list_ref (*tags);
+  }
   stop (pipeline);
+  return buffers;
+}
+
+GPtrArray *
+bench_make_buffers (const gchar *settings, GstCaps **caps)
+{
+  g_autofree gchar *source =
+      g_strdup_printf ("arraytestsrc slab-size=%d %s", G_MAXINT, settings);
+
+  return pull_all (source, caps, NULL);
+}
+
+GPtrArray *
+bench_run_source (const gchar *source, GstXcorrStream *stream)
+{
+  g_autoptr (GstCaps) caps = NULL;
+  g_autoptr (GstTagList) tags = NULL;
+  GPtrArray *buffers = pull_all (source, &caps, &tags);
+
+  if (tags == NULL || !gst_xcorr_info_from_caps (&stream->info, caps, NULL))
+    bench_die ("%s did not describe its stream", source);
+  gst_structure_free (stream->metadata);
+  stream->metadata =
+      g_value_dup_boxed (gst_tag_list_get_value_index (tags, GST_XCORR_TAG, 0));
   return buffers;
 }
 
@@ -138,6 +169,15 @@ bench_rig_send_whole_reference (BenchRig *rig, GstCaps *caps, GstBuffer *buffer)
   bench_rig_add_reference (rig, caps, NULL);
   gst_pad_push (rig->reference_pad, gst_buffer_ref (buffer));
   gst_pad_push_event (rig->reference_pad, gst_event_new_eos ());
+}
+
+GstElement *
+bench_rig_get_element (const BenchRig *rig, const gchar *name)
+{
+  GstElement *element = gst_bin_get_by_name (GST_BIN (rig->pipeline), name);
+
+  gst_object_unref (element);
+  return element;
 }
 
 gboolean

@@ -14,6 +14,9 @@ gdouble bench_median (gdouble *times, gsize count);
 /* Runs `arraytestsrc SETTINGS`, and keeps the buffers where it made them. */
 GPtrArray *bench_make_buffers (const gchar *settings, GstCaps **caps);
 
+/* The same for any source, with what it says of its stream. */
+GPtrArray *bench_run_source (const gchar *source, GstXcorrStream *stream);
+
 /* Starts `ELEMENTS ! fakesink`. Timings are of the element named `timed`. */
 BenchRig *bench_rig_start (const gchar *elements, GstCaps *caps);
 /* From now on, each push also gives one of @buffers to the pad `reference`. */
@@ -21,6 +24,8 @@ void bench_rig_add_reference (BenchRig *rig, GstCaps *caps, GPtrArray *buffers);
 /* Or the pad gets this one buffer, and its stream ends. */
 void bench_rig_send_whole_reference (
     BenchRig *rig, GstCaps *caps, GstBuffer *buffer);
+/* Returns: (transfer none) */
+GstElement *bench_rig_get_element (const BenchRig *rig, const gchar *name);
 gboolean bench_rig_is_cuda (const BenchRig *rig);
 /* Replaces @buffers with copies in the memory that the rig offers upstream. */
 void bench_rig_move_to_offered_memory (BenchRig *rig, GPtrArray *buffers);

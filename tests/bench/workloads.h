@@ -34,4 +34,8 @@ gdouble bench_search (const gchar *settings);
  * support=24. */
 gdouble bench_image (const gchar *settings);
 
+/* TILES:CHANNELS:SIZE:SOURCES:MEMORY, where the dumps lie in `device` or
+ * `pinned` memory. It also prints the time of each stage, and the memory. */
+gdouble bench_cadence (const gchar *settings);
+
 gdouble bench_chain (const gchar *settings);
