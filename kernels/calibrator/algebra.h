@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/beam/jones.h"
+#include "kernels/calibrator/quad.h"
 #include "kernels/runtime/trig.h"
 
 typedef struct {
@@ -12,17 +13,6 @@ typedef struct {
 typedef struct __attribute__ ((aligned (16))) {
   XcJones jones;
 } XcStoredJones;
-
-/* Not every CPU can fuse these, and all must give the same bits. */
-XC_LOOP_INLINE float
-xc_multiply_add (float a, float b, float sum)
-{
-#ifdef __CUDA_ARCH__
-  return fmaf (a, b, sum);
-#else
-  return a * b + sum;
-#endif
-}
 
 XC_LOOP_INLINE XcPhasor
 xc_phasor (float amplitude, double turns)
@@ -51,50 +41,61 @@ xc_jones_diagonal (XcJones a)
   return a;
 }
 
+#define XC_REAL(jones) xc_quad_load ((const float *) (jones).real)
+#define XC_IMAG(jones) xc_quad_load ((const float *) (jones).imag)
+
+XC_LOOP_INLINE XcJones
+xc_jones_of_quads (XcQuad real, XcQuad imag)
+{
+  XcJones jones;
+
+  memcpy (jones.real, &real, sizeof real);
+  memcpy (jones.imag, &imag, sizeof imag);
+  return jones;
+}
+
 /* sum + scale a */
 XC_LOOP_INLINE XcJones
 xc_jones_add_scaled (XcJones sum, float scale, XcJones a)
 {
-  for (int i = 0; i < 2; i++)
-    for (int j = 0; j < 2; j++) {
-      sum.real[i][j] = xc_multiply_add (scale, a.real[i][j], sum.real[i][j]);
-      sum.imag[i][j] = xc_multiply_add (scale, a.imag[i][j], sum.imag[i][j]);
-    }
-  return sum;
+  return xc_jones_of_quads (
+      xc_quad_multiply_add (xc_quad_of (scale), XC_REAL (a), XC_REAL (sum)),
+      xc_quad_multiply_add (xc_quad_of (scale), XC_IMAG (a), XC_IMAG (sum)));
 }
 
 /* sum + turn a */
 XC_LOOP_INLINE XcJones
 xc_jones_add_turned (XcJones sum, XcPhasor turn, XcJones a)
 {
-  for (int i = 0; i < 2; i++)
-    for (int j = 0; j < 2; j++) {
-      sum.real[i][j] = xc_multiply_add (turn.real, a.real[i][j],
-          xc_multiply_add (-turn.imag, a.imag[i][j], sum.real[i][j]));
-      sum.imag[i][j] = xc_multiply_add (turn.real, a.imag[i][j],
-          xc_multiply_add (turn.imag, a.real[i][j], sum.imag[i][j]));
-    }
-  return sum;
+  return xc_jones_add_scaled (
+      xc_jones_add_scaled (
+          sum, turn.imag, xc_jones_of_quads (-XC_IMAG (a), XC_REAL (a))),
+      turn.real, a);
+}
+
+/* For each place [i][j] of a matrix, its entries [i][k], and [j][k]. */
+#define XC_BY_ROW(quad, k) \
+  XC_QUAD ((quad)[k], (quad)[k], (quad)[2 + (k)], (quad)[2 + (k)])
+#define XC_BY_COLUMN(quad, k) \
+  XC_QUAD ((quad)[k], (quad)[2 + (k)], (quad)[k], (quad)[2 + (k)])
+
+/* a b^T + c d^T, of real matrices. */
+XC_LOOP_INLINE XcQuad
+xc_two_products (XcQuad a, XcQuad b, XcQuad c, XcQuad d)
+{
+  return xc_quad_multiply_add (XC_BY_ROW (a, 0), XC_BY_COLUMN (b, 0),
+      xc_quad_multiply_add (XC_BY_ROW (c, 0), XC_BY_COLUMN (d, 0),
+          xc_quad_multiply_add (XC_BY_ROW (a, 1), XC_BY_COLUMN (b, 1),
+              XC_BY_ROW (c, 1) * XC_BY_COLUMN (d, 1))));
 }
 
 /* a b^H */
 XC_LOOP_INLINE XcJones
 xc_jones_times_adjoint (XcJones a, XcJones b)
 {
-  XcJones product;
-
-  for (int i = 0; i < 2; i++)
-    for (int j = 0; j < 2; j++) {
-      product.real[i][j] = xc_multiply_add (a.real[i][0], b.real[j][0],
-          xc_multiply_add (a.imag[i][0], b.imag[j][0],
-              xc_multiply_add (
-                  a.real[i][1], b.real[j][1], a.imag[i][1] * b.imag[j][1])));
-      product.imag[i][j] = xc_multiply_add (a.imag[i][0], b.real[j][0],
-          xc_multiply_add (-a.real[i][0], b.imag[j][0],
-              xc_multiply_add (
-                  a.imag[i][1], b.real[j][1], -a.real[i][1] * b.imag[j][1])));
-    }
-  return product;
+  return xc_jones_of_quads (
+      xc_two_products (XC_REAL (a), XC_REAL (b), XC_IMAG (a), XC_IMAG (b)),
+      xc_two_products (XC_IMAG (a), XC_REAL (b), -XC_REAL (a), XC_IMAG (b)));
 }
 
 /* left middle right^H */
@@ -108,16 +109,12 @@ xc_jones_sandwich (XcJones left, XcJones middle, XcJones right)
 XC_LOOP_INLINE XcPhasor
 xc_jones_overlap (XcJones a, XcJones b)
 {
-  XcPhasor sum = { 0, 0 };
+  const XcPhasor overlap = { xc_quad_total (xc_quad_multiply_add (XC_REAL (a),
+                                 XC_REAL (b), XC_IMAG (a) * XC_IMAG (b))),
+    xc_quad_total (xc_quad_multiply_add (
+        XC_REAL (a), XC_IMAG (b), -XC_IMAG (a) * XC_REAL (b))) };
 
-  for (int i = 0; i < 2; i++)
-    for (int j = 0; j < 2; j++) {
-      sum.real = xc_multiply_add (a.real[i][j], b.real[i][j],
-          xc_multiply_add (a.imag[i][j], b.imag[i][j], sum.real));
-      sum.imag = xc_multiply_add (a.real[i][j], b.imag[i][j],
-          xc_multiply_add (-a.imag[i][j], b.real[i][j], sum.imag));
-    }
-  return sum;
+  return overlap;
 }
 
 XC_LOOP_INLINE float
