@@ -107,6 +107,29 @@ get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
   GST_OBJECT_UNLOCK (object);
 }
 
+/* GLib warns of a value out of range and skips it. Given at construction, as in
+ * a launch line, it has taken the default's place, which would leave a 0. */
+static GObject *
+construct (GType type, guint n_given, GObjectConstructParam *given)
+{
+  const GObjectClass *base = g_type_class_peek (G_TYPE_OBJECT);
+  GObject *object = base->constructor (type, n_given, given);
+
+  for (guint i = 0; i < n_given; i++) {
+    GParamSpec *spec = given[i].pspec;
+    const GObjectClass *owner = g_type_class_peek (spec->owner_type);
+    g_auto (GValue) value = G_VALUE_INIT;
+
+    g_value_init (&value, spec->value_type);
+    if (owner->set_property == set_property &&
+        (!g_value_transform (given[i].value, &value) ||
+            g_param_value_validate (spec, &value)))
+      set_property (
+          object, spec->param_id, g_param_spec_get_default_value (spec), spec);
+  }
+  return object;
+}
+
 void
 gst_xcorr_class_add_property (gpointer klass, gsize offset, GParamSpec *spec)
 {
@@ -114,6 +137,7 @@ gst_xcorr_class_add_property (gpointer klass, gsize offset, GParamSpec *spec)
 
   g_return_if_fail (offset >= sizeof (GstElement));
 
+  object_class->constructor = construct;
   object_class->set_property = set_property;
   object_class->get_property = get_property;
   /* So that GObject itself stores the default. */

@@ -145,6 +145,31 @@ GST_START_TEST (a_running_element_keeps_its_settings)
 }
 GST_END_TEST
 
+static void
+count_line (const gchar *domain, GLogLevelFlags level, const gchar *text,
+    gpointer count)
+{
+  ++*(guint *) count;
+}
+
+GST_START_TEST (a_number_out_of_range_leaves_the_default)
+{
+  const GLogLevelFlags levels = G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL;
+  guint n_warnings = 0, channels = 0, taps = 0;
+  const guint handler =
+      g_log_set_handler ("GLib-GObject", levels, count_line, &n_warnings);
+  g_autoptr (GstElement) element =
+      gst_object_ref_sink (gst_element_factory_make_full (
+          "channelizer", "channels", 0, "taps", 3, NULL));
+
+  g_log_remove_handler ("GLib-GObject", handler);
+  g_object_get (element, "channels", &channels, "taps", &taps, NULL);
+  fail_unless_equals_int (n_warnings, 1);
+  fail_unless_equals_int (channels, 64);
+  fail_unless_equals_int (taps, 3);
+}
+GST_END_TEST
+
 GST_START_TEST (work_goes_on_once_the_output_is_linked_again)
 {
   GstHarness *harness = new_copy ("shift", 0);
@@ -297,6 +322,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, process_may_describe_the_output_again);
   tcase_add_test (cases, latency_adds_to_that_upstream);
   tcase_add_test (cases, a_running_element_keeps_its_settings);
+  tcase_add_test (cases, a_number_out_of_range_leaves_the_default);
   tcase_add_test (cases, work_goes_on_once_the_output_is_linked_again);
   tcase_add_test (cases, a_new_stream_may_follow_the_end);
   TEST_ADD_FOR_EACH (cases, only_a_good_end_drains, endings);
