@@ -1,6 +1,8 @@
 /* Decides, from what waits on a GstXcorrElement's pads, what to do next. */
 #include "plugin/element-private.h"
 
+#include "plugin/visibility.h"
+
 #define FAIL(error, ...) \
   gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
 
@@ -245,6 +247,18 @@ choose_step (XcorrElementState *state, Step *step, GError **error)
   }
 }
 
+/* The zeros of a lost slab then say by themselves that it has no data. */
+static gboolean
+has_weights (const GstXcorrInfo *info)
+{
+  const gint plane = gst_xcorr_info_find_plane (info,
+      g_str_equal (info->content, GST_XCORR_CONTENT_VISIBILITY) ? "weights"
+                                                                : "valid");
+
+  return plane >= 0 &&
+      gst_xcorr_plane_find_axis (&info->planes[plane], info->slab_axis) >= 0;
+}
+
 static gboolean
 check_one_array (
     const XcorrElementState *state, guint input, GQueue *pieces, GError **error)
@@ -260,7 +274,7 @@ check_one_array (
           spec_of (state, input)->name, piece->end - 1, next->start);
     /* One flag cannot tell which part is lost, and zeros would pass for data.
      */
-    if (next->lost != piece->lost)
+    if (next->lost != piece->lost && !has_weights (&piece->stream->info))
       return FAIL (error,
           "the pad '%s' takes whole arrays, but part of one was lost, at "
           "index %" G_GUINT64_FORMAT,

@@ -133,8 +133,15 @@ copy_piece (
   if (!xcorr_intake_fetch (intake, piece, error) ||
       !xcorr_slab_map_piece (&from, compute, piece, error))
     return FALSE;
-  for (guint i = 0; copied && i < to->info->n_planes; i++)
-    copied = gst_xcorr_slab_copy_plane (&compute->context, to, i, &from, i);
+  for (guint i = 0; copied && i < to->info->n_planes; i++) {
+    const gboolean is_repeated =
+        gst_xcorr_plane_find_axis (&to->info->planes[i], to->info->slab_axis) <
+        0;
+
+    /* A lost slab's zeros must not replace what an earlier one brought. */
+    if (!(is_repeated && piece->lost && !to->lost))
+      copied = gst_xcorr_slab_copy_plane (&compute->context, to, i, &from, i);
+  }
   return xcorr_slab_release (&from, compute, copied, error);
 }
 

@@ -340,6 +340,79 @@ GST_START_TEST (lost_visibilities_are_flagged_and_weigh_nothing)
 }
 GST_END_TEST
 
+/* Loses the packets of a slab that start from @first_byte to before @end_byte.
+ */
+static void
+lose_bytes (GPtrArray *packets, guint64 array, guint64 start,
+    guint64 first_byte, guint64 end_byte)
+{
+  for (guint i = packets->len; i-- > 0;) {
+    GstBuffer *packet = packets->pdata[i];
+    const guint64 offset = test_packet_get (packet, TEST_HEAP_OFFSET);
+
+    if (has (packet, FIRST_PLANE) && test_packet_get (packet, ARRAY) == array &&
+        test_packet_get (packet, START) == start && offset >= first_byte &&
+        offset < end_byte)
+      g_ptr_array_remove_index (packets, i);
+  }
+}
+
+GST_START_TEST (a_row_lost_in_the_first_dump_is_averaged_from_the_others)
+{
+  g_autoptr (GPtrArray) packets = test_spead_send (VISIBILITIES " ! " PAY);
+  const guint64 size =
+      test_packet_get (packets->pdata[packets->len - 4], TEST_HEAP_SIZE);
+
+  /* The last rows' uvw. */
+  lose_bytes (packets, 0, 0, size - 512, size);
+  g_autoptr (TestRun) run =
+      test_spead_receive (packets, "! visintegrator cadence-s=2", NULL);
+  fail_if (run->error != NULL, "%s", run->error);
+  g_autoptr (GBytes) bytes = test_run_plane (run, "duration");
+  const gdouble *durations = g_bytes_get_data (bytes, NULL);
+
+  fail_unless_equals_uint64 (
+      g_bytes_get_size (bytes), 3 * N_ROWS * sizeof *durations);
+  fail_unless (durations[0] == 2 && durations[N_ROWS - 1] == 1.5);
+  for (gsize row = 0; row < N_ROWS; row++)
+    fail_unless (durations[row] >= 1.5 && durations[N_ROWS + row] == 2);
+}
+GST_END_TEST
+
+/* Array k lacks its slab k, and calibrator joins the slabs of each. */
+GST_START_TEST (an_element_that_takes_whole_arrays_goes_on_without_a_slab)
+{
+  g_autoptr (GPtrArray) packets = test_spead_send (VISIBILITIES " ! " PAY);
+
+  test_write_file (
+      "sky.txt", "SOURCE a 9.4 40.6\nFREQ 1.4e9 9 0 0 0\nENDSOURCE\n", -1);
+  for (guint k = 0; k < 3; k++)
+    lose_bytes (packets, k, 2 * k, 0, G_MAXUINT64);
+  g_autoptr (TestRun) source =
+      test_launch (VISIBILITIES " ! fakesink name=out");
+  g_autoptr (TestRun) run =
+      test_spead_receive (packets, "! calibrator sources=sky.txt", NULL);
+  fail_if (run->error != NULL, "%s", run->error);
+  g_autoptr (GBytes) uvw = test_run_plane (source, "uvw");
+  g_autoptr (GBytes) weight_bytes = test_run_plane (run, "weights");
+  g_autoptr (GBytes) flag_bytes = test_run_plane (run, "flags");
+  const gfloat *weights = g_bytes_get_data (weight_bytes, NULL);
+  const guint8 *flags = g_bytes_get_data (flag_bytes, NULL);
+
+  test_assert_plane (run, "uvw", uvw);
+  for (gsize i = 0; i < 9 * N_ROWS * 6 * 4; i++) {
+    const gboolean is_lost = i / (N_ROWS * 6 * 4) == i / 4 % 6 / 2;
+
+    if (flags[i] != is_lost || (weights[i] == 0) != is_lost)
+      fail ("value %zu has the flag %d and the weight %g", i, flags[i],
+          weights[i]);
+  }
+  g_autoptr (TestRun) gridded = test_spead_receive (
+      packets, "! gridder size=8 combine-channels=true", NULL);
+  fail_if (gridded->error != NULL, "%s", gridded->error);
+}
+GST_END_TEST
+
 GST_START_TEST (another_array_loses_each_slab_that_is_hit)
 {
   g_autoptr (TestArray) array = test_array_new (__i__ == 0
@@ -527,6 +600,10 @@ add_cases (TCase *cases)
       cases, lost_voltages_lower_just_the_weights_that_they_hit, 0, N_SEEDS);
   tcase_add_loop_test (
       cases, lost_visibilities_are_flagged_and_weigh_nothing, 0, N_SEEDS);
+  tcase_add_test (
+      cases, a_row_lost_in_the_first_dump_is_averaged_from_the_others);
+  tcase_add_test (
+      cases, an_element_that_takes_whole_arrays_goes_on_without_a_slab);
   tcase_add_loop_test (cases, another_array_loses_each_slab_that_is_hit, 0, 2);
   tcase_add_test (cases, disorder_within_the_window_costs_nothing);
   tcase_add_test (cases, stray_packets_cost_nothing);
