@@ -5,6 +5,10 @@
 
 #define TILE_LENGTH 64
 #define TILE_ANTENNAS 32
+/* A short tile is rounded up to this, the floats in the widest vector. */
+#define LANES 16
+/* About a millisecond. On a busy machine, waiting for threads takes longer. */
+#define THREADED_TERMS 65536
 
 typedef struct {
   float parts[4][TILE_LENGTH];
@@ -29,9 +33,9 @@ set_sample (Strip *strip, int time, const float sample[4])
 
 XC_ALWAYS_INLINE void
 draw_strip (uint64_t seed, uint64_t stream, uint64_t first, float amplitude,
-    Strip *strip)
+    int length, Strip *strip)
 {
-  for (int time = 0; time < TILE_LENGTH; time++) {
+  for (int time = 0; time < length; time++) {
     float sample[4];
 
     xc_skysim_draw (seed, stream, first + (uint64_t) time, amplitude, sample);
@@ -40,10 +44,10 @@ draw_strip (uint64_t seed, uint64_t stream, uint64_t first, float amplitude,
 }
 
 XC_ALWAYS_INLINE void
-receive_strip (XcLead lead, double frequency_hz, double first_x,
+receive_strip (XcLead lead, double frequency_hz, double first_x, int length,
     const Strip *restrict signals, Strip *restrict strip)
 {
-  for (int time = 0; time < TILE_LENGTH; time++) {
+  for (int time = 0; time < length; time++) {
     float signal[4], sample[4];
 
     get_sample (signals, time, signal);
@@ -54,9 +58,10 @@ receive_strip (XcLead lead, double frequency_hz, double first_x,
 }
 
 XC_ALWAYS_INLINE void
-amplify_strip (XcJones gain, const Strip *restrict skies, Strip *restrict strip)
+amplify_strip (XcJones gain, int length, const Strip *restrict skies,
+    Strip *restrict strip)
 {
-  for (int time = 0; time < TILE_LENGTH; time++) {
+  for (int time = 0; time < length; time++) {
     float sky[4], sample[4];
 
     get_sample (skies, time, sky);
@@ -115,6 +120,8 @@ make_tile (
       XC_MIN (run->n_antennas - first_antenna, TILE_ANTENNAS);
   const double frequency_hz = xc_skysim_frequency (run, channel);
   const uint64_t first = run->first_sample + start;
+  const int length =
+      XC_ROUND_UP ((int) XC_MIN (run->n_samples - start, TILE_LENGTH), LANES);
   Strip strips[TILE_ANTENNAS];
   Strip signals;
 
@@ -123,15 +130,15 @@ make_tile (
     const XcLead *leads = &run->leads[source * run->n_antennas + first_antenna];
 
     draw_strip (run->seed, xc_skysim_source_stream (source, channel), first,
-        run->amplitudes[source * run->n_channels + channel], &signals);
+        run->amplitudes[source * run->n_channels + channel], length, &signals);
     for (size_t i = 0; i < n_antennas; i++)
       receive_strip (leads[i], frequency_hz, run->first_x + (double) start,
-          &signals, &strips[i]);
+          length, &signals, &strips[i]);
   }
   for (size_t i = 0; i < n_antennas; i++) {
     draw_strip (run->seed, xc_skysim_noise_stream (first_antenna + i, channel),
-        first, run->noise_amplitude, &signals);
-    amplify_strip (run->gains[first_antenna + i], &strips[i], &signals);
+        first, run->noise_amplitude, length, &signals);
+    amplify_strip (run->gains[first_antenna + i], length, &strips[i], &signals);
     store_strip (
         run, &signals, (first_antenna + i) * run->n_channels + channel, start);
   }
@@ -154,8 +161,11 @@ xc_skysim_cpu (XcContext *context, const XcSkysimRun *run)
   static const TileFunc by_level[XC_N_CPU_LEVELS] = { make_tile_baseline,
     make_tile_avx2, make_tile_avx512 };
   const TileFunc make = by_level[xc_cpu_level ()];
+  const bool is_large = run->n_antennas * run->n_channels * run->n_samples *
+          (run->n_sources + 1) >=
+      THREADED_TERMS;
 
-#pragma omp parallel for collapse(3) schedule(static)
+#pragma omp parallel for collapse(3) schedule(static) if (is_large)
   for (size_t antenna = 0; antenna < run->n_antennas; antenna += TILE_ANTENNAS)
     for (size_t channel = 0; channel < run->n_channels; channel++)
       for (size_t start = 0; start < run->n_samples; start += TILE_LENGTH)

@@ -24,7 +24,7 @@ void test_naive_uvw (guint first, guint second, gdouble unix_s, gdouble ra,
   { \
     const gdouble near_actual = (actual), near_expected = (expected); \
 \
-    fail_unless (ABS (near_actual - near_expected) <= (tolerance), \
-        "%s is %.12g, not %.12g", #actual, near_actual, near_expected); \
+    if (!(ABS (near_actual - near_expected) <= (tolerance))) \
+      fail ("%s is %.12g, not %.12g", #actual, near_actual, near_expected); \
   } \
   G_STMT_END

@@ -10,10 +10,11 @@
 #define START_UNIX_S 1707724800
 /* Awkward sizes, with several sources, and so slow that it lasts for minutes.
  */
-#define BUSY \
-  "antennas=37 channels=3 samples=333 sample-period-s=0.37 seed=5 " \
+#define BUSY_SKY \
+  "antennas=37 channels=3 sample-period-s=0.37 seed=5 " \
   "ionosphere-rms-arcsec=9 gain-rms=0.02 " \
   "point-sources=\"140,40,30;150.5,-3,70;10:00:00,60:00:00,5\" "
+#define BUSY BUSY_SKY "samples=333 "
 
 static const gchar *const formats[] = { "ci4", "ci8", "ci16", "cf32" };
 
@@ -251,24 +252,29 @@ GST_START_TEST (the_usual_scale_fills_the_format)
 }
 GST_END_TEST
 
+/* The geometry is worked out anew every 43 samples, which every run passes. */
 GST_START_TEST (the_bits_depend_on_neither_slabs_nor_back_end)
 {
-  static const guint slab_sizes[] = { 1, 50, 333 };
+  static const struct {
+    guint n_samples, slab_size;
+  } cuts[] = { { 47, 1 }, { 133, 50 } };
 
-  for (guint pols = 1; pols <= 2; pols++) {
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (cuts); i++) {
     g_autofree gchar *settings =
-        g_strdup_printf (BUSY "format=%s polarisations=%u channel-width-hz=%s",
-            formats[__i__], pols, pols == 1 ? "-1e6" : "1e6");
+        g_strdup_printf (BUSY_SKY "samples=%u format=%s %s",
+            cuts[i / 2].n_samples, formats[__i__],
+            i % 2 == 0 ? "polarisations=1 channel-width-hz=-1e6"
+                       : "channel-width-hz=1e6");
 
     g_setenv ("XCORR_CPU_LEVEL", "baseline", TRUE);
     g_autoptr (GBytes) expected = simulate ("%s backend=cpu", settings);
     g_unsetenv ("XCORR_CPU_LEVEL");
-    for (gsize i = 0; i < G_N_ELEMENTS (slab_sizes); i++) {
-      g_autoptr (GBytes) bytes =
-          simulate ("%s slab-size=%u", settings, slab_sizes[i]);
+    g_autoptr (GBytes) whole = simulate ("%s", settings);
+    g_autoptr (GBytes) cut =
+        simulate ("%s slab-size=%u", settings, cuts[i / 2].slab_size);
 
-      test_assert_same_bytes (bytes, expected);
-    }
+    test_assert_same_bytes (whole, expected);
+    test_assert_same_bytes (cut, expected);
   }
 }
 GST_END_TEST
