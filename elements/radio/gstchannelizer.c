@@ -10,6 +10,7 @@
 #include "elements/radio/gstchannelizer.h"
 
 #include "elements/radio/delay-model.h"
+#include "kernels/sky/sky.h"
 #include "plugin/properties.h"
 #include "plugin/voltage.h"
 
@@ -66,12 +67,35 @@ set_clipped (GstChannelizer *self, guint64 clipped)
 }
 
 static gboolean
+doubt_centre (GstChannelizer *self, const XcTracking *tracking)
+{
+  const XcDirection *centre = &tracking->centres[0];
+  XcDirection zenith;
+
+  if (!xc_zenith_at (&tracking->site, &tracking->middle, &zenith,
+          &context_of (self)->error))
+    return FALSE;
+
+  const gdouble sine = xc_sky_axes (centre, &zenith).toward[2];
+  if (sine < 0)
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        ("the phase centre %g,%g is %.1f degrees under the horizon at the "
+         "start; "
+         "plain numbers are degrees, and H:M:S,D:M:S gives hours",
+            centre->ra / XC_DEGREE, centre->dec / XC_DEGREE,
+            asin (MIN (-sine, 1)) / XC_DEGREE),
+        (NULL));
+  return TRUE;
+}
+
+static gboolean
 plan (GstChannelizer *self, const GstXcorrInfo *input, GstXcorrStream *output,
     GError **error)
 {
   g_auto (XcorrDelayModel) model = { 0 };
 
-  if (!xcorr_delay_model_init (&model, &self->settings, input, output, error))
+  if (!xcorr_delay_model_init (&model, &self->settings, input, output, error) ||
+      (model.positions != NULL && !doubt_centre (self, &model.tracking)))
     return FALSE;
   self->run.plan = xc_channelizer_plan (context_of (self), &self->run.setup,
       &(XcChannelizerDelays){ model.fixed_s,
@@ -300,6 +324,14 @@ drain (GstXcorrElement *element, GError **error)
         ("%" G_GUINT64_FORMAT " samples gave no spectrum, which needs %zu in a "
          "row; use fewer channels or taps",
             run->n_samples, run->setup.n_taps * run->setup.length),
+        (NULL));
+  else if (run->has_begun &&
+      (guint64) xc_channelizer_reach (run->plan) >= run->n_samples)
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        ("delays reach %" G_GINT64_FORMAT
+         " samples, but the stream has only %" G_GUINT64_FORMAT
+         ", so an antenna with such a delay has no data; check delays-ns",
+            xc_channelizer_reach (run->plan), run->n_samples),
         (NULL));
   if ((gdouble) self->clipped > WARNING_FRACTION * (gdouble) count_made (run))
     GST_ELEMENT_WARNING (self, STREAM, FAILED,

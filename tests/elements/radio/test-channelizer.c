@@ -472,6 +472,17 @@ GST_START_TEST (too_few_samples_and_a_doubtful_width_are_warned_of)
 }
 GST_END_TEST
 
+GST_START_TEST (a_centre_that_has_set_and_a_delay_past_the_end_are_warned_of)
+{
+  g_autoptr (TestRun) run =
+      test_launch ("skysimsrc antennas=2 channels=1 samples=1100 ! channelizer "
+                   "phase-centre=321,-40.6 delays-ns=0,3e6 ! fakesink");
+
+  test_assert_mentions (run->warnings->str, "321,-40.6 is 89.");
+  test_assert_mentions (run->warnings->str, "delays reach 1500 samples");
+}
+GST_END_TEST
+
 static XcCounters
 count_run (gint n_samples)
 {
@@ -511,6 +522,8 @@ add_cases (TCase *cases)
       quantisers);
   TEST_ADD_FOR_EACH (cases, a_mistake_is_named, mistakes);
   tcase_add_test (cases, too_few_samples_and_a_doubtful_width_are_warned_of);
+  tcase_add_test (
+      cases, a_centre_that_has_set_and_a_delay_past_the_end_are_warned_of);
   if (test_backend () == XC_BACKEND_CUDA)
     tcase_add_test (cases, more_buffers_take_no_more_waits_or_allocations);
 }
