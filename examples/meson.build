@@ -1,1 +1,4 @@
-executable('xcorr-demo', 'demo.c', dependencies: [gst, hdf5, libm])
+demo = executable('xcorr-demo',
+  'demo.c', 'demo-compare.c', 'demo-picture.c', 'demo-pipeline.c', 'demo-telescope.c',
+  include_directories: root_include,
+  dependencies: [gst, cairo, cfitsio, libm])

@@ -57,6 +57,7 @@ support = declare_dependency(
 test_environment = {
   'GST_PLUGIN_PATH': plugin_folder,
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'XCORR_DEMO': demo.full_path(),
   'XCORR_POISON': '1',
   'XCORR_SOURCE_ROOT': meson.project_source_root(),
 }
@@ -126,6 +127,7 @@ suites = [
   'elements/survey/twopoint-stream',
   'elements/survey/twopoint-values',
   'elements/contract',
+  'examples/demo',
   'kernels/astrometry',
   'kernels/beam',
   'kernels/catalog',
@@ -163,7 +165,7 @@ foreach name : suites
     test('@0@ on @1@'.format(name, backend), program,
       suite: backend,
       env: test_environment + {'XCORR_BACKEND': backend},
-      depends: xcorr_plugin,
+      depends: [xcorr_plugin, demo],
       timeout: 300)
   endforeach
 endforeach

@@ -105,22 +105,26 @@ def write_observation(path, names, feeds="xy"):
     path.write_text(f'instrument = "Receiver 2"\ninput_map = {inputs}\n')
 
 
-def test_the_demo_phases_to_its_source(tmp_path):
-    output = subprocess.run(
-        ["xcorr-demo"], cwd=tmp_path, capture_output=True, text=True, check=True
-    ).stdout
-    truth = re.search(r"^true .* RA ([\d.]+), Dec ([\d.]+)", output, re.MULTILINE)
+def test_the_demo_phases_to_its_sources(tmp_path):
+    subprocess.run(["xcorr-demo"], cwd=tmp_path, capture_output=True, check=True)
     uv = read(tmp_path / "demo.uvh5")
     assert "gst-xcorr" in uv.history
     assert_geometry_is_pyuvdatas(uv)
 
-    before = parallel_hands(uv).mean(axis=(1, 2))
-    after = parallel_hands(phased(uv, [float(x) for x in truth.groups()]))
-    # The noise on each row's mean is 0.035 radians.
-    phases = np.angle(after.mean(axis=(1, 2)))
-    assert np.angle(before).std() > 1
-    assert np.abs(phases).max() < 0.18
-    assert abs(phases.mean()) < 0.01
+    # Each source's fringes are what pyuvdata takes out in phasing to it.
+    data = parallel_hands(uv).mean(axis=2)
+    sky_list = (tmp_path / "demo-files" / "sky.txt").read_text()
+    model = sum(
+        float(flux)
+        * data
+        / parallel_hands(phased(uv, (15 * float(hours), float(dec)))).mean(axis=2)
+        for hours, dec, flux in re.findall(r"(\S+) (\S+)\nFREQ \S+ (\S+)", sky_list)
+    )
+    ratio = np.vdot(model, data) / np.vdot(model, model)
+    assert np.angle(data).std() > 1
+    assert abs(ratio - 1) < 0.01
+    # The noise is 2.2 Jy, and the sources have an RMS of 17.
+    assert np.std(data - model) < 2.6
 
 
 @pytest.mark.parametrize("conjugated", [0, 1])
