@@ -151,22 +151,34 @@ is_special() {
   [[ -e $1 && ! -f $1 && ! -d $1 ]]
 }
 
+make_folder_beside() {
+  local path
+  path=$(realpath -m -- "$1")
+  mktemp -d -- "${path%/*}/$program.XXXXXX.partial" 2>/dev/null ||
+    die "cannot write $1: its folder is missing or read-only"
+}
+
+# hold OUTPUT FILE: FILE will become OUTPUT when the run has succeeded.
+hold() {
+  local path
+  path=$(realpath -m -- "$1")
+  targets+=("$path")
+  staged+=("$2")
+  [[ ! -d $path ]] || die "cannot write $1: it is a folder"
+  [[ ! -e $path || -w $path ]] || die "cannot write $1: it is read-only"
+}
+
 # Sets `location` to where the output $1 is written. A run writes into a folder
 # beside it, so that no file is replaced until all of them are complete.
 stage() {
-  local path folder
+  local folder
   location=$1
   claim_output "$1"
 
   if ! $is_printing && ! is_special "$1"; then
-    path=$(realpath -m -- "$1")
-    [[ ! -d $path ]] || die "cannot write $1: it is a folder"
-    [[ ! -e $path || -w $path ]] || die "cannot write $1: it is read-only"
-    folder=$(mktemp -d -- "${path%/*}/$program.XXXXXX.partial" 2>/dev/null) ||
-      die "cannot write $1: its folder is missing or read-only"
+    folder=$(make_folder_beside "$1") || exit
     location=$folder/${1##*/}
-    targets+=("$path")
-    staged+=("$location")
+    hold "$1" "$location"
   fi
 }
 
@@ -193,6 +205,12 @@ time_left() {
   printf ', %d:%02d:%02d left' $((seconds / 3600)) $((seconds / 60 % 60)) $((seconds % 60))
 }
 
+# A script may define this anew, to act on the lines that gst-launch-1.0 prints.
+# It fails for a line that needs no more attention.
+hear() {
+  :
+}
+
 # Reads the messages that gst-launch-1.0 prints.
 show_progress() {
   local message done_percent last=0
@@ -204,6 +222,7 @@ show_progress() {
   trap '' HUP INT
   SECONDS=0
   while IFS= read -r message; do
+    hear "$message" || continue
     [[ $message != WARNING:* ]] || say "warning: ${message#WARNING: from element *: }"
     ((SECONDS >= QUIET_SECONDS && SECONDS > last)) || continue
     if [[ $message =~ $of_input ]]; then
@@ -244,17 +263,21 @@ trap 'exit 143' TERM
 
 # Runs `line`, or prints it.
 run_line() {
-  local status=0
+  local status=0 messages listener
   if $is_printing; then
     print_line
     return
   fi
 
+  exec {messages}> >(show_progress)
+  listener=$!
   # In the background, because bash runs no trap while it waits for a command.
-  gst-launch-1.0 --messages --no-position --no-fault "${line[@]}" > >(show_progress) &
+  gst-launch-1.0 --messages --no-position --no-fault "${line[@]}" >&"$messages" &
   child=$!
+  exec {messages}>&-
   wait "$child" || status=$?
   child=
+  wait "$listener" || true
   ((status == 0)) || die "the run failed${hints[*]/#/$'\n'}"
 }
 

@@ -141,6 +141,7 @@ suites = [
   'pipelines/cute',
   'pipelines/image',
   'pipelines/plot-solutions',
+  'pipelines/realtime',
   'pipelines/scripts',
   'pipelines/template-match',
   'pipelines/twopoint',

@@ -1,5 +1,9 @@
 """Images of real files, and skymapsink's files as astropy and healpy read them."""
 
+import re
+import subprocess
+from pathlib import Path
+
 import healpy
 import numpy as np
 import pytest
@@ -8,6 +12,7 @@ from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from astropy.wcs import WCS
 
+REALTIME = Path(__file__).parents[2] / "pipelines" / "realtime"
 # 12 degrees from the centre, which is 30 degrees from the zenith.
 SOURCE = SkyCoord(150, 19, unit="deg")
 SNAPSHOT = (
@@ -37,6 +42,32 @@ def test_the_mwa_image_is_the_reference(launch, data, tmp_path):
     for key in ("CRPIX", "CRVAL", "CDELT"):
         for axis in "12":
             assert header[key + axis] == pytest.approx(known[key + axis], rel=1e-9)
+
+
+def test_realtime_maps_the_mwa_field(data, tmp_path):
+    files = ["1133866760_unflagged.uvh5", "srclist_1133866760_puma300.txt"]
+    options = "--size 512 --pixel-arcsec 90 --uv-min 30 --uv-max 400 --peel-sources 5"
+    output = subprocess.run(
+        [REALTIME, *(data / "imaging" / name for name in files), *options.split()],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stdout
+    sky = healpy.read_map(tmp_path / "realtime.fits")
+    # MWA012027-1520, where the list has it.
+    source = healpy.ang2vec(20.1131, -15.3380, lonlat=True)
+    nside = healpy.get_nside(sky)
+    near = healpy.query_disc(nside, source, np.radians(1))
+    peak = healpy.pix2vec(nside, near[sky[near].argmax()])
+
+    print(output, f"peak: {sky[near].max():.2f}")
+    assert healpy.rotator.angdist(peak, source) < healpy.nside2resol(nside)
+    assert sky[near].max() == pytest.approx(14.2, rel=0.1)
+    # The five reference offsets span these ranges.
+    east, north = map(float, re.search(r'(\S+)" E (\S+)" N', output).groups())
+    assert -22 < east < -2
+    assert -26 < north < -19
 
 
 def test_the_jet_of_m87_points_west(launch, data, tmp_path):

@@ -168,7 +168,7 @@ GST_START_TEST (every_script_has_a_check)
         g_str_equal (name, "align-frames") || g_str_equal (name, "cute") ||
         g_str_equal (name, "template-match") || g_str_equal (name, "image") ||
         g_str_equal (name, "plot-solutions") ||
-        g_str_has_prefix (name, "library");
+        g_str_equal (name, "realtime") || g_str_has_prefix (name, "library");
 
     for (guint i = 0; i < G_N_ELEMENTS (scripts); i++)
       is_known = is_known || g_str_equal (name, scripts[i].name);
