@@ -123,7 +123,7 @@ make_tile (
   const int length =
       XC_ROUND_UP ((int) XC_MIN (run->n_samples - start, TILE_LENGTH), LANES);
   Strip strips[TILE_ANTENNAS];
-  Strip signals;
+  Strip signals = { 0 };
 
   memset (strips, 0, n_antennas * sizeof *strips);
   for (size_t source = 0; source < run->n_sources; source++) {
