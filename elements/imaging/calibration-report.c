@@ -60,8 +60,9 @@ add_sources (const Report *report, const XcorrSolutionsLayout *layout,
   static const gchar *const troubles[XC_N_FIT_STATES] = {
     [XC_FIT_SINGULAR] = "has a singular fit, and keeps its earlier offset; "
                         "check the flags, uv-min and uv-max",
-    [XC_FIT_UNDETECTED] = "was not detected, and is not subtracted; raw data "
-                          "needs gains=true",
+    [XC_FIT_UNDETECTED] = "was not detected, and keeps its earlier offset; it "
+                          "may be too faint, the data may need gains=true, or "
+                          "its offset may need a lower uv-max",
     [XC_FIT_TOO_FAR] = "would pass max-offset-arcsec, and keeps its earlier "
                        "offset",
   };

@@ -1,5 +1,7 @@
 #include "elements/imaging/calibrator-settings.h"
 
+#include <glib/gstdio.h>
+
 #include "plugin/error.h"
 #include "plugin/fields.h"
 #include "plugin/properties.h"
@@ -48,6 +50,13 @@ xcorr_calibrator_settings_install (gpointer klass, gsize offset)
   ADD_PROPERTY (jones_step, double, "jones-step", "Jones step",
       "The part of the way to the best Jones matrices that a pass goes", 0, 1,
       0.5);
+  ADD_PROPERTY (jones_rms, double, "jones-rms", "Jones RMS",
+      "How far Jones matrices are expected to be from their start, which "
+      "holds them there where noise dominates; 0 leaves them free",
+      0, 1e6, 0.1);
+  ADD_PROPERTY (min_snr, double, "min-snr", "Least signal to noise",
+      "A source with an amplitude under this many sigma keeps its offset", 0,
+      1e12, 3);
   ADD_PROPERTY (max_offset_arcsec, double, "max-offset-arcsec",
       "Largest offset",
       "The limit of an offset at a wavelength of 1 m; 0 fits no offsets", 0,
@@ -78,6 +87,16 @@ xcorr_calibrator_settings_install (gpointer klass, gsize offset)
       XCORR_RESTORE_AUTO);
 }
 
+static gboolean
+is_same_file (const gchar *path, const gchar *other)
+{
+  GStatBuf first, second;
+
+  return path != NULL && other != NULL && g_stat (path, &first) == 0 &&
+      g_stat (other, &second) == 0 && first.st_dev == second.st_dev &&
+      first.st_ino == second.st_ino;
+}
+
 XcorrSourceList *
 xcorr_calibrator_settings_read_sources (
     const XcorrCalibratorSettings *settings, GError **error)
@@ -85,6 +104,12 @@ xcorr_calibrator_settings_read_sources (
   if (settings->uv_max > 0 && settings->uv_max <= settings->uv_min) {
     FAIL (SETTINGS, "uv-max is %g, but it must be over uv-min, which is %g",
         settings->uv_max, settings->uv_min);
+    return NULL;
+  }
+  if (is_same_file (settings->sources, settings->solutions)) {
+    FAIL (SETTINGS,
+        "solutions=%s would replace the source list; name another file",
+        settings->solutions);
     return NULL;
   }
   if (settings->sources != NULL)
@@ -253,6 +278,8 @@ xcorr_calibrator_job_init (XcorrCalibratorJob *job,
     .n_gain_steps = settings->gain_steps,
     .is_diagonal = !settings->leakage,
     .jones_step = (gfloat) settings->jones_step,
+    .jones_rms = settings->jones_rms,
+    .min_snr = settings->min_snr,
     .max_offset = settings->max_offset_arcsec * GST_XCORR_ARCSEC,
     .uv_min = settings->uv_min,
     .uv_max = settings->uv_max > 0 ? settings->uv_max : INFINITY,

@@ -18,7 +18,7 @@ typedef struct {
   gchar *sources, *solutions, *load_solutions;
   gint peel_sources;
   guint jones_sources, passes, band_channels;
-  gdouble jones_step, max_offset_arcsec;
+  gdouble jones_step, jones_rms, max_offset_arcsec, min_snr;
   gboolean gains, leakage;
   guint gain_channels, gain_steps;
   gdouble uv_min, uv_max, uv_taper;

@@ -73,8 +73,10 @@ describe (const GstCalibrator *self, GstXcorrStream *output, GError **error)
   gst_xcorr_info_set_text (info, GST_XCORR_VALUES, "means");
   if (self->settings.gains)
     gst_xcorr_visibility_set_units (output, "Jy");
-  return gst_xcorr_info_add_plane (info, "flags", XC_FORMAT_U8,
+  return gst_xcorr_info_add_plane (info, "weights", XC_FORMAT_F32,
              "row:chan:time:pol", GST_XCORR_MERGE_JOIN, error) &&
+      gst_xcorr_info_add_plane (info, "flags", XC_FORMAT_U8,
+          "row:chan:time:pol", GST_XCORR_MERGE_JOIN, error) &&
       (n_peeled == 0 ||
           (gst_xcorr_info_add_axis (info, "source", n_peeled, error) &&
               gst_xcorr_info_add_axis (info, "term", 4, error) &&
@@ -99,6 +101,13 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
         self->settings.load_solutions, &job->layout, error);
     if (self->loader == NULL)
       return FALSE;
+    if (!self->settings.gains &&
+        xcorr_solutions_loader_has_gains (self->loader))
+      GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
+          ("the solutions in %s are for data with its gains taken out; unless "
+           "that was done, set gains=true",
+              self->settings.load_solutions),
+          (NULL));
   }
   if (self->saver != NULL &&
       !xcorr_solutions_saver_expect (self->saver, &job->layout, error))

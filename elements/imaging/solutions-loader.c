@@ -116,6 +116,12 @@ xcorr_solutions_loader_new (
   return self;
 }
 
+gboolean
+xcorr_solutions_loader_has_gains (const XcorrSolutionsLoader *self)
+{
+  return self->in_file->n_gain_bands > 0;
+}
+
 /* Of the tiles' matrices in several bands. */
 static gsize
 index_in_file (const XcorrSolutionsLoader *self, gsize index)

@@ -91,15 +91,16 @@ rank (XcContext *context, XcCalibrator *self)
           context, work, n_sources, BEAM_COST * work->n_bands) ||
       !setup->share (
           setup->share_data, context, work->brightness, n_sources + 1) ||
-      !xc_calibrator_key (context, work, n_sources, SMALL_COST))
+      !xc_calibrator_key (context, work, n_sources, SMALL_COST) ||
+      !sort (context, self,
+          (XcSorting){ .keys = { work->source_keys },
+              .order = { work->ranking },
+              .count = n_sources,
+              .n_bits = 32 }) ||
+      !xc_calibrator_count_set (context, work, 1, SMALL_COST))
     return false;
   return setup->n_peeled == 0 ||
-      (sort (context, self,
-           (XcSorting){ .keys = { work->source_keys },
-               .order = { work->ranking },
-               .count = n_sources,
-               .n_bits = 32 }) &&
-          xc_calibrator_choose (context, work, setup->n_peeled, BEAM_COST) &&
+      (xc_calibrator_choose (context, work, setup->n_peeled, BEAM_COST) &&
           sight (context, work, self->n_peeled_parts) &&
           xc_calibrator_inherit (
               context, work, count_jones (work), SMALL_COST) &&
@@ -189,12 +190,14 @@ fit_gains (XcContext *context, XcCalibrator *self)
   return judge (context, work, *fit, work->n_gain_bands);
 }
 
+/* Over all rows and bands, in all processes. */
 static bool
 total (XcContext *context, XcCalibration *work, size_t n_partials, double *sums)
 {
   work->n_partials = n_partials;
   work->total = sums;
-  return xc_calibrator_total (context, work, XC_N_SUMS, n_partials);
+  return xc_calibrator_total (context, work, XC_N_SUMS, n_partials) &&
+      work->setup.share (work->setup.share_data, context, sums, XC_N_SUMS);
 }
 
 static bool
@@ -206,8 +209,12 @@ subtract (XcContext *context, XcCalibrator *self)
       XC_DIV_UP (setup->n_rows * setup->n_channels, XC_SUBTRACTED_TOGETHER);
 
   work->peeled = work->fitted = XC_NO_RANK;
-  return xc_calibrator_invert (
-             context, work, work->n_gain_bands * setup->n_tiles, MODEL_COST) &&
+  work->jones_fit =
+      (XcJonesFit){ .to = work->gains, .states = work->gain_states };
+  return xc_calibrator_typify (
+             context, work, work->n_gain_bands, SMALL_COST * setup->n_tiles) &&
+      xc_calibrator_invert (
+          context, work, work->n_gain_bands * setup->n_tiles, MODEL_COST) &&
       xc_fill (context, work->has_data, 0, setup->n_tiles) &&
       xc_calibrator_subtract (context, work, n_groups,
           XC_SUBTRACTED_TOGETHER * cost_of_cast (self->n_peeled_parts)) &&
@@ -228,14 +235,6 @@ sweep (XcContext *context, XcCalibration *work, uint32_t next, double *sums)
 }
 
 static bool
-fit_offset (XcContext *context, const XcCalibration *work)
-{
-  return work->setup.share (
-             work->setup.share_data, context, work->totals->fit, XC_N_SUMS) &&
-      xc_calibrator_fit (context, work, 1, SMALL_COST);
-}
-
-static bool
 fit_source (XcContext *context, XcCalibration *work, uint32_t rank)
 {
   const XcCalibratorSetup *setup = &work->setup;
@@ -243,14 +242,16 @@ fit_source (XcContext *context, XcCalibration *work, uint32_t rank)
   const size_t n_groups = work->n_bands * xc_calibrator_row_groups (work);
   double *sums = work->totals->fit;
 
-  if (!sweep (context, work, rank, sums) || !fit_offset (context, work))
+  if (!sweep (context, work, rank, sums) ||
+      !xc_calibrator_fit (context, work, 1, SMALL_COST))
     return false;
   if (rank >= setup->n_jones_sources)
     return true;
   for (int i = 0; i < N_REFINEMENTS; i++)
     if (!xc_calibrator_refine (
             context, work, n_groups, (size_t) MODEL_COST * XC_SUM_WIDTH) ||
-        !total (context, work, n_groups, sums) || !fit_offset (context, work))
+        !total (context, work, n_groups, sums) ||
+        !xc_calibrator_fit (context, work, 1, SMALL_COST))
       return false;
   work->jones_fit = (XcJonesFit){ .samples = work->samples,
     .n_columns = work->n_bands,
@@ -260,7 +261,9 @@ fit_source (XcContext *context, XcCalibration *work, uint32_t rank)
     .states = work->jones_states + first,
     .step = setup->jones_step,
     .before = work->cast.fits + rank,
-    .after = work->new_fits + rank };
+    .after = work->new_fits + rank,
+    .start =
+        work->cast.responses != NULL ? work->cast.responses + first : NULL };
   return update (context, work, work->n_bands);
 }
 

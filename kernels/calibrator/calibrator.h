@@ -34,7 +34,8 @@ typedef struct {
   size_t n_passes, n_gain_steps;
   bool is_diagonal; /* Jones matrices and gains have no leakage */
   float jones_step; /* the part of the way to a new matrix that a pass goes */
-  double max_offset;
+  double jones_rms; /* how far from their start they are expected; 0 is any */
+  double max_offset, min_snr;
   double uv_min, uv_max, uv_taper; /* wavelengths */
   bool restores, restores_offsets;
 
@@ -77,7 +78,8 @@ bool xc_calibrator_begin (XcContext *context, XcCalibrator *self,
     const XcVisibilities *from, double *time, double *duration);
 bool xc_calibrator_solve (
     XcContext *context, XcCalibrator *self, const XcBeamFrame *frame);
-/* Writes the data, as means, and the flags. @ionosphere is [peeled][4]. */
+/* Writes the data as means, the weights and the flags. @ionosphere is
+ * [peeled][4]. */
 bool xc_calibrator_read (XcContext *context, XcCalibrator *self,
     const XcVisibilityPlanes *to, size_t first_channel, double *ionosphere);
 

@@ -108,6 +108,17 @@ xc_calibrator_key_item (const XcCalibration *work, size_t source)
 }
 XC_DEFINE_EACH (xc_calibrator_key, XcCalibration)
 
+/* One item, once the keys are sorted. */
+XC_INLINE void
+xc_calibrator_count_set_item (const XcCalibration *work, size_t item)
+{
+  const size_t n_sources = work->setup.sky.n_sources;
+
+  work->totals->n_under_horizon = n_sources -
+      xc_count_under (work->source_keys, n_sources, XC_KEY_UNDER_HORIZON);
+}
+XC_DEFINE_EACH (xc_calibrator_count_set, XcCalibration)
+
 XC_INLINE void
 xc_calibrator_aim (
     const XcCalibration *work, size_t index, XcSourceFit fit, size_t first_part)
@@ -142,10 +153,6 @@ xc_calibrator_choose_item (const XcCalibration *work, size_t rank)
   xc_calibrator_aim (work, rank, work->fits[source], first_part);
   work->new_fits[rank] = work->fits[source];
 
-  if (rank == 0)
-    work->totals->n_under_horizon = setup->sky.n_sources -
-        xc_count_under (
-            work->source_keys, setup->sky.n_sources, XC_KEY_UNDER_HORIZON);
   if (rank >= setup->n_jones_sources)
     return;
   work->last_ranks[rank] = XC_NO_RANK;

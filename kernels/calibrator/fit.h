@@ -9,7 +9,7 @@ typedef enum {
   XC_FIT_UNSOLVED = 1, /* no fit was tried */
   XC_FIT_SINGULAR = 2, /* the data does not fix the values, or there is none */
   XC_FIT_UNDER_HORIZON = 3,
-  XC_FIT_UNDETECTED = 4, /* the amplitude came out as 0 or less, and is 0 */
+  XC_FIT_UNDETECTED = 4, /* the amplitude is new, but within the noise */
   XC_FIT_TOO_FAR = 5,    /* the offset passed its limit; the amplitude is new */
   XC_FIT_DEAD = 6,       /* a tile's gain is under a tenth of the typical one */
   XC_N_FIT_STATES,

@@ -113,8 +113,7 @@ xc_calibrator_total_finish (
 }
 XC_DEFINE_SUMS (xc_calibrator_total, XcCalibration, double, 1)
 
-/* The step is linear in the phases, so it is cut short where they are large.
- * Phases that scatter lower the new amplitude, so the larger one scales it. */
+/* The step is linear in the phases, so it is cut short where they are large. */
 XC_INLINE XcFitState
 xc_calibrator_move (const XcCalibration *work, const double *sums,
     double amplitude, double offset[2])
@@ -149,18 +148,23 @@ xc_calibrator_fit_item (const XcCalibration *work, size_t item)
   XcSourceFit fit = work->new_fits[work->fitted];
   const double old = fit.amplitude;
   const double amplitude = old + sums[XC_SUM_REAL] / sums[XC_SUM_MODEL];
+  const double noise =
+      sqrt (xc_calibrator_variance (work) / (2 * sums[XC_SUM_MODEL]));
+  /* An amplitude that noise has lowered would lengthen the step. */
+  const double trusted =
+      fit.state == XC_FIT_UNSOLVED ? amplitude : XC_MAX (old, amplitude);
 
   if (fit.state == XC_FIT_UNDER_HORIZON)
     return;
   if (!isfinite ((float) amplitude) || !isfinite (sums[XC_SUM_MODEL])) {
     fit.state = XC_FIT_SINGULAR;
-  } else if (amplitude <= 0) {
+  } else if (amplitude <= work->setup.min_snr * noise) {
     fit.state = XC_FIT_UNDETECTED;
-    fit.amplitude = 0;
+    fit.amplitude = XC_MAX (amplitude, 0);
   } else {
     fit.state = work->setup.max_offset == 0
         ? XC_FIT_GOOD
-        : xc_calibrator_move (work, sums, XC_MAX (old, amplitude), fit.offset);
+        : xc_calibrator_move (work, sums, trusted, fit.offset);
     fit.amplitude = amplitude;
   }
   work->new_fits[work->fitted] = fit;

@@ -30,10 +30,6 @@ xc_calibrator_subtract_term (
   const XcAddition how = { -1, work->jones, true };
   XcStoredJones residual = { xc_jones_scalar (0) };
 
-  if (weight > 0) {
-    sums[XC_SUM_WEIGHT] += weight;
-    sums[XC_SUM_POWER] += weight * xc_jones_power (reading.value);
-  }
   if (reading.valid != 0) {
     residual.jones =
         xc_model_add_cast (work, how, &baseline, channel, reading.value);
@@ -41,6 +37,12 @@ xc_calibrator_subtract_term (
       if (baseline.tiles[0] != baseline.tiles[1] &&
           !work->has_data[baseline.tiles[side]])
         work->has_data[baseline.tiles[side]] = 1;
+  }
+  if (weight > 0) {
+    sums[XC_SUM_WEIGHT] += weight;
+    sums[XC_SUM_VALUES] += (float) work->from.n_products;
+    sums[XC_SUM_DATA_POWER] += weight * xc_jones_power (reading.value);
+    sums[XC_SUM_POWER] += weight * xc_jones_power (residual.jones);
   }
   work->residual[channel * work->setup.n_rows + row] = residual;
   work->weights[channel * work->setup.n_rows + row] = weight;
@@ -193,7 +195,8 @@ xc_calibrator_write_item (const XcCalibration *work, size_t item)
   const XcBaseline baseline = work->baselines[row];
   const XcAddition how = { 1, NULL, setup->restores_offsets };
   const XcStoredJones residual = work->residual[channel * setup->n_rows + row];
-  unsigned valid = xc_calibrator_read_corrected (work, row, channel).valid;
+  const XcReading reading = xc_calibrator_read_corrected (work, row, channel);
+  unsigned valid = reading.valid;
   XcJones value = residual.jones;
 
   if (valid != 0 &&
@@ -219,6 +222,10 @@ xc_calibrator_write_item (const XcCalibration *work, size_t item)
     work->to.data[2 * at + 1] =
         is_good && !is_real ? imag * (float) -work->from.sign : 0;
     work->to.flags[at] = !is_good;
+    work->to.weights[at] = reading.trust[place] *
+        work->from
+            .weights[(row * setup->n_channels + channel) * work->to.n_products +
+                (size_t) setup->products[place]];
   }
 }
 XC_DEFINE_EACH (xc_calibrator_write, XcCalibration)

@@ -253,7 +253,7 @@ xc_calibrator_report (
   const double weight =
       totals.data[XC_SUM_WEIGHT] * (double) work->from.n_products;
   report->rms_before =
-      weight > 0 ? sqrt (totals.data[XC_SUM_POWER] / weight) : 0;
+      weight > 0 ? sqrt (totals.data[XC_SUM_DATA_POWER] / weight) : 0;
   report->rms_after =
       weight > 0 ? sqrt (totals.residual[XC_SUM_POWER] / weight) : 0;
   report->n_under_horizon = totals.n_under_horizon;

@@ -91,13 +91,14 @@ typedef struct {
   XcJones value;
   float weight;   /* the least of the products' */
   unsigned valid; /* a bit for each place of the matrix */
+  float trust[4]; /* what is left of their weights */
 } XcReading;
 
 /* A matrix of zeros is what a dead tile gives, and so is not valid. */
 XC_INLINE XcReading
 xc_calibrator_read_raw (const XcCalibration *work, size_t row, size_t channel)
 {
-  XcReading reading = { xc_jones_scalar (0), INFINITY, 0 };
+  XcReading reading = { xc_jones_scalar (0), INFINITY, 0, { 1, 1, 1, 1 } };
   bool is_zero = true;
 
   for (int place = 0; place < 4; place++) {
@@ -126,7 +127,8 @@ xc_gain_is_usable (uint8_t state)
   return state == XC_FIT_GOOD || state == XC_FIT_UNSOLVED;
 }
 
-/* With the gains, if there are any, taken out. */
+/* With the gains, if there are any, taken out. That raises the noise of weak
+ * ones, so their weights fall. */
 XC_INLINE XcReading
 xc_calibrator_read_corrected (
     const XcCalibration *work, size_t row, size_t channel)
@@ -147,8 +149,14 @@ xc_calibrator_read_corrected (
     reading.weight = 0;
     reading.valid = 0;
   }
-  reading.value = xc_jones_sandwich (
-      work->corrections[p].jones, reading.value, work->corrections[q].jones);
+
+  const XcCorrection left = work->corrections[p], right = work->corrections[q];
+  reading.value =
+      xc_jones_sandwich (left.inverse, reading.value, right.inverse);
+  for (int place = 0; place < 4; place++)
+    reading.trust[place] =
+        fminf (1, left.trust[place / 2] * right.trust[place % 2]);
+  reading.weight *= fminf (reading.trust[0], reading.trust[3]);
   return reading;
 }
 

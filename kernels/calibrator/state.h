@@ -43,6 +43,13 @@ typedef struct {
   XcStoredJones *responses;
 } XcCast;
 
+/* What takes a gain out. */
+typedef struct __attribute__ ((aligned (16))) {
+  XcJones inverse;
+  /* For each feed: the typical correction's power over this one's. */
+  float trust[2];
+} XcCorrection;
+
 /* A row in one band or channel, as a fit of Jones matrices takes it. */
 typedef struct __attribute__ ((aligned (16))) {
   XcJones data; /* times the weight */
@@ -61,6 +68,7 @@ typedef struct {
   float step;
   /* Of a source: the fit that the samples were made with, and the new one. */
   const XcSourceFit *before, *after;
+  const XcStoredJones *start; /* what its matrices started as, or NULL for 1 */
 } XcJonesFit;
 
 /* With P a source's model at an amplitude of 1, and R the residual: */
@@ -74,8 +82,10 @@ typedef enum {
   XC_SUM_IMAG_V,
   XC_SUM_POWER, /* |R|^2 */
   XC_N_SUMS,
-  /* Where no source is fitted. */
-  XC_SUM_WEIGHT = XC_SUM_MODEL,
+  /* Those of the subtraction, whose XC_SUM_POWER is the same. */
+  XC_SUM_WEIGHT = 0,
+  XC_SUM_VALUES,
+  XC_SUM_DATA_POWER,
 } XcSum;
 
 typedef struct {
@@ -113,7 +123,8 @@ typedef struct {
   uint32_t *owners;     /* the sources of @new_jones */
   uint32_t *last_ranks; /* where each source's are in it, or XC_NO_RANK */
 
-  XcStoredJones *gains, *corrections; /* [gain band][tile] */
+  XcStoredJones *gains; /* [gain band][tile] */
+  XcCorrection *corrections;
   uint8_t *gain_states;
   uint8_t *is_scaled; /* [gain band] */
   float *typical;     /* the tiles' power, for each band of either kind */
@@ -133,3 +144,10 @@ typedef struct {
   size_t first_channel;
   double *ionosphere;
 } XcCalibration;
+
+/* Of a value of weight 1, from what the pass's subtraction left. */
+XC_INLINE double
+xc_calibrator_variance (const XcCalibration *work)
+{
+  return work->totals->data[XC_SUM_POWER] / work->totals->data[XC_SUM_VALUES];
+}

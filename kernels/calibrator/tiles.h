@@ -136,9 +136,23 @@ xc_calibrator_update_term (
   sums[11] += sample.weight * bottom.imag[0][1];
 }
 
+/* The weight with which a source's matrices are held to their start. Free ones
+ * would wander in the noise, until they had turned it into a brighter source.
+ */
+XC_INLINE float
+xc_calibrator_hold (const XcCalibration *work)
+{
+  const double rms = work->setup.jones_rms;
+
+  return work->jones_fit.after != NULL && rms > 0
+      ? (float) (xc_calibrator_variance (work) / (rms * rms))
+      : 0;
+}
+
 /* Not finite if the fit is singular. */
 XC_INLINE XcJones
-xc_calibrator_divide (const XcCalibratorSetup *setup, const float *sums)
+xc_calibrator_divide (const XcCalibratorSetup *setup, const float *sums,
+    float hold, XcJones start)
 {
   const float trace = sums[8] + sums[9];
   XcJones top,
@@ -165,9 +179,18 @@ xc_calibrator_divide (const XcCalibratorSetup *setup, const float *sums)
   const float determinant = bottom.real[0][0] * bottom.real[1][1] -
       bottom.real[0][1] * bottom.real[0][1] -
       bottom.imag[0][1] * bottom.imag[0][1];
-  return determinant > 1e-5F
-      ? xc_jones_multiply (top, xc_jones_inverse (bottom))
-      : xc_jones_scalar (NAN);
+  if (!(determinant > 1e-5F))
+    return xc_jones_scalar (NAN);
+
+  /* Shares, so that no hold overflows. */
+  const float free_share = trace / (trace + hold),
+              held_share = hold / (trace + hold);
+  return xc_jones_multiply (
+      xc_jones_add_scaled (
+          xc_jones_add_scaled (xc_jones_scalar (0), held_share, start),
+          free_share, top),
+      xc_jones_inverse (xc_jones_add_scaled (
+          xc_jones_scalar (held_share), free_share, bottom)));
 }
 
 XC_INLINE void
@@ -176,7 +199,9 @@ xc_calibrator_update_finish (
 {
   const XcJonesFit *fit = &work->jones_fit;
   const XcJones old = fit->from[group].jones;
-  const XcJones best = xc_calibrator_divide (&work->setup, sums);
+  const XcJones best =
+      xc_calibrator_divide (&work->setup, sums, xc_calibrator_hold (work),
+          fit->start != NULL ? fit->start[group].jones : xc_jones_scalar (1));
   const bool is_good = isfinite (xc_jones_power (best));
 
   fit->states[group] = is_good ? XC_FIT_GOOD : XC_FIT_SINGULAR;
@@ -281,13 +306,20 @@ XC_INLINE void
 xc_calibrator_invert_item (const XcCalibration *work, size_t item)
 {
   const XcJones gain = work->gains[item].jones;
-  const float scale = 1 / sqrtf (xc_jones_power (gain));
+  const float scale = 1 / sqrtf (work->typical[item / work->setup.n_tiles]);
+  XcCorrection correction = { xc_jones_scalar (0), { 0, 0 } };
 
-  work->corrections[item].jones = xc_gain_is_usable (work->gain_states[item])
-      ? xc_jones_add_scaled (xc_jones_scalar (0), scale,
-            xc_jones_inverse (
-                xc_jones_add_scaled (xc_jones_scalar (0), scale, gain)))
-      : xc_jones_scalar (0);
+  if (xc_gain_is_usable (work->gain_states[item])) {
+    const XcJones relative = xc_jones_inverse (
+        xc_jones_add_scaled (correction.inverse, scale, gain));
+    const XcJones powers = xc_jones_times_adjoint (relative, relative);
+
+    correction.inverse =
+        xc_jones_add_scaled (correction.inverse, scale, relative);
+    correction.trust[0] = 1 / powers.real[0][0];
+    correction.trust[1] = 1 / powers.real[1][1];
+  }
+  work->corrections[item] = correction;
 }
 XC_DEFINE_EACH (xc_calibrator_invert, XcCalibration)
 

@@ -12,6 +12,7 @@
 #define UV_MIN 40
 #define UV_MAX 550
 #define UV_TAPER 60
+#define JONES_RMS 0.1
 
 /* Rows are north and east, as the feeds X and Y are. */
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
   gdouble toward[3], east[3], north[3];
   Matrix coherency;
   gdouble amplitude, offset[2];
+  gboolean was_fitted;
   Matrix *jones; /* [band][tile] */
 } Source;
 
@@ -32,6 +34,7 @@ typedef struct {
   GstXcorrVisibilities input;
   Matrix *residual; /* [row][channel] */
   gdouble *weights;
+  gdouble variance;
 } Loop;
 
 static Matrix
@@ -198,11 +201,13 @@ fit_offset (const Loop *loop, Source *source)
     a_v += cimag (overlap) * v;
   }
 
-  const gdouble bottom =
-      2 * G_PI * MAX (source->amplitude, real / power) * (uu * vv - uv * uv);
+  const gdouble bottom = 2 * G_PI *
+      MAX (source->was_fitted ? source->amplitude : 0, real / power) *
+      (uu * vv - uv * uv);
   source->offset[0] += (vv * a_u - uv * a_v) / bottom;
   source->offset[1] += (uu * a_v - uv * a_u) / bottom;
   source->amplitude = real / power;
+  source->was_fitted = TRUE;
 }
 
 static void
@@ -230,8 +235,10 @@ fit_jones (const Loop *loop, Source *source)
   for (gint i = 0; i < count; i++) {
     if (trace (bottoms[i]) == 0)
       continue;
-    if (loop->n_products == 1)
-      bottoms[i].at[1][1] = 1;
+    for (gint feed = 0; feed < 2; feed++) {
+      tops[i].at[feed][feed] += loop->variance / (JONES_RMS * JONES_RMS);
+      bottoms[i].at[feed][feed] += loop->variance / (JONES_RMS * JONES_RMS);
+    }
     source->jones[i] = plus (plus (source->jones[i], -0.5, source->jones[i]),
         0.5, times (tops[i], inverse (bottoms[i])));
     if (loop->n_products == 1)
@@ -306,6 +313,19 @@ read_input (Loop *loop)
   }
 }
 
+static gdouble
+find_variance (const Loop *loop)
+{
+  gdouble sum = 0, count = 0;
+
+  for (gsize i = 0; i < count_samples (loop); i++) {
+    sum += loop->weights[i] *
+        creal (trace (times (loop->residual[i], adjoint (loop->residual[i]))));
+    count += loop->weights[i] > 0 ? loop->n_products : 0;
+  }
+  return sum / count;
+}
+
 static void
 spoil_and_calibrate (const GstXcorrVisibilities *of, gpointer data)
 {
@@ -316,6 +336,7 @@ spoil_and_calibrate (const GstXcorrVisibilities *of, gpointer data)
   read_input (loop);
   for (gint i = 0; i < N_PEELED; i++)
     add_source (loop, &loop->sources[i], -1);
+  loop->variance = find_variance (loop);
   for (gint i = 0; i < N_PEELED; i++) {
     add_source (loop, &loop->sources[i], 1);
     fit_offset (loop, &loop->sources[i]);

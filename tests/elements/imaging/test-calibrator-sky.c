@@ -203,6 +203,24 @@ GST_START_TEST (jones_matrices_take_up_neither_offset_nor_flux)
 }
 GST_END_TEST
 
+GST_START_TEST (a_long_noisy_run_keeps_its_solutions_in_place)
+{
+  test_write_five_sources ();
+  g_auto (TestCalibration) run = test_calibrate (NULL, NULL,
+      TEST_ARRAY "frequency-hz=2e8 antennas=16 channels=1 sources=five.txt "
+                 "autocorrelations=false sefd-jy=1000 dumps=500 ! calibrator "
+                 "sources=five.txt gains=%d "
+                 "gain-steps=2 ! fakesink",
+      __i__);
+
+  for (guint i = 0; i < TEST_N_SOURCES; i++) {
+    test_assert_near (test_calibration_number (&run, "amplitudes", i), 1, 0.5);
+    test_assert_near (test_calibration_number (&run, "east-arcsec", i), 0, 20);
+    test_assert_near (test_calibration_number (&run, "north-arcsec", i), 0, 20);
+  }
+}
+GST_END_TEST
+
 static void
 write_long_list (void)
 {
@@ -316,6 +334,8 @@ add_cases (TCase *cases)
   tcase_add_loop_test (cases, planted_offsets_come_back, 0, 2);
   tcase_add_loop_test (
       cases, jones_matrices_take_up_neither_offset_nor_flux, 0, 2);
+  tcase_add_loop_test (
+      cases, a_long_noisy_run_keeps_its_solutions_in_place, 0, 2);
   tcase_add_test (cases, peeling_leaves_only_the_noise);
   tcase_add_test (cases, an_uncatalogued_source_lands_in_its_place);
   TEST_ADD_FOR_EACH (

@@ -59,6 +59,25 @@ GST_START_TEST (a_dead_tile_is_flagged_and_named)
 }
 GST_END_TEST
 
+GST_START_TEST (a_weak_gain_lowers_the_weights)
+{
+  gfloat gain = 0.25F;
+
+  test_write_five_sources ();
+  g_auto (TestCalibration) run = test_calibrate (kill_tile, &gain,
+      ARRAY "sources=five.txt sefd-jy=0 dumps=1 backend=cpu ! identity "
+            "name=spoil ! " CALIBRATOR "gains=true peel-sources=0" OUT);
+  const GstXcorrVisibilities of = test_last_visibilities (run.run);
+
+  /* The typical power of the 16 gains is their geometric mean. */
+  const gdouble lowered = pow (gain, 2) / pow (gain, 4.0 / 16);
+  for (gsize i = 0; i < of.n_rows * 16; i++)
+    if (of.antennas[i / 16 * 2] != of.antennas[i / 16 * 2 + 1])
+      test_assert_near (
+          of.weights[i], has_dead_tile (&of, i) ? lowered : 1, 1e-3);
+}
+GST_END_TEST
+
 static void
 spoil_rows (const GstXcorrVisibilities *of, gpointer n_seen)
 {
@@ -103,6 +122,9 @@ static const struct {
   { "antennas=16 sources=one.txt",
       "SOURCE a 5.25 -25\nFREQ 2e8 -20 0 0 0\nENDSOURCE\n", "", "undetected",
       "'a' was not detected" },
+  { "antennas=16 sources=one.txt gain-rms=0.1",
+      "SOURCE a 5.25 -25\nFREQ 2e8 20 0 0 0\nENDSOURCE\n", "min-snr=1e4",
+      "undetected", "may be too faint" },
   { "antennas=16 sources=one.txt ionosphere-arcsec=20,0",
       "SOURCE a 5.25 -25\nFREQ 2e8 20 0 0 0\nENDSOURCE\n",
       "max-offset-arcsec=5 jones-sources=0", "too-far", "max-offset-arcsec" },
@@ -232,6 +254,14 @@ GST_START_TEST (a_failed_run_says_why_and_leaves_old_solutions_whole)
 }
 GST_END_TEST
 
+GST_START_TEST (the_list_is_not_replaced_by_the_solutions)
+{
+  test_write_five_sources ();
+  test_launch_fails ("would replace the source list",
+      SKY "! " CALIBRATOR "solutions=./five.txt ! fakesink");
+}
+GST_END_TEST
+
 /* Two elements of one process stand for two processes. */
 static GAsyncQueue *mail[2];
 
@@ -336,12 +366,14 @@ add_cases (TCase *cases)
       cases, bad_rows_and_an_empty_cadence_spoil_nothing_else, 0, 2);
   TEST_ADD_FOR_EACH (cases, a_failed_fit_is_told_and_sends_no_offset, troubles);
   tcase_add_loop_test (cases, saved_solutions_give_the_same_again, 0, 2);
+  tcase_add_test (cases, a_weak_gain_lowers_the_weights);
   tcase_add_test (cases, a_run_goes_on_from_saved_solutions);
   tcase_add_test (cases, gains_of_one_field_calibrate_another);
   TEST_ADD_FOR_EACH (
       cases, a_failed_run_says_why_and_leaves_old_solutions_whole, refusals);
   tcase_add_test (
       cases, a_group_that_shares_the_channels_finds_the_offsets_of_all);
+  tcase_add_test (cases, the_list_is_not_replaced_by_the_solutions);
   tcase_add_test (cases, a_process_is_a_group_of_one);
 }
 

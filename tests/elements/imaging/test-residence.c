@@ -47,6 +47,7 @@ GST_START_TEST (calibration_waits_as_often_for_many_sources_as_for_one)
   const XcCounters few = count_run (4, FALSE, CALIBRATOR "passes=3 !");
   const XcCounters many = count_run (20, FALSE, CALIBRATOR "passes=3 !");
   fail_unless_equals_uint64 (few.downloads, one.downloads);
+  fail_unless_equals_uint64 (few.host_waits, one.host_waits);
   fail_unless_equals_uint64 (many.device_bytes, few.device_bytes);
 }
 GST_END_TEST
