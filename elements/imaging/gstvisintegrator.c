@@ -15,6 +15,9 @@
 #include "plugin/properties.h"
 #include "plugin/visibility.h"
 
+/* Of a dump's times, as a part of its length. */
+#define ROUNDING 0.01
+
 struct _GstVisIntegrator {
   GstXcorrFilter parent;
 
@@ -40,6 +43,7 @@ struct _GstVisIntegrator {
   gboolean in_dump;  /* which has slabs to come */
   gboolean has_sums; /* of `cadence`, from `start` to `end` */
   gdouble cadence, start, end;
+  gdouble first_open; /* the first cadence that has not been sent */
 };
 
 G_DEFINE_FINAL_TYPE (
@@ -190,6 +194,7 @@ plan (GstVisIntegrator *self, const XcVisibilities *from, GError **error)
   averaging.cadence_s = MAX (averaging.cadence_s, self->dump.duration);
   averaging.shortest_s = MAX (averaging.shortest_s, self->dump.duration);
   self->cadence_s = averaging.cadence_s;
+  self->first_open = 0;
   self->origin = self->dump.time - self->dump.duration / 2;
 
   g_autoptr (GArray) baselines = xcorr_averaging_plan (
@@ -262,6 +267,7 @@ emit (GstVisIntegrator *self, GError **error)
   if (!self->has_sums)
     return TRUE;
   self->has_sums = FALSE;
+  self->first_open = self->cadence + 1;
   for (guint64 first = 0; first < n_channels; first += step)
     if (!gst_xcorr_element_push (GST_XCORR_ELEMENT (self), first,
             MIN (first + step, n_channels), fill, NULL, error))
@@ -355,7 +361,9 @@ begin_dump (GstVisIntegrator *self, const GstXcorrSlab *input,
       (self->integrator == NULL && !plan (self, from, error)))
     return FALSE;
 
-  const gdouble position = cadences_before (self, dump->time);
+  /* Dumps may overlap. */
+  const gdouble position =
+      MAX (cadences_before (self, dump->time), self->first_open);
   if (floor (position) != self->cadence && !emit (self, error))
     return FALSE;
   if (!self->has_sums)
@@ -392,11 +400,11 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
   if (input->end < gst_xcorr_info_length (input->info))
     return TRUE;
 
-  const gdouble next_time = self->dump.time + self->dump.duration;
+  /* The next dump may be shorter, so only this one's end closes a cadence. */
+  const gdouble end = self->dump.time + self->dump.duration * (0.5 + ROUNDING);
   self->in_dump = FALSE;
   return xc_integrator_end (context_of (self), self->integrator) &&
-      (cadences_before (self, next_time) < self->cadence + 1 ||
-          emit (self, error));
+      (cadences_before (self, end) < self->cadence + 1 || emit (self, error));
 }
 
 static gboolean

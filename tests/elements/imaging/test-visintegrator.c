@@ -304,6 +304,17 @@ GST_START_TEST (a_baseline_that_the_first_dump_lacks_is_kept)
 }
 GST_END_TEST
 
+GST_START_TEST (a_long_dump_does_not_split_its_cadence)
+{
+  make_dumps ();
+  for (gint i = 0; i < N_ROWS; i++)
+    dumps[26][i].duration = __i__ == 0 ? 4 : 7;
+
+  g_autoptr (TestRun) run = integrate_dumps (FALSE);
+  fail_unless_equals_int (run->buffers->len, 3);
+}
+GST_END_TEST
+
 GST_START_TEST (dumps_out_of_order_are_refused)
 {
   make_dumps ();
@@ -433,6 +444,7 @@ add_cases (TCase *cases)
       cases, each_baseline_is_averaged_for_as_long_as_it_may_be, 0, 2);
   tcase_add_test (cases, rows_that_do_not_belong_are_reported);
   tcase_add_test (cases, a_baseline_that_the_first_dump_lacks_is_kept);
+  tcase_add_loop_test (cases, a_long_dump_does_not_split_its_cadence, 0, 2);
   tcase_add_test (cases, dumps_out_of_order_are_refused);
   TEST_ADD_FOR_EACH (
       cases, a_source_at_the_new_centre_keeps_its_flux, ways_to_a_source);
