@@ -5,6 +5,9 @@
 
 /* The most that one fit of an offset turns the phases: radians, RMS. */
 #define XC_LONGEST_STEP 0.7
+/* A source with less of its power on the fitted baselines is resolved out, and
+ * its amplitude would be wild on the others. */
+#define XC_LEAST_SEEN 1e-4
 #define XC_TURN 6.283185307179586
 
 XC_INLINE void
@@ -150,13 +153,16 @@ xc_calibrator_fit_item (const XcCalibration *work, size_t item)
   const double amplitude = old + sums[XC_SUM_REAL] / sums[XC_SUM_MODEL];
   const double noise =
       sqrt (xc_calibrator_variance (work) / (2 * sums[XC_SUM_MODEL]));
+  const double unresolved =
+      work->totals->data[XC_SUM_WEIGHT] * fit.apparent_jy * fit.apparent_jy;
   /* An amplitude that noise has lowered would lengthen the step. */
   const double trusted =
       fit.state == XC_FIT_UNSOLVED ? amplitude : XC_MAX (old, amplitude);
 
   if (fit.state == XC_FIT_UNDER_HORIZON)
     return;
-  if (!isfinite ((float) amplitude) || !isfinite (sums[XC_SUM_MODEL])) {
+  if (!isfinite ((float) amplitude) || !isfinite (sums[XC_SUM_MODEL]) ||
+      sums[XC_SUM_MODEL] < XC_LEAST_SEEN * unresolved) {
     fit.state = XC_FIT_SINGULAR;
   } else if (amplitude <= work->setup.min_snr * noise) {
     fit.state = XC_FIT_UNDETECTED;
