@@ -15,4 +15,4 @@ typedef struct {
 /* Posts the message, and any warnings. It reads no matrix of @solutions. */
 void xcorr_calibration_report (GstElement *element, XcorrCalibrationLog *log,
     const XcorrSolutionsLayout *layout, const XcorrSolutions *solutions,
-    const XcCalibratorReport *report, gdouble seconds);
+    const XcCalibratorReport *found, gdouble seconds);

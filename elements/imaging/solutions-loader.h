@@ -10,8 +10,8 @@ typedef struct XcorrSolutionsLoader XcorrSolutionsLoader;
 /* Fails unless the file suits @layout, which must outlive the loader. */
 XcorrSolutionsLoader *xcorr_solutions_loader_new (
     const gchar *path, const XcorrSolutionsLayout *layout, GError **error);
-gboolean xcorr_solutions_loader_has_gains (const XcorrSolutionsLoader *loader);
+gboolean xcorr_solutions_loader_has_gains (const XcorrSolutionsLoader *self);
 /* Those of the cadence nearest to the Unix time @time. */
-gboolean xcorr_solutions_loader_load (XcorrSolutionsLoader *loader,
-    gdouble time, XcContext *context, XcCalibrator *calibrator, GError **error);
-void xcorr_solutions_loader_free (XcorrSolutionsLoader *loader);
+gboolean xcorr_solutions_loader_load (XcorrSolutionsLoader *self, gdouble time,
+    XcContext *context, XcCalibrator *calibrator, GError **error);
+void xcorr_solutions_loader_free (XcorrSolutionsLoader *self);

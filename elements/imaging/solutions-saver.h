@@ -11,9 +11,9 @@ typedef struct XcorrSolutionsSaver XcorrSolutionsSaver;
 XcorrSolutionsSaver *xcorr_solutions_saver_new (
     GstElement *element, const gchar *target, GError **error);
 /* Says what the next cadences are like. Fails if earlier ones differ. */
-gboolean xcorr_solutions_saver_expect (XcorrSolutionsSaver *saver,
+gboolean xcorr_solutions_saver_expect (XcorrSolutionsSaver *self,
     const XcorrSolutionsLayout *layout, GError **error);
-gboolean xcorr_solutions_saver_add (XcorrSolutionsSaver *saver,
-    const XcorrSolutions *solutions, GError **error);
+gboolean xcorr_solutions_saver_add (
+    XcorrSolutionsSaver *self, const XcorrSolutions *solutions, GError **error);
 /* Only once the element has stopped streaming. */
-void xcorr_solutions_saver_free (XcorrSolutionsSaver *saver);
+void xcorr_solutions_saver_free (XcorrSolutionsSaver *self);

@@ -307,7 +307,7 @@ read_input (Loop *loop)
       weight = MIN (weight, is_good ? of->weights[at] : 0);
       if (is_good)
         loop->residual[i].at[k / 2][k % 2] =
-            of->data[2 * at] - I * loop->sign * of->data[2 * at + 1];
+            of->data[2 * at] - I * (gfloat) loop->sign * of->data[2 * at + 1];
     }
     loop->weights[i] = weight * (1 - exp (-pow (length / UV_TAPER, 2) / 2));
   }
@@ -364,7 +364,7 @@ compare (const Loop *loop, const TestCalibration *calibration)
     const double complex expected =
         loop->residual[i / out.n_products].at[k / 2][k % 2];
     const double complex actual =
-        out.data[2 * i] - I * loop->sign * out.data[2 * i + 1];
+        out.data[2 * i] - I * (gfloat) loop->sign * out.data[2 * i + 1];
     const gboolean is_flagged = isnan (creal (expected));
 
     if (out.flags[i] != is_flagged ||
