@@ -305,6 +305,12 @@ drain (GstXcorrElement *element, GError **error)
   if (!grid_held (self, error) ||
       !xc_gridder_report (context_of (self), self->plan, &report))
     return FALSE;
+  if (report.n_used + report.n_flagged + report.n_outside_limits +
+          report.n_beyond_grid ==
+      0)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+        "there is nothing to image: the stream has no cross-correlations, "
+        "which need two antennas or more");
   if (report.n_used == 0)
     return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
         "there is nothing to image: of the cross-correlations' samples, %.0f "

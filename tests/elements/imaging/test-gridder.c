@@ -311,6 +311,14 @@ GST_START_TEST (a_mistake_is_explained)
 }
 GST_END_TEST
 
+GST_START_TEST (one_antenna_gives_no_image)
+{
+  test_launch_fails ("has no cross-correlations",
+      "skysimsrc content=visibility antennas=1 phase-centre=zenith channels=1 "
+      "dumps=1 ! gridder size=8 pixel-arcsec=100 ! fakesink");
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -323,6 +331,7 @@ add_cases (TCase *cases)
   tcase_add_loop_test (
       cases, ionospheric_offsets_pass_on_or_are_missed_aloud, 0, 3);
   TEST_ADD_FOR_EACH (cases, a_mistake_is_explained, mistakes);
+  tcase_add_test (cases, one_antenna_gives_no_image);
 }
 
 TEST_MAIN (add_cases)
