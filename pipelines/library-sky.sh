@@ -98,8 +98,9 @@ describe() {
     tr -d '\134' || true
 }
 
+# A stream that was empty has no error, but a warning says why.
 repeat_error() {
-  grep -m 1 -E '^ERROR: from|erroneous pipeline' <<<"$1" >&2 || true
+  grep -m 1 -E '^ERROR: from|erroneous pipeline' <<<"$1" >&2 || grep '^WARNING: from' <<<"$1" >&2 || true
 }
 
 # choose_size_and_pixel WORD...: grids the first time of a launch line on a tiny

@@ -252,7 +252,8 @@ stop_child() {
 
 clean_up() {
   trap '' HUP INT TERM
-  [[ -z $child ]] || stop_child
+  # Bash would report a child that it had to kill.
+  [[ -z $child ]] || stop_child 2>/dev/null
   rm -rf -- "${staged[@]%/*}" ${scratch:+"$scratch"}
 }
 

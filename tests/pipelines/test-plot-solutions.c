@@ -40,6 +40,7 @@ static const struct {
   gint status;
 } mistakes[] = { { "--part all", "offsets, gains or jones", 2 },
   { "-o a.txt", "--table names a table", 2 },
+  { "--part jones --source S0 --source S1", "takes one --source", 2 },
   { "--source Vega", "are S0; S1", 1 } };
 
 GST_START_TEST (a_mistake_is_named_and_leaves_nothing)

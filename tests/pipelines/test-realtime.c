@@ -149,6 +149,9 @@ static const struct {
   { "obs.uvh5 sky.txt --channels 4", "are for voltages", 2 },
   { "obs.uvh5 sky.txt --solutions sky.txt", "also an input", 2 },
   { "obs.uvh5 sky.txt --snapshots s.png", "names FITS files", 2 },
+  { "obs.uvh5 sky.txt --residuals r.uvfits", "names a UVH5 file", 2 },
+  { "obs.uvh5 sky.txt --calibrate solutions=s.h5", "give --solutions", 2 },
+  { "obs.uvh5 sky.txt --calibrate jones-step=7", "jones-step is 7", 2 },
   { "obs.raw sky.txt --telescope array.toml", "No such file", 1 },
   { "obs.uvh5 array.toml", "array.toml", 1 },
   { "obs.uvh5 sky.txt --uv-min 1e6 --snapshots s.fits --residuals r.uvh5",
@@ -167,6 +170,28 @@ GST_START_TEST (a_mistake_is_named_and_old_outputs_stay)
 }
 GST_END_TEST
 
+GST_START_TEST (loaded_solutions_are_not_replaced)
+{
+  test_write_file ("realtime-solutions.h5", "old", 3);
+
+  g_auto (TestOutcome) outcome =
+      test_shell ("realtime obs.uvh5 sky.txt --calibrate load-solutions=$1",
+          "./realtime-solutions.h5", 2);
+  test_assert_mentions (outcome.errors, "which is loaded");
+}
+GST_END_TEST
+
+GST_START_TEST (voltages_too_short_for_a_spectrum_say_so)
+{
+  simulate (VOLTAGES);
+
+  g_auto (TestOutcome) outcome = test_shell (
+      "realtime obs.0000.raw sky.txt --telescope array.toml --channels 1024",
+      "", 1);
+  test_assert_mentions (outcome.errors, "gave no spectrum");
+}
+GST_END_TEST
+
 static void
 add_cases (TCase *cases)
 {
@@ -176,6 +201,8 @@ add_cases (TCase *cases)
       cases, voltages_are_correlated_and_their_gains_solved, 0, 2);
   tcase_add_test (cases, the_printed_line_runs);
   TEST_ADD_FOR_EACH (cases, a_mistake_is_named_and_old_outputs_stay, mistakes);
+  tcase_add_test (cases, loaded_solutions_are_not_replaced);
+  tcase_add_test (cases, voltages_too_short_for_a_spectrum_say_so);
 }
 
 TEST_MAIN (add_cases)
