@@ -45,6 +45,7 @@ library_sources = files(
   'mapping.c',
   'memory.c',
   'negotiate.c',
+  'nesting.c',
   'observation-tag.c',
   'observation.c',
   'outlet.c',

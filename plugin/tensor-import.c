@@ -3,6 +3,7 @@
 #include "gst/xcorr/stream.h"
 #include "gst/xcorr/tensor.h"
 #include "plugin/error.h"
+#include "plugin/nesting.h"
 #include "plugin/tensor-types.h"
 
 #define FAIL(error, ...) \
@@ -130,7 +131,9 @@ parse_fields (const gchar *fields, GError **error)
 
   g_autofree gchar *text = g_strconcat ("fields, ", fields, NULL);
   gchar *rest = NULL;
-  g_autoptr (GstStructure) parsed = gst_structure_from_string (text, &rest);
+  g_autoptr (GstStructure) parsed = gst_xcorr_text_is_shallow (text)
+      ? gst_structure_from_string (text, &rest)
+      : NULL;
   if (parsed != NULL && rest[0] == '\0')
     return g_steal_pointer (&parsed);
   FAIL (error, "'%s' is not a list of caps fields, such as a=1, b=2", fields);

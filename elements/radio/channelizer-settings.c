@@ -8,6 +8,8 @@
 
 #define MAX_CHANNELS (1 << 24)
 #define MAX_TAPS 256
+/* Real filter banks have 2 at most. */
+#define MAX_OVERSAMPLING 16
 /* Headers round their widths and periods. */
 #define RATE_TOLERANCE 1e-4
 
@@ -87,6 +89,11 @@ choose_length (GstElement *element, gdouble width_hz, XcChannelizerSetup *setup,
         (NULL));
     return TRUE;
   }
+  if (ratio > MAX_OVERSAMPLING)
+    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+        "the input's channels are %g Hz wide, but its samples span %g Hz, over "
+        "%d times that; check the units of its channel width and sample period",
+        fabs (width_hz), filled_hz, MAX_OVERSAMPLING);
   if (length > 2 * MAX_CHANNELS ||
       fabs (round (length) / length - 1) > RATE_TOLERANCE)
     return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,

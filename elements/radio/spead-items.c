@@ -3,12 +3,11 @@
 #include <zlib.h>
 
 #include "plugin/error.h"
+#include "plugin/nesting.h"
 
 #define FIRST_LABEL_ID 0x7800
 #define FIRST_HIGH_ID 0x7810
 #define FORMAT_NAME "xcorr-spead-1"
-/* GStreamer's parser recurses into brackets. */
-#define MAX_NESTING 64
 
 static const struct {
   const gchar *name;
@@ -100,19 +99,6 @@ xcorr_spead_description_new (const GstXcorrStream *stream)
   return g_strjoin ("\n", FORMAT_NAME, caps_text, tag_text, NULL);
 }
 
-static gboolean
-is_shallow (const gchar *text)
-{
-  guint depth = 0;
-
-  for (; *text != '\0' && depth <= MAX_NESTING; text++)
-    if (*text == '<' || *text == '{' || *text == '[')
-      depth++;
-    else if (depth > 0 && (*text == '>' || *text == '}' || *text == ']'))
-      depth--;
-  return depth <= MAX_NESTING;
-}
-
 GstXcorrStream *
 xcorr_spead_description_parse (const gchar *text, GError **error)
 {
@@ -126,7 +112,13 @@ xcorr_spead_description_parse (const gchar *text, GError **error)
     return NULL;
   }
 
-  const gboolean is_whole = g_strv_length (lines) == 3 && is_shallow (text);
+  if (!gst_xcorr_text_is_shallow (text)) {
+    gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+        "the sender's description has too many brackets within brackets");
+    return NULL;
+  }
+
+  const gboolean is_whole = g_strv_length (lines) == 3;
   g_autoptr (GstCaps) caps = is_whole ? gst_caps_from_string (lines[1]) : NULL;
   g_autoptr (GstStructure) tag =
       is_whole ? gst_structure_from_string (lines[2], NULL) : NULL;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "elements/radio/spead-reader.h"
+#include "plugin/nesting.h"
 
 #define MAX_DESCRIPTORS 1024
 #define FAIL(error, ...) \
@@ -10,7 +11,8 @@
 static gboolean
 parse_caps (const gchar *text, GstXcorrInfo *info, GError **error)
 {
-  g_autoptr (GstCaps) caps = gst_caps_from_string (text);
+  g_autoptr (GstCaps) caps =
+      gst_xcorr_text_is_shallow (text) ? gst_caps_from_string (text) : NULL;
 
   if (caps == NULL)
     return FAIL (error,

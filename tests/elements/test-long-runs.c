@@ -158,6 +158,26 @@ GST_START_TEST (every_save_resumes_to_the_same_bits_with_less_work)
 }
 GST_END_TEST
 
+GST_START_TEST (a_count_resumes_on_the_other_back_end)
+{
+  const gchar *const backends[] = { "cpu", "cuda" };
+
+  write_image (2);
+  for (guint i = 0; i < 2; i++) {
+    g_autofree gchar *first =
+        g_strdup_printf ("%s backend=%s", jobs[__i__].line, backends[i]);
+    g_autofree gchar *second =
+        g_strdup_printf ("%s backend=%s", jobs[__i__].line, backends[1 - i]);
+    g_auto (Outcome) whole = run (first, SAVING);
+    g_auto (Outcome) other = run (second, "");
+
+    fail_if (whole.error != NULL, "%s", whole.error);
+    put_back (whole.saves->pdata[whole.saves->len / 2]);
+    fail_unless (resume (second, &whole) < other.work);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST (a_killed_or_interrupted_process_resumes)
 {
   static const gint signals[] = { SIGKILL, SIGINT };
@@ -279,6 +299,10 @@ add_cases (TCase *cases)
 {
   TEST_ADD_FOR_EACH (
       cases, every_save_resumes_to_the_same_bits_with_less_work, jobs);
+  /* The last job is a search, whose rounding differs between them. */
+  if (test_backend () == XC_BACKEND_CUDA)
+    tcase_add_loop_test (cases, a_count_resumes_on_the_other_back_end, 0,
+        G_N_ELEMENTS (jobs) - 1);
   TEST_ADD_FOR_EACH (cases, a_killed_or_interrupted_process_resumes, jobs);
   TEST_ADD_FOR_EACH (
       cases, another_jobs_checkpoint_is_refused_and_left_alone, jobs);

@@ -4,6 +4,7 @@
 #include "elements/formats/spead-descriptor.h"
 #include "elements/formats/spead-packet.h"
 #include "elements/radio/spead-items.h"
+#include "plugin/nesting.h"
 #include "tests/fuzz/fuzz.h"
 
 static gboolean
@@ -80,7 +81,10 @@ send_unpacked (GstPad *pad, const gchar *line)
     return line[0] == 'm';
   }
 
-  GstStructure *fields = gst_structure_from_string (line, NULL);
+  /* This parsing is gdpdepay's, and not ours. */
+  GstStructure *fields = gst_xcorr_text_is_shallow (line)
+      ? gst_structure_from_string (line, NULL)
+      : NULL;
   if (fields == NULL)
     return FALSE;
   if (gst_structure_has_name (fields, "start")) {

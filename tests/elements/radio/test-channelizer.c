@@ -447,6 +447,7 @@ static const struct {
       "telescope=FILE" },
   { DESCRIBED (",channel-width-hz=7.5e5") "channelizer",
       "oversampled by 1.33" },
+  { DESCRIBED (",channel-width-hz=1") "channelizer", "check the units" },
   { "skysimsrc ! channelizer phase-centre=up", "phase-centre" },
   { "skysimsrc ! channelizer input-phased=false", "no phase centre" },
   { "arraytestsrc shape=2x64 ! c.gains " NOISE "channelizer name=c",

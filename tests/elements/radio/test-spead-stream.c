@@ -125,6 +125,8 @@ GST_START_TEST (a_sender_keeps_under_its_rate)
 }
 GST_END_TEST
 
+#define SIX_TIMES(text) text text text text text text
+
 GST_START_TEST (a_description_that_cannot_be_read_is_an_error)
 {
   static const gchar *const cases[][2] = {
@@ -132,6 +134,10 @@ GST_START_TEST (a_description_that_cannot_be_read_is_an_error)
     { "xcorr-spead-1\n", "not a line of caps" },
     { "xcorr-spead-1\n" TEST_CAPS ("format=u9,axes=x,x=1\nxcorr-metadata-1"),
         "'u9'" },
+    { "xcorr-spead-1\na,b=" SIX_TIMES (SIX_TIMES ("[a,c=\"]\",b=")) "\na",
+        "too many brackets" },
+    { "xcorr-spead-1\na\na,b=" SIX_TIMES (SIX_TIMES ("<{")),
+        "too many brackets" },
   };
   const gchar *text = cases[__i__][0];
   const gsize size = strlen (text);
@@ -264,7 +270,7 @@ add_cases (TCase *cases)
       cases, the_packets_are_spead_and_spread_over_their_slab, 0, 2);
   tcase_add_test (cases, a_sender_keeps_under_its_rate);
   tcase_add_loop_test (
-      cases, a_description_that_cannot_be_read_is_an_error, 0, 3);
+      cases, a_description_that_cannot_be_read_is_an_error, 0, 5);
   tcase_add_test (cases, what_gives_no_stream_is_an_error);
   tcase_add_test (cases, a_senders_failure_fails_the_receiver);
   tcase_add_loop_test (
