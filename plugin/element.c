@@ -222,6 +222,9 @@ sink_query (GstPad *pad, GstObject *parent, GstQuery *query)
     return FALSE;
   if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
     return gst_pad_query_default (pad, parent, query);
+  /* GStreamer also asks a pad that has stopped, while its pools are freed. */
+  if (GST_PAD_IS_FLUSHING (pad))
+    return FALSE;
   xcorr_intake_answer_allocation (&input->intake, query);
   return TRUE;
 }

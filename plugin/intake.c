@@ -45,24 +45,32 @@ sole_memory (GstBuffer *buffer, GstXcorrMemoryKind kind, gint device)
 }
 
 static gboolean
-is_usable (const XcorrIntake *intake, GstBuffer *buffer)
+is_usable_on_device (GstBuffer *buffer, gint device)
+{
+  const GstMemory *memory =
+      sole_memory (buffer, GST_XCORR_MEMORY_DEVICE, device);
+
+  return memory != NULL && memory->align >= GST_XCORR_PLANE_ALIGNMENT - 1 &&
+      memory->offset % GST_XCORR_PLANE_ALIGNMENT == 0;
+}
+
+static gboolean
+find_if_usable (const XcorrIntake *intake, GstBuffer *buffer,
+    gboolean *is_usable, GError **error)
 {
   GstMapInfo map;
 
+  *is_usable = FALSE;
   if (xcorr_compute_is_cuda (intake->compute)) {
-    const GstMemory *memory = sole_memory (
-        buffer, GST_XCORR_MEMORY_DEVICE, intake->compute->context.device);
-
-    return memory != NULL && memory->align >= GST_XCORR_PLANE_ALIGNMENT - 1 &&
-        memory->offset % GST_XCORR_PLANE_ALIGNMENT == 0;
+    *is_usable = is_usable_on_device (buffer, intake->compute->context.device);
+  } else if (gst_buffer_n_memory (buffer) == 1) {
+    if (!gst_xcorr_memory_map (
+            gst_buffer_peek_memory (buffer, 0), &map, GST_MAP_READ, error))
+      return FALSE;
+    *is_usable = (guintptr) map.data % HOST_ALIGNMENT == 0;
+    gst_memory_unmap (map.memory, &map);
   }
-
-  if (gst_buffer_n_memory (buffer) != 1 ||
-      !gst_memory_map (gst_buffer_peek_memory (buffer, 0), &map, GST_MAP_READ))
-    return FALSE;
-  const gboolean aligned = (guintptr) map.data % HOST_ALIGNMENT == 0;
-  gst_memory_unmap (map.memory, &map);
-  return aligned;
+  return TRUE;
 }
 
 static GstMemory *
@@ -109,7 +117,11 @@ upload (XcorrIntake *intake, GstBuffer *buffer, GError **error)
 gboolean
 xcorr_intake_fetch (XcorrIntake *intake, XcorrPiece *piece, GError **error)
 {
-  if (is_usable (intake, piece->buffer))
+  gboolean is_usable;
+
+  if (!find_if_usable (intake, piece->buffer, &is_usable, error))
+    return FALSE;
+  if (is_usable)
     return TRUE;
 
   GstMemory *memory = xcorr_compute_is_cuda (intake->compute)

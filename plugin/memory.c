@@ -342,16 +342,15 @@ gst_xcorr_memory_map (
 {
   XcError cause;
 
-  if (gst_memory_map (memory, map, access))
-    return TRUE;
-  /* The cause cannot pass through GStreamer, but a device's fault lasts. */
+  /* A cause cannot pass through GStreamer, so the download comes first. */
   if (GST_XCORR_IS_POOL (memory->allocator) &&
       xcorr_block_map (block_of (memory), memory->maxsize, FALSE, &cause) ==
           NULL)
     return gst_xcorr_fail_from_kernel (error, &cause);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_DEVICE,
-      "a buffer's memory, of the type %s, could not be mapped",
-      memory->allocator->mem_type);
+  return gst_memory_map (memory, map, access) ||
+      gst_xcorr_fail (error, GST_XCORR_ERROR_DEVICE,
+          "a buffer's memory, of the type %s, could not be mapped",
+          memory->allocator->mem_type);
 }
 
 guint64

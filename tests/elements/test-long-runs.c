@@ -169,7 +169,7 @@ GST_START_TEST (a_count_resumes_on_the_other_back_end)
     g_autofree gchar *second =
         g_strdup_printf ("%s backend=%s", jobs[__i__].line, backends[1 - i]);
     g_auto (Outcome) whole = run (first, SAVING);
-    g_auto (Outcome) other = run (second, "");
+    g_auto (Outcome) other = run (second, "checkpoint=" SAVED);
 
     fail_if (whole.error != NULL, "%s", whole.error);
     put_back (whole.saves->pdata[whole.saves->len / 2]);

@@ -454,6 +454,9 @@ GST_START_TEST (a_file_past_a_limit_is_refused_in_little_memory)
     gzputs (file, block->str);
   fail_unless_equals_int (gzclose (file), Z_OK);
 
+  /* A GPU's driver takes its own memory once. */
+  test_run_free (test_launch ("arraytestsrc shape=1 ! fakesink"));
+
   const guint64 before = peak_memory (TRUE);
   test_launch_fails (
       excesses[__i__].cause, "%s ! fakesink", excesses[__i__].line);
