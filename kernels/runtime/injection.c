@@ -13,11 +13,13 @@ xc_injection_arm (int64_t n)
 bool
 xc_injection_strikes (void)
 {
-  return xc_injection_is_armed () && steps_left-- == 1;
+  return steps_left > 0 && steps_left-- == 1;
 }
 
-bool
-xc_injection_is_armed (void)
+int64_t
+xc_injection_steps_left (void)
 {
-  return steps_left > 0;
+  const int64_t left = steps_left;
+
+  return XC_MAX (left, 0);
 }

@@ -10,6 +10,7 @@ XC_BEGIN_DECLS
 void xc_injection_arm (int64_t n);
 /* Counts a step, and says whether it is the one to fail. */
 bool xc_injection_strikes (void);
-bool xc_injection_is_armed (void);
+/* The steps until the failure; 0 once it has struck. */
+int64_t xc_injection_steps_left (void);
 
 XC_END_DECLS

@@ -4,8 +4,10 @@
 #include "tests/support/usage.h"
 
 #define PATIENCE (60 * GST_SECOND)
-/* The quick form takes ever longer strides after these. */
-#define FIRST_STEPS 12
+/* Between these, where buffer after buffer takes the same steps, the strides
+ * grow. */
+#define FIRST_STEPS (test_is_thorough () ? 150 : 12)
+#define LAST_STEPS (test_is_thorough () ? 50 : 2)
 
 static GstElement *
 build (const TestContract *row)
@@ -27,7 +29,7 @@ build (const TestContract *row)
 
 /* Returns: (transfer full): the first error's text, or NULL. */
 static gchar *
-run (const TestContract *row, gint64 failing_step)
+run (const TestContract *row, gint64 failing_step, gint64 *n_steps)
 {
   g_autoptr (GstElement) pipeline = build (row);
   g_autoptr (GError) error = NULL;
@@ -38,7 +40,8 @@ run (const TestContract *row, gint64 failing_step)
   g_autoptr (GstMessage) message =
       gst_bus_timed_pop_filtered (GST_ELEMENT_BUS (pipeline), PATIENCE,
           GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-  const gboolean has_struck = !xc_injection_is_armed ();
+  *n_steps = failing_step - xc_injection_steps_left ();
+  const gboolean has_struck = *n_steps == failing_step;
   xc_injection_arm (0);
   gst_element_set_state (pipeline, GST_STATE_NULL);
   gst_bus_set_flushing (GST_ELEMENT_BUS (pipeline), TRUE);
@@ -57,11 +60,14 @@ GST_START_TEST (a_failure_at_any_step_is_an_error_that_leaves_nothing)
 {
   const TestContract *row = test_contract_begin (__i__);
   const XcCounters before = xc_device_counters ();
-  g_autofree gchar *files = test_list_files ();
   guint n_failures = 0;
+  gint64 n_steps, n_taken;
 
+  g_free (run (row, G_MAXINT64, &n_steps));
+
+  g_autofree gchar *files = test_list_files ();
   for (gint64 step = 1;; n_failures++) {
-    g_autofree gchar *error = run (row, step);
+    g_autofree gchar *error = run (row, step, &n_taken);
 
     test_usage_assert_device_flat (&before);
     if (error == NULL)
@@ -71,17 +77,19 @@ GST_START_TEST (a_failure_at_any_step_is_an_error_that_leaves_nothing)
       test_assert_mentions (error, "MiB");
       test_assert_mentions (error, "To need less, ");
     }
-    step += test_is_thorough () ? 1 : 1 + MAX (step - FIRST_STEPS, 0) / 3;
+    step += 1 +
+        MAX (MIN ((step - FIRST_STEPS) / 3, n_steps - LAST_STEPS - step), 0);
   }
   fail_unless (n_failures > 0);
   if (test_is_thorough ())
-    g_print ("row %d had %u failures\n", __i__, n_failures);
+    g_print ("row %d had %u failures in %" G_GINT64_FORMAT " steps\n", __i__,
+        n_failures, n_steps);
 }
 GST_END_TEST
 
 void
 test_contract_add_failures (TCase *cases, gint index)
 {
-  ADD_FOR_ROW (
+  TEST_ADD_FOR_ROW (
       cases, a_failure_at_any_step_is_an_error_that_leaves_nothing, index);
 }

@@ -237,17 +237,17 @@ test_contract_add_faults (
     TCase *cases, gint index, const TestContract *row, GstElement *element)
 {
   if (row->prepare != NULL || strstr (row->element, "array.toml") != NULL) {
-    ADD_FOR_ROW (cases, an_input_is_never_replaced, index);
-    ADD_FOR_ROW (cases, an_input_that_changes_fails_the_run, index);
+    TEST_ADD_FOR_ROW (cases, an_input_is_never_replaced, index);
+    TEST_ADD_FOR_ROW (cases, an_input_that_changes_fails_the_run, index);
   }
   if (element->numsrcpads > 0 && row->side_file == NULL)
     return;
   if (row->live_input == NULL) {
-    ADD_FOR_ROW (cases, a_sink_has_a_live_input, index);
+    TEST_ADD_FOR_ROW (cases, a_sink_has_a_live_input, index);
     return;
   }
-  ADD_FOR_ROW (cases, an_output_is_no_other_elements_file, index);
-  ADD_FOR_ROW (
+  TEST_ADD_FOR_ROW (cases, an_output_is_no_other_elements_file, index);
+  TEST_ADD_FOR_ROW (
       cases, an_unwritable_folder_or_full_disk_shows_in_the_exit_status, index);
-  ADD_FOR_ROW (cases, only_a_requested_end_replaces_the_old_file, index);
+  TEST_ADD_FOR_ROW (cases, only_a_requested_end_replaces_the_old_file, index);
 }

@@ -361,15 +361,17 @@ GST_END_TEST
 void
 test_contract_add_input (TCase *cases, gint index, const TestContract *row)
 {
-  ADD_FOR_ROW (cases, the_result_is_the_same_however_the_input_is_cut, index);
-  ADD_FOR_ROW (cases, an_empty_stream_gives_nothing, index);
-  ADD_FOR_ROW (cases, an_early_end_is_never_taken_for_the_whole, index);
-  ADD_FOR_ROW (cases, a_flush_forgets_what_came_before, index);
-  ADD_FOR_ROW (cases, new_caps_start_a_new_stream, index);
-  ADD_FOR_ROW (cases, a_restart_forgets_the_last_run, index);
-  ADD_FOR_ROW (cases, malformed_caps_are_refused, index);
+  TEST_ADD_FOR_ROW (
+      cases, the_result_is_the_same_however_the_input_is_cut, index);
+  TEST_ADD_FOR_ROW (cases, an_empty_stream_gives_nothing, index);
+  TEST_ADD_FOR_ROW (cases, an_early_end_is_never_taken_for_the_whole, index);
+  TEST_ADD_FOR_ROW (cases, a_flush_forgets_what_came_before, index);
+  TEST_ADD_FOR_ROW (cases, new_caps_start_a_new_stream, index);
+  TEST_ADD_FOR_ROW (cases, a_restart_forgets_the_last_run, index);
+  TEST_ADD_FOR_ROW (cases, malformed_caps_are_refused, index);
   if (row->bad_input != NULL)
-    ADD_FOR_ROW (cases, a_stream_of_the_wrong_kind_is_refused, index);
+    TEST_ADD_FOR_ROW (cases, a_stream_of_the_wrong_kind_is_refused, index);
   if (test_backend () == XC_BACKEND_CUDA)
-    ADD_FOR_ROW (cases, device_memory_on_cuda_gives_what_the_cpu_gives, index);
+    TEST_ADD_FOR_ROW (
+        cases, device_memory_on_cuda_gives_what_the_cpu_gives, index);
 }

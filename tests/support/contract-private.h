@@ -19,7 +19,3 @@ void test_contract_add_failures (TCase *cases, gint index);
 void test_contract_add_sink (TCase *cases, gint index);
 void test_contract_add_faults (
     TCase *cases, gint index, const TestContract *row, GstElement *element);
-
-/* Check names the row's index when a case fails. */
-#define ADD_FOR_ROW(cases, test, index) \
-  tcase_add_loop_test (cases, test, index, (index) + 1)

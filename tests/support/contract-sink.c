@@ -124,8 +124,10 @@ GST_END_TEST
 void
 test_contract_add_sink (TCase *cases, gint index)
 {
-  ADD_FOR_ROW (cases, an_error_in_a_stock_element_leaves_the_old_file, index);
-  ADD_FOR_ROW (cases, an_error_in_our_source_leaves_the_old_file, index);
-  ADD_FOR_ROW (cases, a_full_disk_is_an_error_and_leaves_the_old_file, index);
-  ADD_FOR_ROW (cases, no_data_leaves_the_old_file_with_a_warning, index);
+  TEST_ADD_FOR_ROW (
+      cases, an_error_in_a_stock_element_leaves_the_old_file, index);
+  TEST_ADD_FOR_ROW (cases, an_error_in_our_source_leaves_the_old_file, index);
+  TEST_ADD_FOR_ROW (
+      cases, a_full_disk_is_an_error_and_leaves_the_old_file, index);
+  TEST_ADD_FOR_ROW (cases, no_data_leaves_the_old_file_with_a_warning, index);
 }

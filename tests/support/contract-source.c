@@ -149,13 +149,14 @@ test_contract_add_source (TCase *cases, gint index, GstElement *element)
 {
   GObjectClass *klass = G_OBJECT_GET_CLASS (element);
 
-  ADD_FOR_ROW (cases, a_source_gives_the_same_in_slabs_of_any_size, index);
-  ADD_FOR_ROW (cases, a_source_starts_afresh_after_a_stop_half_way, index);
-  ADD_FOR_ROW (cases, a_source_knows_its_position_and_duration, index);
-  ADD_FOR_ROW (cases, progressreport_reaches_the_end, index);
+  TEST_ADD_FOR_ROW (cases, a_source_gives_the_same_in_slabs_of_any_size, index);
+  TEST_ADD_FOR_ROW (cases, a_source_starts_afresh_after_a_stop_half_way, index);
+  TEST_ADD_FOR_ROW (cases, a_source_knows_its_position_and_duration, index);
+  TEST_ADD_FOR_ROW (cases, progressreport_reaches_the_end, index);
   if (g_object_class_find_property (klass, "location") != NULL)
-    ADD_FOR_ROW (cases, a_missing_or_empty_file_is_named_in_the_error, index);
+    TEST_ADD_FOR_ROW (
+        cases, a_missing_or_empty_file_is_named_in_the_error, index);
   if (g_object_class_find_property (klass, "backend") != NULL &&
       test_backend () == XC_BACKEND_CUDA)
-    ADD_FOR_ROW (cases, a_source_gives_the_same_on_both_back_ends, index);
+    TEST_ADD_FOR_ROW (cases, a_source_gives_the_same_on_both_back_ends, index);
 }

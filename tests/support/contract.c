@@ -165,7 +165,7 @@ test_add_contracts (TCase *cases, const TestContract *rows, guint n_rows)
     g_autoptr (GstElement) element = make_element (&rows[i]);
 
     g_print ("row %d is %s\n", i, rows[i].element);
-    ADD_FOR_ROW (cases, the_element_has_a_page_in_the_manual, i);
+    TEST_ADD_FOR_ROW (cases, the_element_has_a_page_in_the_manual, i);
     test_contract_add_failures (cases, i);
     if (element->numsinkpads == 0)
       test_contract_add_source (cases, i, element);

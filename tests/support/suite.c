@@ -22,6 +22,23 @@ test_backend (void)
                                                              : XC_BACKEND_CPU;
 }
 
+gboolean
+test_takes_row (gint row)
+{
+  const gchar *share = g_getenv ("XCORR_ROWS");
+  gchar *slash;
+
+  if (share == NULL)
+    return TRUE;
+
+  const guint64 first = g_ascii_strtoull (share, &slash, 10);
+  const guint64 step =
+      *slash == '/' ? g_ascii_strtoull (slash + 1, NULL, 10) : 0;
+  if (first >= step)
+    g_error ("XCORR_ROWS is '%s', but it must be such as 0/4", share);
+  return row % step == first;
+}
+
 static int
 remove_entry (
     const char *path, const struct stat *status, int kind, struct FTW *walk)

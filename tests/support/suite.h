@@ -27,7 +27,13 @@ int test_main_cuda (int argc, char **argv, void (*add_cases) (TCase *cases));
 
 /* Runs @test once for each row of @table, whose index is __i__. */
 #define TEST_ADD_FOR_EACH(cases, test, table) \
-  tcase_add_loop_test (cases, test, 0, G_N_ELEMENTS (table))
+  for (gint row_ = 0; row_ < (gint) G_N_ELEMENTS (table); row_++) \
+  TEST_ADD_FOR_ROW (cases, test, row_)
+#define TEST_ADD_FOR_ROW(cases, test, row) \
+  tcase_add_loop_test (cases, test, row, (row) + test_takes_row (row))
+
+/* With XCORR_ROWS=K/N, only every Nth row from K on is taken. */
+gboolean test_takes_row (gint row);
 
 XcBackend test_backend (void);
 
