@@ -111,6 +111,7 @@ cuda_sources = files(
   'corrmap/pass.cu',
   'corrmap/pointwise.cu',
   'fft/cufft.cu',
+  'fft/fixed.cu',
   'fft/pass-cuda.cu',
   'fftcorrelate/fftcorrelate-cuda.cu',
   'gridder/spread-cuda.cu',

@@ -5,7 +5,7 @@
 #include <cufft.h>
 #include <dlfcn.h>
 
-#include "kernels/fft/cufft.cuh"
+#include "kernels/fft/engines.cuh"
 #include "kernels/fft/line.cuh"
 #include "kernels/runtime/launch.cuh"
 

@@ -185,17 +185,6 @@ struct Share {
   }
 };
 
-/* The first of its lines. */
-XC_DEVICE LineIndex
-locate_block (const Launch &launch, uint32_t index)
-{
-  const uint32_t sharing = xc_divide (&index, launch.n_sharing);
-  const uint32_t group = xc_divide (&index, launch.n_groups);
-  const uint32_t outer = xc_divide (&index, launch.n_outer);
-
-  return { sharing + index, outer, group * launch.program.n_lines };
-}
-
 XC_DEVICE Share
 take_share (const Launch &launch, const XcFftPhase &phase, LineIndex block,
     uint32_t thread, float2 *cells)

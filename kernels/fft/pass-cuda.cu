@@ -1,5 +1,6 @@
-/* Runs a pass with our own kernel if it can, and otherwise through cuFFT. */
-#include "kernels/fft/cufft.cuh"
+/* Runs a pass with one of our own kernels if it can, and otherwise through
+ * cuFFT. */
+#include "kernels/fft/engines.cuh"
 #include "kernels/fft/kernel.cuh"
 #include "kernels/runtime/launch.cuh"
 
@@ -17,7 +18,7 @@ __maxnreg__ (is_large ? 128 : 80)
     transform_lines (const __grid_constant__ Launch launch)
 {
   extern __shared__ float2 cells[];
-  const LineIndex block = locate_block (launch, blockIdx.x);
+  const LineIndex block = launch.locate (blockIdx.x);
 
   for (unsigned i = 0; i < launch.program.n_phases; i++) {
     const Share share = take_share (
@@ -45,21 +46,10 @@ run (XcContext *context, XcFftEngine *engine, const XcFftBatch *batch)
 {
   Launch &launch = static_cast<OwnEngine *> (engine)->launch;
   const XcFftProgram &program = launch.program;
-  const size_t n_arrays = batch->n_lines[XC_LINE_ARRAY];
-  const size_t n_outer = batch->n_lines[XC_LINE_OUTER];
-  const Lines lines = lines_of (launch.pass, *batch);
-  const size_t n_groups = XC_DIV_UP (lines.n_inner, program.n_lines);
-  const size_t n_blocks = n_arrays * n_outer * n_groups;
+  const unsigned n_blocks = launch.take (context, *batch);
 
-  if (n_blocks > INT32_MAX)
-    return xc_fail (&context->error, XC_ERROR_INVALID,
-        "a transform needs %zu blocks of threads, but a GPU starts at most %d",
-        n_blocks, INT32_MAX);
-  static_cast<Lines &> (launch) = lines;
-  launch.n_sharing =
-      xc_divisor (xc_fft_has_product (launch.pass.operation) ? n_arrays : 1);
-  launch.n_groups = xc_divisor (n_groups);
-  launch.n_outer = xc_divisor (n_outer);
+  if (n_blocks == 0)
+    return false;
   kernel_of (program)<<<n_blocks, program.n_lines * program.line_threads,
       program.n_lines * program.line_pitch * sizeof (float2),
       xc::stream_of (context)>>> (launch);
@@ -77,7 +67,8 @@ release (XcContext *context, XcFftEngine *engine)
 }
 
 bool
-adopt (XcContext *context, OwnEngine *engine, const XcFftSchedule &schedule)
+adopt (XcContext *context, OwnEngine *engine, const XcFftPass *pass,
+    const XcFftSchedule &schedule)
 {
   if (!xc_scratch_upload (context, &engine->entries, schedule.entries,
           schedule.n_entries * sizeof *schedule.entries) ||
@@ -86,6 +77,7 @@ adopt (XcContext *context, OwnEngine *engine, const XcFftSchedule &schedule)
               schedule.n_twiddles * sizeof *schedule.twiddles)))
     return false;
 
+  engine->launch.plan (*pass, schedule.program.n_lines);
   engine->launch.program = schedule.program;
   engine->launch.entries = static_cast<uint32_t *> (engine->entries.data);
   engine->launch.twiddles = static_cast<float4 *> (engine->twiddles.data);
@@ -101,20 +93,19 @@ adopt (XcContext *context, OwnEngine *engine, const XcFftSchedule &schedule)
 XcFftEngine *
 xc_fft_engine_cuda (XcContext *context, const XcFftPass *pass)
 {
+  if (has_fixed_engine (context, pass))
+    return make_fixed_engine (context, pass);
   if (!xc_fft_can_schedule (pass))
     return make_cufft_engine (context, pass);
 
   OwnEngine *engine = new_engine<OwnEngine> (context, run, release);
   if (engine == nullptr)
     return nullptr;
-  engine->launch.pass = *pass;
-  engine->launch.output_scale = { float (pass->scale),
-    float (pass->operation == XC_FFT_FORWARD ? pass->scale : -pass->scale) };
 
   XcFftSchedule schedule;
   const bool is_ready = xc_fft_schedule (&schedule, pass,
                             xc::shared_bytes_of (context), &context->error) &&
-      adopt (context, engine, schedule);
+      adopt (context, engine, pass, schedule);
   xc_fft_schedule_clear (&schedule);
   if (is_ready)
     return engine;

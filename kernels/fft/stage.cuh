@@ -2,18 +2,15 @@
  * the lines in global memory. */
 #pragma once
 
+#include "kernels/fft/blocks.cuh"
 #include "kernels/fft/samples.cuh"
-#include "kernels/fft/schedule.h"
 
 namespace xc::fft {
 
-struct Launch : Lines {
+struct Launch : Blocks {
   XcFftProgram program;
   const uint32_t *entries;
   const float4 *twiddles;
-  float2 output_scale; /* of the two parts */
-  /* Blocks that run together share a reference's lines, and then neighbours. */
-  XcDivisor n_sharing, n_groups, n_outer;
 };
 
 template <int radix> struct Butterfly {

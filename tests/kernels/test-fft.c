@@ -487,6 +487,33 @@ GST_START_TEST (long_rows_are_kept_in_fours)
 }
 GST_END_TEST
 
+/* A GPU has other kernels for these lengths, whose blocks take several lines.
+ * The index is the length's power of two. */
+GST_START_TEST (powers_of_two_are_transformed_on_every_axis)
+{
+  const gsize n = (gsize) 1 << __i__, other = 1 + 2 * draw (MAX (8192 / n, 3));
+  const gsize shapes[][XC_FFT_MAX_RANK] = { { other + 4, n }, { n, 2 * other },
+    { n, 3, 2 }, { 2, 2, n } };
+
+  for (guint i = 0; i < 4 * G_N_ELEMENTS (shapes); i++) {
+    Case test = whole_case (i % 4, draw (4) > 0, shapes[i / 4]);
+
+    for (guint axis = 0; axis < test.spec.rank; axis++) {
+      XcFftAxis *each = &test.spec.axes[axis];
+
+      if (each->input.selection == XC_FFT_RUN && each->length == n &&
+          draw (4) > 0)
+        each->input = random_run (&test.spec, axis, TRUE, 1 + draw (8));
+      if (each->output.selection == XC_FFT_RUN && draw (2) == 0)
+        each->output = random_run (&test.spec, axis, FALSE, 1);
+    }
+    test.spec.scale = 0.75;
+    test.n_arrays = 1 + draw (2);
+    check (&test);
+  }
+}
+GST_END_TEST
+
 static const struct {
   XcFftOperation operation;
   gsize lengths[XC_FFT_MAX_RANK], n_arrays;
@@ -603,6 +630,8 @@ add_cases (TCase *cases)
     TEST_ADD_FOR_EACH (
         cases, long_lines_fit_the_shared_memory_of_turing, passes);
   TEST_ADD_FOR_EACH (cases, long_rows_are_kept_in_fours, grouped);
+  tcase_add_loop_test (cases, powers_of_two_are_transformed_on_every_axis, 8,
+      test_backend () == XC_BACKEND_CUDA ? 14 : 9);
   TEST_ADD_FOR_EACH (cases, long_axes_and_large_batches_are_transformed, large);
   tcase_add_loop_test (
       cases, neither_threads_nor_a_neighbours_nan_change_a_bit, 0, 3);

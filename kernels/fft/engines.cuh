@@ -1,4 +1,4 @@
-/* The engine for lengths and precisions that our own kernel does not take. */
+/* The engines that pass-cuda.cu chooses from, besides its own. */
 #pragma once
 
 #include <new>
@@ -7,6 +7,9 @@
 
 namespace xc::fft {
 
+bool has_fixed_engine (const XcContext *context, const XcFftPass *pass);
+XcFftEngine *make_fixed_engine (XcContext *context, const XcFftPass *pass);
+/* For lengths and precisions that our own kernels do not take. */
 XcFftEngine *make_cufft_engine (XcContext *context, const XcFftPass *pass);
 
 /* With all else zero. */
