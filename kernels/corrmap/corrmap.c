@@ -74,17 +74,25 @@ xc_corrmap_reach (const XcCorrmapSetup *setup, int axis)
     window - window / 2 + XC_MAX (setup->shifts[axis].end - 1, 0) };
 }
 
+static bool
+may_drop (const XcCorrmapSetup *setup)
+{
+  bool drops = has_input (setup, XC_CORRMAP_MASK);
+
+  for (int input = 0; input < XC_CORRMAP_N_INPUTS; input++)
+    drops = drops || setup->no_data[input].is_set;
+  return drops;
+}
+
 static int
 moment_kind (const XcCorrmapSetup *setup)
 {
   const int complex_flag = works_in_complex (setup) ? XC_MOMENTS_COMPLEX : 0;
-  bool drops = has_input (setup, XC_CORRMAP_MASK) || setup->min_valid > 1;
+  const bool counts = may_drop (setup) || setup->min_valid > 1;
 
-  for (int input = 0; input < XC_CORRMAP_N_INPUTS; input++)
-    drops = drops || setup->no_data[input].is_set;
   if (setup->normalize == XC_CORRMAP_ZNCC)
     return complex_flag | XC_MOMENTS_COUNTED | XC_MOMENTS_CENTRED;
-  return complex_flag | (drops ? XC_MOMENTS_COUNTED : 0);
+  return complex_flag | (counts ? XC_MOMENTS_COUNTED : 0);
 }
 
 double
@@ -123,6 +131,7 @@ xc_corrmap_plan (XcContext *context, const XcCorrmapSetup *setup)
   XcPass *pass = &plan->pass;
   *pass = (XcPass){ .kind = moment_kind (setup),
     .is_double = output_part (setup) == XC_FORMAT_F64,
+    .may_drop = may_drop (setup),
     .normalizes = setup->normalize != XC_CORRMAP_NONE,
     .clamps = setup->clamps,
     .takes_magnitude = setup->searches,

@@ -1,5 +1,6 @@
 /* Picks the kernels for a map. */
-#include "kernels/corrmap/pass-fused.cuh"
+#include "kernels/corrmap/pass-images.cuh"
+#include "kernels/corrmap/pass-signals.cuh"
 #include "kernels/corrmap/pass-wide.cuh"
 
 namespace {
@@ -9,6 +10,14 @@ using namespace xc::corrmap;
 /* Counting changes no sum, so the wide kernels always count. */
 template <class M>
 using Counted = Moments<typename M::Real, M::KIND | XC_MOMENTS_COUNTED>;
+
+template <class M>
+bool
+fits_fused (const XcContext *context, const XcPass &pass)
+{
+  return !xc::is_portable_forced () &&
+      (fits_signals<M> (context, pass) || fits_images<M> (context, pass));
+}
 
 /* Calls @use with a value of the pass's type of moments. */
 template <class Use>
@@ -42,8 +51,9 @@ xc_run_pass_cuda (XcContext *context, const XcPass *pass, XcScratch *scratch)
   return with_moments (*pass, [&] (auto moments) {
     using M = decltype (moments);
 
-    return fits_fused<M> (context, *pass)
-        ? run_fused<M> (context, *pass)
-        : run_wide<Counted<M>> (context, *pass, scratch);
+    if (!fits_fused<M> (context, *pass))
+      return run_wide<Counted<M>> (context, *pass, scratch);
+    return fits_signals<M> (context, *pass) ? run_signals<M> (context, *pass)
+                                            : run_images<M> (context, *pass);
   });
 }

@@ -58,6 +58,30 @@ template <typename R, int K> struct alignas (16) Moments {
   }
 };
 
+/* A stretch of a Line whose samples all exist and count, so need no test. */
+template <class M> struct InnerLine {
+  using Number = typename M::Number;
+
+  const char *starts[2];
+  int step_bytes[2];
+
+  __device__ M operator() (int index) const
+  {
+    typename M::Real pair[2][2] = {};
+    M moments;
+
+    for (int k = 0; k < 2; k++) {
+      const Number number = *reinterpret_cast<const Number *> (
+          starts[k] + int64_t (index) * step_bytes[k]);
+
+      for (int part = 0; part < M::PARTS; part++)
+        pair[k][part] = number.parts[part];
+    }
+    xc_moments_of (M::KIND, pair[0], pair[1], true, moments.values);
+    return moments;
+  }
+};
+
 /* The samples on a line through both operands: down a column, or along a row.
  */
 template <class M> class Line {
@@ -103,6 +127,24 @@ public:
     first -= distance;
     for (int k = 0; k < 2; k++)
       numbers[k] += distance * steps[k];
+  }
+
+  __device__ bool has_samples () const
+  {
+    return count > 0;
+  }
+
+  /* Whether it has all the indices before @end. */
+  __device__ bool covers (int end) const
+  {
+    return first <= 0 && end - first <= int (count);
+  }
+
+  __device__ InnerLine<M> inner () const
+  {
+    return { { reinterpret_cast<const char *> (numbers[0]),
+                 reinterpret_cast<const char *> (numbers[1]) },
+      { int (steps[0] * sizeof (Number)), int (steps[1] * sizeof (Number)) } };
   }
 
   __device__ M operator() (int index) const

@@ -56,6 +56,7 @@ typedef struct {
 typedef struct {
   int kind;
   bool is_double;
+  bool may_drop; /* samples, for no-data or a mask */
   bool normalizes;
   bool clamps;
   bool takes_magnitude; /* of a complex result, as a score */

@@ -140,6 +140,39 @@ GST_START_TEST (a_large_scene_has_no_seams)
 }
 GST_END_TEST
 
+/* On a GPU, long signals have a kernel of their own, and samples far from any
+ * border have a path of their own. */
+GST_START_TEST (long_signals_and_inner_tiles_have_the_bits_of_the_cpu)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (5);
+
+  for (gint k = 0; k < 48; k++) {
+    TestScene settings = random_settings (random, k);
+    const gboolean is_signal = k % 5 < 3;
+
+    settings.n_images = 1;
+    settings.n_rows = is_signal ? pick (random, 1, 3) : pick (random, 30, 50);
+    settings.n_columns =
+        is_signal ? pick (random, 1000, 7000) : pick (random, 600, 800);
+    settings.window[0] = is_signal ? 1 : pick (random, 1, 20);
+    settings.window[1] = pick (random, 1,
+        is_signal && k % 7 < 3 ? 1700
+            : k % 7 < 5        ? 70
+                               : 12);
+    if (k % 11 < 3) {
+      add_extras (&settings, random);
+      settings.formats[SCENE_PHASE] = XC_FORMAT_UNKNOWN;
+    }
+    g_autoptr (TestScene) scene = test_scene_new (settings, (guint32) k);
+    g_autoptr (TestRun) on_cpu = test_scene_run (scene, "backend=cpu");
+    g_autoptr (TestRun) run = test_scene_run (scene, "");
+    g_autoptr (GBytes) wanted = test_run_plane (on_cpu, "data");
+
+    test_assert_plane (run, "data", wanted);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST (mixed_formats_give_the_wider_one)
 {
   static const struct {
@@ -358,6 +391,9 @@ add_cases (TCase *cases)
   tcase_add_test (cases, random_shapes_match_the_definition);
   tcase_add_test (cases, masks_phases_and_strides_match_the_definition);
   tcase_add_test (cases, bits_depend_on_no_cut_and_no_kernel);
+  if (test_backend () == XC_BACKEND_CUDA)
+    tcase_add_test (
+        cases, long_signals_and_inner_tiles_have_the_bits_of_the_cpu);
   tcase_add_loop_test (cases, a_large_scene_has_no_seams, 0, 3);
   TEST_ADD_FOR_EACH (cases, mixed_formats_give_the_wider_one, modes);
   TEST_ADD_FOR_EACH (cases, hard_scenes_keep_their_accuracy, hardships);
