@@ -26,24 +26,64 @@ draw_tile (GRand *random)
       cexp (2 * G_PI * I * g_rand_double (random));
 }
 
-static void
-lay_out_array (NaiveRows *rows, GRand *random, gsize n_tiles)
+static GArray *
+draw_tiles (GRand *random, gsize n_tiles)
 {
-  g_autofree double complex *tiles = g_new (double complex, n_tiles);
-  gsize row = 0;
+  GArray *tiles = g_array_new (FALSE, FALSE, sizeof (double complex));
 
-  for (gsize i = 0; i < n_tiles; i++) {
-    for (gboolean is_free = FALSE; !is_free;) {
-      tiles[i] = draw_tile (random);
-      is_free = TRUE;
-      for (gsize k = 0; k < i; k++)
-        is_free = is_free && cabs (tiles[i] - tiles[k]) >= LEAST_SPACING_M;
-    }
-    for (gsize k = 0; k < i; k++, row++) {
-      rows->uvw[row][0] = creal (tiles[i] - tiles[k]);
-      rows->uvw[row][1] = cimag (tiles[i] - tiles[k]);
-    }
+  while (tiles->len < n_tiles) {
+    const double complex tile = draw_tile (random);
+    gboolean is_free = TRUE;
+
+    for (guint k = 0; k < tiles->len; k++)
+      is_free = is_free &&
+          cabs (tile - g_array_index (tiles, double complex, k)) >=
+              LEAST_SPACING_M;
+    if (is_free)
+      g_array_append_val (tiles, tile);
   }
+  return tiles;
+}
+
+/* Scaled to the size of the condensed array, so that it fits the same grid. */
+static GArray *
+read_tiles (const gchar *path)
+{
+  GArray *tiles = g_array_new (FALSE, FALSE, sizeof (double complex));
+  g_autofree gchar *text = NULL;
+  gdouble longest = 0;
+
+  if (!g_file_get_contents (path, &text, NULL, NULL))
+    bench_die ("'%s' is neither a number of tiles nor a file of them", path);
+  for (gchar *at = text, *north;;) {
+    const gdouble east = g_ascii_strtod (at, &north);
+    const double complex tile = CMPLX (east, g_ascii_strtod (north, &at));
+
+    if (at == north)
+      break;
+    for (guint k = 0; k < tiles->len; k++)
+      longest = fmax (
+          longest, cabs (tile - g_array_index (tiles, double complex, k)));
+    g_array_append_val (tiles, tile);
+  }
+  if (!(longest > 0))
+    bench_die (
+        "%s needs rows of metres east and north, for two tiles or more", path);
+  for (guint k = 0; k < tiles->len; k++)
+    g_array_index (tiles, double complex, k) *= 2 * RADIUS_M / longest;
+  return tiles;
+}
+
+static void
+set_baselines (NaiveRows *rows, const GArray *tiles)
+{
+  const double complex *places = (const double complex *) tiles->data;
+
+  for (gsize i = 0, row = 0; i < tiles->len; i++)
+    for (gsize k = 0; k < i; k++, row++) {
+      rows->uvw[row][0] = creal (places[i] - places[k]);
+      rows->uvw[row][1] = cimag (places[i] - places[k]);
+    }
 }
 
 /* @images is the last slab. The error is against the image's RMS. */
@@ -84,17 +124,22 @@ bench_image (const gchar *settings)
 
   for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
     if (g_strv_length (parts) < 3 ||
-        !g_ascii_string_to_unsigned (parts[i], 10, 2, 8192, &numbers[i], NULL))
+        (!g_ascii_string_to_unsigned (
+             parts[i], 10, 2, 8192, &numbers[i], NULL) &&
+            i > 0))
       bench_die ("'%s' is not TILES:CHANNELS:SIZE[:PROPERTY=VALUE]", settings);
 
-  g_auto (NaiveRows) rows = { .n_rows = numbers[0] * (numbers[0] - 1) / 2,
-    .n_channels = numbers[1],
-    .products = PRODUCTS,
-    .sign = 1,
-    .frequency = 200e6,
-    .width = 40e3 };
+  g_autoptr (GArray) tiles =
+      numbers[0] > 0 ? draw_tiles (random, numbers[0]) : read_tiles (parts[0]);
+  g_auto (NaiveRows)
+      rows = { .n_rows = (gsize) tiles->len * (tiles->len - 1) / 2,
+        .n_channels = numbers[1],
+        .products = PRODUCTS,
+        .sign = 1,
+        .frequency = 200e6,
+        .width = 40e3 };
   naive_rows_fill (&rows, random);
-  lay_out_array (&rows, random, numbers[0]);
+  set_baselines (&rows, tiles);
 
   g_autoptr (GstXcorrStream) stream = naive_rows_stream (&rows, rows.n_rows);
   g_autoptr (GstCaps) caps = gst_xcorr_info_to_caps (&stream->info);

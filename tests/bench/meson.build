@@ -8,6 +8,7 @@ executable('xcorr-bench',
   'image.c',
   'main.c',
   'pairs.c',
+  'pipeline.c',
   'rig.c',
   'search.c',
   dependencies: support)

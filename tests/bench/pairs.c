@@ -172,6 +172,7 @@ check (Job *job, GstBuffer *all)
       &job->setup, left_out, is_auto ? n_left_out : 0, NULL, 0);
   const gsize sums_offset = job->sums_offset;
   GstMapInfo maps[2];
+  guint64 total = 0;
 
   if (!gst_buffer_map (all, &maps[0], GST_MAP_READ) ||
       !gst_buffer_map (kept, &maps[1], GST_MAP_READ))
@@ -187,7 +188,9 @@ check (Job *job, GstBuffer *all)
             1e-10 * sum))
       bench_die ("bin %zu lacks its %" G_GUINT64_FORMAT " pairs of weight %g",
           bin, n_pairs, sum);
+    total += n_pairs;
   }
+  g_printerr ("  %.3g pairs\n", (gdouble) total);
   gst_buffer_unmap (all, &maps[0]);
   gst_buffer_unmap (kept, &maps[1]);
   clear_input (&input);

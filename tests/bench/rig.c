@@ -68,6 +68,21 @@ stop (GstElement *pipeline)
   gst_object_unref (pipeline);
 }
 
+gdouble
+bench_time_line (const gchar *line)
+{
+  const gint64 start = g_get_monotonic_time ();
+  GstElement *pipeline = play (line);
+  GstBus *bus = GST_ELEMENT_BUS (pipeline);
+
+  /* An error goes back, for stop() to tell. */
+  gst_bus_post (bus,
+      gst_bus_timed_pop_filtered (
+          bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR));
+  stop (pipeline);
+  return (gdouble) (g_get_monotonic_time () - start) / 1000;
+}
+
 /* Returns: (transfer full): the buffers. */
 static GPtrArray *
 pull_all (const gchar *source, GstCaps **caps, GstTagList **tags)

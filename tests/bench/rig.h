@@ -11,6 +11,9 @@ void bench_die (const gchar *format, ...) G_GNUC_PRINTF (1, 2) G_GNUC_NORETURN;
 /* Sorts @times. */
 gdouble bench_median (gdouble *times, gsize count);
 
+/* The milliseconds from a line's start until it has ended and stopped. */
+gdouble bench_time_line (const gchar *line);
+
 /* Runs `arraytestsrc SETTINGS`, and keeps the buffers where it made them. */
 GPtrArray *bench_make_buffers (const gchar *settings, GstCaps **caps);
 

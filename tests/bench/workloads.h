@@ -31,11 +31,16 @@ gdouble bench_fftcorr (const gchar *settings);
 gdouble bench_search (const gchar *settings);
 
 /* TILES:CHANNELS:SIZE, then a :PROPERTY=VALUE of gridder's kernel, such as
- * support=24. */
+ * support=24. TILES is a number, or a file with a row of metres east and north
+ * for each. */
 gdouble bench_image (const gchar *settings);
 
 /* TILES:CHANNELS:SIZE:SOURCES:MEMORY, where the dumps lie in `device` or
  * `pinned` memory. It also prints the time of each stage, and the memory. */
 gdouble bench_cadence (const gchar *settings);
+
+/* correlator or corrmap, then any :PROPERTY=VALUE of its sources. It also
+ * prints the time of each stage alone. */
+gdouble bench_pipeline (const gchar *settings);
 
 gdouble bench_chain (const gchar *settings);

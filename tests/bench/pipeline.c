@@ -1,0 +1,178 @@
+/* Whole runs from file to file, beside each of their stages alone. */
+#include <glib/gstdio.h>
+
+#include "tests/bench/rig.h"
+#include "tests/bench/workloads.h"
+
+#define N_ROUNDS 3
+#define N_ANTENNAS 28
+#define DISCARD " ! fakesink async=false"
+
+/* In each line, @ stands for the folder. */
+typedef struct {
+  const gchar *name;
+  /* Up to two inputs, as they are made on the back end, stored and read. */
+  const gchar *makers[2], *stores[2], *readers[2];
+  const gchar *element, *sink, *result_reader;
+} Job;
+
+static const Job jobs[] = {
+  { "correlator",
+      { "skysimsrc telescope=@/array.toml channels=192 samples=393216 "
+        "slab-size=8192" },
+      { "guppisink location=@/in.raw block-samples=8192" },
+      { "guppisrc location=@/in.raw" }, "correlator integration-samples=8192",
+      "uvh5sink location=@/out.uvh5 telescope=@/array.toml",
+      "vissrc location=@/out.uvh5" },
+  { "corrmap",
+      { "arraytestsrc format=cf32 shape=32768x8192 seed=1",
+          "arraytestsrc format=cf32 shape=32768x8192 seed=2" },
+      { "arraysink location=@/a.npy", "arraysink location=@/b.npy" },
+      { "arraysrc location=@/a.npy", "arraysrc location=@/b.npy" },
+      "corrmap window=11x11", "arraysink location=@/out.npy",
+      "arraysrc location=@/out.npy" },
+};
+
+static gdouble
+time_line (const gchar *folder, const gchar *line, guint n_rounds)
+{
+  g_autoptr (GString) filled = g_string_new (line);
+  gdouble times[N_ROUNDS];
+
+  g_string_replace (filled, "@", folder, 0);
+  for (guint i = 0; i < n_rounds; i++)
+    times[i] = bench_time_line (filled->str);
+  return bench_median (times, n_rounds);
+}
+
+/* Returns: (transfer full) */
+static gchar *
+line_of (const Job *job, const gchar *const *sources, const gchar *settings,
+    gboolean writes)
+{
+  GString *line = g_string_new (NULL);
+
+  g_string_printf (
+      line, "%s %s ! %s name=e", sources[0], settings, job->element);
+  if (writes)
+    g_string_append_printf (line, " ! queue ! %s", job->sink);
+  else
+    g_string_append (line, DISCARD);
+  if (sources[1] != NULL)
+    g_string_append_printf (line, " %s %s ! e.reference", sources[1], settings);
+  return g_string_free (line, FALSE);
+}
+
+/* Returns: (transfer full): the checksum of the result's first plane. */
+static gchar *
+read_result (const Job *job, const gchar *folder)
+{
+  g_autoptr (GString) reader = g_string_new (job->result_reader);
+  g_autoptr (GstXcorrStream) stream = gst_xcorr_stream_new ();
+  guint64 sum = 0, count = 0;
+
+  g_string_replace (reader, "@", folder, 0);
+
+  g_autoptr (GPtrArray) buffers = bench_run_source (reader->str, stream);
+  for (guint i = 0; i < buffers->len; i++) {
+    GstBuffer *buffer = buffers->pdata[i];
+    GstXcorrLayout layout;
+    GstMapInfo map;
+
+    if (!gst_xcorr_info_layout (
+            &stream->info, buffer->offset_end - buffer->offset, &layout) ||
+        !gst_buffer_map (buffer, &map, GST_MAP_READ))
+      bench_die ("the result cannot be read back");
+    for (gsize k = 0; k < layout.sizes[0] / sizeof sum; k++)
+      sum += ((const guint64 *) map.data)[k] * (2 * count++ + 1);
+    gst_buffer_unmap (buffer, &map);
+  }
+  if (sum == 0)
+    bench_die ("the result is empty");
+  return g_strdup_printf ("%" G_GINT64_MODIFIER "x", sum);
+}
+
+static void
+write_telescope (const gchar *folder)
+{
+  g_autofree gchar *path = g_build_filename (folder, "array.toml", NULL);
+  g_autoptr (GString) text = g_string_new (
+      "telescope_name = 'Row'\nlatitude = 40.0\nlongitude = -120.0\n"
+      "altitude = 1000.0\nantenna_position_frame = 'enu'\n");
+
+  for (gint i = 0; i < N_ANTENNAS; i++)
+    g_string_append_printf (text,
+        "[[antennas]]\nname = 'a%d'\nnumber = %d\nposition = [%d.0, 0.0, "
+        "0.0]\n",
+        i, i, 10 * i);
+  if (!g_file_set_contents (path, text->str, -1, NULL))
+    bench_die ("cannot write %s", path);
+}
+
+static void
+empty_folder (const gchar *folder)
+{
+  g_autoptr (GDir) listing = g_dir_open (folder, 0, NULL);
+
+  for (const gchar *name; (name = g_dir_read_name (listing)) != NULL;) {
+    g_autofree gchar *path = g_build_filename (folder, name, NULL);
+
+    (void) g_unlink (path);
+  }
+}
+
+static gdouble
+time_job (const Job *job, const gchar *folder, const gchar *settings)
+{
+  g_autoptr (GString) storing = g_string_new (NULL);
+  g_autoptr (GString) reading = g_string_new (NULL);
+  g_autofree gchar *computing = line_of (job, job->makers, "", FALSE);
+  g_autofree gchar *writing = line_of (job, job->makers, "", TRUE);
+  g_autofree gchar *whole = line_of (job, job->readers, settings, TRUE);
+
+  for (guint i = 0; i < 2 && job->makers[i] != NULL; i++) {
+    g_string_append_printf (
+        storing, " %s ! %s", job->makers[i], job->stores[i]);
+    g_string_append_printf (
+        reading, " %s %s" DISCARD, job->readers[i], settings);
+  }
+  write_telescope (folder);
+  time_line (folder, storing->str, 1);
+
+  const gdouble read_ms = time_line (folder, reading->str, N_ROUNDS);
+  const gdouble compute_ms = time_line (folder, computing, N_ROUNDS);
+  const gdouble write_ms = time_line (folder, writing, N_ROUNDS);
+  g_autofree gchar *expected = read_result (job, folder);
+  const gdouble whole_ms = time_line (folder, whole, N_ROUNDS);
+  g_autofree gchar *actual = read_result (job, folder);
+
+  if (!g_str_equal (actual, expected))
+    bench_die ("the result from files is not that of the data in them");
+  g_printerr ("  alone, in ms: reading %.0f, making and computing %.0f, that "
+              "and writing %.0f; the run takes %.2f times the slowest\n",
+      read_ms, compute_ms, write_ms,
+      whole_ms / MAX (read_ms, MAX (compute_ms, write_ms)));
+  return whole_ms;
+}
+
+gdouble
+bench_pipeline (const gchar *settings)
+{
+  g_auto (GStrv) parts = g_strsplit (settings, ":", 2);
+  const Job *job = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (jobs); i++)
+    if (g_strcmp0 (parts[0], jobs[i].name) == 0)
+      job = &jobs[i];
+  if (job == NULL)
+    bench_die ("'%s' is neither correlator nor corrmap", settings);
+
+  g_autofree gchar *folder = g_dir_make_tmp ("xcorr-bench-XXXXXX", NULL);
+  if (folder == NULL)
+    bench_die ("there is no room for files in %s", g_get_tmp_dir ());
+
+  const gdouble time = time_job (job, folder, parts[1] != NULL ? parts[1] : "");
+  empty_folder (folder);
+  (void) g_rmdir (folder);
+  return time;
+}
