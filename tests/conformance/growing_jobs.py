@@ -14,7 +14,7 @@ import mrcfile
 import numpy as np
 import tifffile
 from astropy.io import fits
-from false_claims import XYZ, write_dada, write_mask, write_uvfits, write_uvh5
+from small_files import XYZ, write_dada, write_mask, write_uvfits, write_uvh5
 
 Prepare = Callable[[int], str]
 JOBS: dict[str, tuple[Prepare, int]] = {}

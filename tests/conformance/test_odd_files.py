@@ -13,16 +13,16 @@ import numpy as np
 import pytest
 import tifffile
 from astropy.io import fits
-from false_claims import (
-    CLAIMS,
+from false_claims import CLAIMS
+from measure_limits import measure
+from PIL import Image
+from small_files import (
     leave_unwritten,
     patch,
     write_mask,
     write_uvfits,
     write_uvh5,
 )
-from measure_limits import measure
-from PIL import Image
 from test_image_files import native, numbers
 from test_npy import assert_identical
 

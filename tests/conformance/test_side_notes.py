@@ -11,7 +11,7 @@ import rasterio
 import tifffile
 from astropy.io import fits
 from astropy.table import Table
-from false_claims import patch, write_uvfits, write_uvh5
+from small_files import patch, write_uvfits, write_uvh5
 from test_image_files import numbers
 from test_npy import assert_identical
 
