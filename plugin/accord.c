@@ -46,7 +46,7 @@ compare (const gchar *own, const gchar *other, guint other_rank,
     return TRUE;
   for (gsize i = 0; own[i] == other[i]; i++)
     line = own[i] == '\n' ? i + 1 : line;
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+  return GST_XCORR_BAD_SETTINGS (error,
       "rank 0 has %.*s where rank %u has %.*s; ranks that share work need %s",
       (gint) strcspn (own + line, "\n"), own + line, other_rank,
       (gint) strcspn (other + line, "\n"), other + line, needed);
@@ -78,7 +78,7 @@ gst_xcorr_stream_check_summed (
   const GstXcorrPart part = gst_xcorr_stream_get_part (stream);
 
   return part.kind != GST_XCORR_PART_WORK ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "'%s' has only rank %u's share of the work; put mpireduce before it",
           name, part.rank);
 }
@@ -94,7 +94,7 @@ gst_xcorr_stream_check_undivided (const GstXcorrStream *stream,
     return FALSE;
   return part.kind != GST_XCORR_PART_RANGE ||
       (axis >= 0 && (guint) axis + n_axes < stream->info.planes[0].rank) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "'%s' has only rank %u's part of the axis '%s', but needs all of it; "
           "put mpireduce before it, or remove shard=auto from its source",
           name, part.rank, part.axis);

@@ -53,20 +53,6 @@ gst_xcorr_beam_mean_tile (const GstXcorrBeam *beam)
   return mean;
 }
 
-static void
-write_numbers (GstXcorrStream *stream, const gchar *name,
-    const gdouble *numbers, gsize count)
-{
-  g_autoptr (GString) text = g_string_new (NULL);
-  gchar number[G_ASCII_DTOSTR_BUF_SIZE];
-
-  for (gsize i = 0; i < count; i++)
-    g_string_append_printf (text, "%s%s", i > 0 ? " " : "",
-        g_ascii_dtostr (number, sizeof number, numbers[i]));
-  gst_xcorr_subject_set_text (
-      stream, SUBJECT, name, count > 0 ? text->str : NULL);
-}
-
 void
 gst_xcorr_stream_set_beam (GstXcorrStream *stream, const GstXcorrBeam *beam)
 {
@@ -82,16 +68,20 @@ gst_xcorr_stream_set_beam (GstXcorrStream *stream, const GstXcorrBeam *beam)
   gst_xcorr_subject_set_text (stream, SUBJECT, "kind", kinds[model->kind]);
   gst_xcorr_subject_set_text (stream, SUBJECT, "feeds", feeds[model->feeds]);
   gst_xcorr_subject_set_text (stream, SUBJECT, "aim", aims[model->aim]);
-  write_numbers (stream, "aim-angles", model->aim_angles, 2);
-  write_numbers (stream, "diameter-m", &model->diameter_m, 1);
-  write_numbers (stream, "delays", delays, XC_TILE_DIPOLES);
-  write_numbers (stream, "dead-dipoles", dead, 2 * beam->n_tiles);
+  gst_xcorr_subject_set_numbers (
+      stream, SUBJECT, "aim-angles", model->aim_angles, 2);
+  gst_xcorr_subject_set_numbers (
+      stream, SUBJECT, "diameter-m", &model->diameter_m, 1);
+  gst_xcorr_subject_set_numbers (
+      stream, SUBJECT, "delays", delays, XC_TILE_DIPOLES);
+  gst_xcorr_subject_set_numbers (
+      stream, SUBJECT, "dead-dipoles", dead, 2 * beam->n_tiles);
 }
 
 static gboolean
 fail_on (const GstXcorrStream *stream, const gchar *name, GError **error)
 {
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "the beam in the stream's tag has an impossible '%s': %.80s", name,
       gst_xcorr_subject_get_text (stream, SUBJECT, name));
 }

@@ -188,7 +188,7 @@ describe_arrays (GstXcorrBridge *self, GError **error)
   g_autoptr (GstXcorrStream) output = gst_xcorr_stream_new ();
 
   if (priv->caps == NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "a buffer came without caps; put a parser or a decoder before this "
         "element");
   release (self);

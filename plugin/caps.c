@@ -7,9 +7,6 @@
 #include "kernels/runtime/format.h"
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 /* The rest of the room is for the known fields. */
 #define MAX_OWN_FIELDS 8
 
@@ -47,8 +44,9 @@ refuse_value (
 {
   g_autofree gchar *text = gst_value_serialize (value);
 
-  return FAIL (error, "the caps field %s is %s, but it must be %s", name,
-      GST_STR_NULL (text), needed);
+  return GST_XCORR_BAD_FORMAT (error,
+      "the caps field %s is %s, but it must be %s", name, GST_STR_NULL (text),
+      needed);
 }
 
 /* Each take_* removes what it reads, so that only scalar fields are left. */
@@ -59,7 +57,8 @@ take_text (GstStructure *fields, const gchar *name, gboolean required,
   const GValue *value = gst_structure_get_value (fields, name);
 
   if (value == NULL)
-    return !required || FAIL (error, "the caps have no field '%s'", name);
+    return !required ||
+        GST_XCORR_BAD_FORMAT (error, "the caps have no field '%s'", name);
   if (!G_VALUE_HOLDS_STRING (value) || g_value_get_string (value) == NULL)
     return refuse_value (name, value, "text; write (string) before it", error);
   *text = g_value_dup_string (value);
@@ -75,7 +74,7 @@ take_size (
   gint64 integer = 0;
 
   if (value == NULL)
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "the caps name the axis '%s', so they need one field %s=SIZE for it",
         axis, axis);
   if (!read_integer (value, &integer) || integer < 0)
@@ -96,7 +95,8 @@ parse_format (const gchar *name, XcFormat *format, GError **error)
   g_autoptr (GString) known = g_string_new (NULL);
   for (XcFormat each = XC_FORMAT_U8; each < XC_N_FORMATS; each++)
     g_string_append_printf (known, " %s", xc_format_name (each));
-  return FAIL (error, "the format '%s' is not one of:%s", name, known->str);
+  return GST_XCORR_BAD_FORMAT (
+      error, "the format '%s' is not one of:%s", name, known->str);
 }
 
 static gboolean
@@ -107,7 +107,8 @@ parse_merge (const gchar *name, GstXcorrMerge *merge, GError **error)
       *merge = (GstXcorrMerge) i;
       return TRUE;
     }
-  return FAIL (error, "the merge rule '%s' is not join, sum or best", name);
+  return GST_XCORR_BAD_FORMAT (
+      error, "the merge rule '%s' is not join, sum or best", name);
 }
 
 static gboolean
@@ -151,7 +152,7 @@ take_plane (GstStructure *fields, const gchar *description, GstXcorrInfo *info,
   XcFormat format;
 
   if (g_strv_length (parts) < 3 || g_strv_length (parts) > 4)
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "the plane '%s' is not written NAME/FORMAT/AXES[/MERGE]", description);
   if (!parse_format (parts[1], &format, error) ||
       (parts[3] != NULL && !parse_merge (parts[3], &merge, error)))
@@ -185,7 +186,8 @@ take_shape (GstStructure *fields, GstXcorrInfo *info, GError **error)
     const gint axis = gst_xcorr_info_find_axis (info, slab_axis);
 
     if (axis < 0)
-      return FAIL (error, "slab-axis=%s is not among the axes", slab_axis);
+      return GST_XCORR_BAD_FORMAT (
+          error, "slab-axis=%s is not among the axes", slab_axis);
     info->slab_axis = (guint) axis;
   }
 
@@ -209,7 +211,7 @@ read_field (
         ? G_VALUE_TYPE (value)
         : G_TYPE_INT64;
   if (type == G_TYPE_INVALID)
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "the caps field '%s' is neither an axis nor a known field; check its "
         "spelling, or start a field of your own with 'x-'",
         name);
@@ -247,14 +249,14 @@ gst_xcorr_info_from_caps (
   if (gst_caps_get_size (caps) == 1 &&
       gst_structure_has_field_typed (
           gst_caps_get_structure (caps, 0), "axes", GST_TYPE_FLAG_SET))
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "GStreamer took the two names in the caps field axes for hexadecimal "
         "numbers; write (string) before them, as in axes=(string)d0:d1");
   if (!gst_caps_is_fixed (caps) ||
       !gst_structure_has_name (
           gst_caps_get_structure (caps, 0), GST_XCORR_MEDIA_TYPE)) {
     g_autofree gchar *text = gst_caps_to_string (caps);
-    return FAIL (
+    return GST_XCORR_BAD_FORMAT (
         error, "the caps %s are not one fixed " GST_XCORR_MEDIA_TYPE, text);
   }
 
@@ -267,7 +269,7 @@ gst_xcorr_info_from_caps (
     const gchar *name = gst_structure_nth_field_name (fields, (guint) i);
 
     if (g_str_has_prefix (name, "x-") && ++n_own > MAX_OWN_FIELDS)
-      return FAIL (
+      return GST_XCORR_BAD_FORMAT (
           error, "more than %d caps fields start with 'x-'", MAX_OWN_FIELDS);
     if (!read_field (name, gst_structure_get_value (fields, name), info, error))
       return FALSE;

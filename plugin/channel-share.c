@@ -139,10 +139,11 @@ gst_xcorr_stream_check_channel_run (const GstXcorrStream *stream,
   const guint64 first = gst_xcorr_stream_get_channel_share (stream).first;
 
   return run == 0 || first % run == 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "%s is %" G_GUINT64_FORMAT ", but this rank's share starts within "
-          "such a run, at channel %" G_GUINT64_FORMAT "; set %s, and link the "
-          "element before the source starts, so that the shares allow for it",
+          "such a run, at channel %" G_GUINT64_FORMAT
+          "; set %s, and link the element before the source starts, so that "
+          "the shares allow for it",
           property, run, first, property);
 }
 

@@ -32,7 +32,7 @@ read_list (const GstXcorrStream *stream, const gchar *name, gsize count,
       break;
   }
   return (n_read == count && text != NULL && *text == '\0') ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the stream's tag does not list %s for each of its %zu channels",
           name, count);
 }
@@ -52,14 +52,14 @@ gst_xcorr_stream_get_channels (
   *channels = (GstXcorrChannels){ count, g_try_new (gdouble, count),
     g_try_new (gdouble, count) };
   if (channels->frequencies == NULL || channels->widths == NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "there is no memory for the frequencies of %zu channels", count);
+    return GST_XCORR_BAD_FORMAT (
+        error, "there is no memory for the frequencies of %zu channels", count);
   if (gst_xcorr_subject_get_text (stream, SUBJECT, FREQUENCIES) != NULL)
     return read_list (
                stream, FREQUENCIES, count, channels->frequencies, error) &&
         read_list (stream, WIDTHS, count, channels->widths, error);
   if (isnan (first) || isnan (width))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the stream has no frequencies; add frequency-hz and channel-width-hz "
         "with a caps filter after its source");
 
@@ -68,20 +68,6 @@ gst_xcorr_stream_get_channels (
     channels->widths[i] = width;
   }
   return TRUE;
-}
-
-static void
-write_list (GstXcorrStream *stream, const gchar *name, gsize count,
-    const gdouble *numbers)
-{
-  g_autoptr (GString) text = g_string_new (NULL);
-  gchar number[G_ASCII_DTOSTR_BUF_SIZE];
-
-  for (gsize i = 0; i < count; i++)
-    g_string_append_printf (text, "%s%s", i > 0 ? " " : "",
-        g_ascii_dtostr (number, sizeof number, numbers[i]));
-  gst_xcorr_subject_set_text (
-      stream, SUBJECT, name, count > 0 ? text->str : NULL);
 }
 
 void
@@ -109,8 +95,10 @@ gst_xcorr_stream_set_channels (
     gst_xcorr_info_set_number (
         &stream->info, GST_XCORR_CHANNEL_WIDTH_HZ, width);
   } else {
-    write_list (stream, FREQUENCIES, channels->count, channels->frequencies);
-    write_list (stream, WIDTHS, channels->count, channels->widths);
+    gst_xcorr_subject_set_numbers (
+        stream, SUBJECT, FREQUENCIES, channels->frequencies, channels->count);
+    gst_xcorr_subject_set_numbers (
+        stream, SUBJECT, WIDTHS, channels->widths, channels->count);
   }
 }
 
@@ -127,8 +115,10 @@ gst_xcorr_stream_cut_channels (GstXcorrStream *stream, gsize first, gsize count)
         info, GST_XCORR_FREQUENCY_HZ, all.frequencies[first]);
   } else {
     /* Even if this stretch is even, so that no bit of it changes. */
-    write_list (stream, FREQUENCIES, count, all.frequencies + first);
-    write_list (stream, WIDTHS, count, all.widths + first);
+    gst_xcorr_subject_set_numbers (
+        stream, SUBJECT, FREQUENCIES, all.frequencies + first, count);
+    gst_xcorr_subject_set_numbers (
+        stream, SUBJECT, WIDTHS, all.widths + first, count);
   }
   info->axes[gst_xcorr_info_find_axis (info, "chan")].size = count;
 }

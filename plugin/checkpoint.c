@@ -37,23 +37,22 @@ struct GstXcorrCheckpoint {
 void
 gst_xcorr_checkpoint_install (gpointer klass, gsize offset)
 {
-  gst_xcorr_class_add_text (klass,
-      offset + offsetof (GstXcorrCheckpointSettings, location), "checkpoint",
-      "Checkpoint",
+  GST_XCORR_ADD_PROPERTY (klass,
+      offset + offsetof (GstXcorrCheckpointSettings, location), string,
+      "checkpoint", "Checkpoint",
       "A file in which to save the work so far, and from which to resume",
       NULL);
-  gst_xcorr_class_add_property (klass,
-      offset + offsetof (GstXcorrCheckpointSettings, interval_s),
-      g_param_spec_double ("checkpoint-interval-s", "Checkpoint interval",
-          "The time between two saves", 0, G_MAXDOUBLE, DEFAULT_INTERVAL_S,
-          GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass,
+      offset + offsetof (GstXcorrCheckpointSettings, interval_s), double,
+      "checkpoint-interval-s", "Checkpoint interval",
+      "The time between two saves", 0, G_MAXDOUBLE, DEFAULT_INTERVAL_S);
 }
 
 static gboolean
 refuse (const GstXcorrCheckpoint *self, const gchar *fault, GError **error)
 {
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-      "the checkpoint %s %s; " ADVICE, self->path, fault);
+  return GST_XCORR_BAD_SETTINGS (
+      error, "the checkpoint %s %s; " ADVICE, self->path, fault);
 }
 
 static gboolean
@@ -101,8 +100,8 @@ load (GstXcorrCheckpoint *self, GError **error)
   if (!g_file_test (self->path, G_FILE_TEST_EXISTS))
     return TRUE;
   if (!g_file_test (self->path, G_FILE_TEST_IS_REGULAR))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "the checkpoint %s is not a regular file; name one", self->path);
+    return GST_XCORR_BAD_SETTINGS (
+        error, "the checkpoint %s is not a regular file; name one", self->path);
 
   g_autoptr (GMappedFile) file = g_mapped_file_new (self->path, FALSE, error);
   if (file == NULL)
@@ -110,7 +109,7 @@ load (GstXcorrCheckpoint *self, GError **error)
 
   g_autoptr (GBytes) contents = g_mapped_file_get_bytes (file);
   if (!starts_with (contents, FORMAT_NAME))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s exists, but is no checkpoint; name another file", self->path);
   if (!starts_with (contents, MAGIC))
     return refuse (

@@ -152,7 +152,7 @@ choose_device (const XcorrCompute *settings, gint *device, GError **error)
 
   *device = GST_XCORR_DEVICE_HOST;
   if (settings->has_bad_default)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "XCORR_BACKEND is '%s', but it must be auto, cpu or cuda",
         GST_STR_NULL (g_getenv ("XCORR_BACKEND")));
   if (settings->choice == XCORR_BACKEND_CPU)
@@ -165,7 +165,7 @@ choose_device (const XcorrCompute *settings, gint *device, GError **error)
         : (gint) (gst_xcorr_group_get_local_rank () % (guint) n_devices);
 
     if (wanted >= n_devices)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "device-id is %d, but the GPUs here are numbered 0 to %d", wanted,
           n_devices - 1);
     if (is_new_enough (wanted, &why_not)) {

@@ -33,7 +33,7 @@ xcorr_repeat_note (
   if (piece->start == 0)
     input->n_arrays++;
   if (is_fixed && input->n_arrays > 1)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the pad '%s' is fixed, so it takes one array, but a second one came",
         pad_name);
 

@@ -5,9 +5,6 @@
 #include "plugin/ledger.h"
 #include "plugin/visibility.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 typedef enum {
   STEP_WAIT,
   STEP_FAIL,
@@ -99,7 +96,7 @@ check_links (const XcorrElementState *state, GError **error)
             !gst_pad_is_linked (input->pad);
 
     if (is_missing)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "the pad '%s' is not linked; give the element a name, such as "
           "name=e, and end a branch with ! e.%s",
           spec_of (state, i)->name, spec_of (state, i)->name);
@@ -158,7 +155,8 @@ choose_ending (const XcorrElementState *state, guint empty, GError **error)
 
     if (next_stream (input) != NULL &&
         (xcorr_input_is_in_step (input) || !has_steps)) {
-      FAIL (error, "the pad '%s' has more data, but the pad '%s' has ended%s",
+      GST_XCORR_BAD_FORMAT (error,
+          "the pad '%s' has more data, but the pad '%s' has ended%s",
           spec_of (state, i)->name, spec_of (state, empty)->name,
           was_too_large_to_keep (&state->inputs[empty])
               ? "; to use its one array again, set fixed-reference=true"
@@ -284,16 +282,16 @@ check_one_array (
     const XcorrPiece *next = link->next->data;
 
     if (next->stream != piece->stream || next->start != piece->end)
-      return FAIL (error,
+      return GST_XCORR_BAD_FORMAT (error,
           "the pad '%s' takes one array without gaps, but after index "
           "%" G_GUINT64_FORMAT " came %" G_GUINT64_FORMAT,
           spec_of (state, input)->name, piece->end - 1, next->start);
     /* One flag cannot tell which part is lost, and zeros would pass for data.
      */
     if (next->lost != piece->lost && !has_weights (&piece->stream->info))
-      return FAIL (error,
-          "the pad '%s' takes whole arrays, but part of one was lost, at "
-          "index %" G_GUINT64_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
+          "the pad '%s' takes whole arrays, but part of one was lost, at index "
+          "%" G_GUINT64_FORMAT,
           spec_of (state, input)->name,
           next->lost ? next->start : piece->start);
   }
@@ -344,7 +342,7 @@ find_common_end (const XcorrElementState *state, guint64 *end, GError **error)
     if (first < 0)
       first = (gint) i;
     if (input->cut != state->inputs[first].cut)
-      return FAIL (error,
+      return GST_XCORR_BAD_FORMAT (error,
           "the pads are out of step: '%s' is at index %" G_GUINT64_FORMAT
           " and '%s' at %" G_GUINT64_FORMAT,
           spec_of (state, (guint) first)->name, state->inputs[first].cut,

@@ -67,7 +67,7 @@ check_arrays_end (const XcorrElementState *state, GError **error)
       continue;
 
     const GstXcorrInfo *info = &input->stream->info;
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "whole arrays are needed, but the axis '%s' on pad '%s' is unbounded",
         info->axes[info->slab_axis].name,
         GST_XCORR_ELEMENT_GET_CLASS (state->element)->inputs[i].name);

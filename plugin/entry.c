@@ -1,41 +1,48 @@
 #include "gst/xcorr/stream.h"
 
-GST_ELEMENT_REGISTER_DECLARE (arrayconvert)
-GST_ELEMENT_REGISTER_DECLARE (arraysink)
-GST_ELEMENT_REGISTER_DECLARE (arraysrc)
-GST_ELEMENT_REGISTER_DECLARE (arraytestsrc)
-GST_ELEMENT_REGISTER_DECLARE (arraytovideo)
-GST_ELEMENT_REGISTER_DECLARE (calibrator)
-GST_ELEMENT_REGISTER_DECLARE (catalogsrc)
-GST_ELEMENT_REGISTER_DECLARE (channelizer)
-GST_ELEMENT_REGISTER_DECLARE (correlator)
-GST_ELEMENT_REGISTER_DECLARE (corrmap)
-GST_ELEMENT_REGISTER_DECLARE (dadasrc)
-GST_ELEMENT_REGISTER_DECLARE (fftcorrelate)
-GST_ELEMENT_REGISTER_DECLARE (ffttransposer)
-GST_ELEMENT_REGISTER_DECLARE (framealign)
-GST_ELEMENT_REGISTER_DECLARE (gridder)
-GST_ELEMENT_REGISTER_DECLARE (guppisink)
-GST_ELEMENT_REGISTER_DECLARE (guppisrc)
-GST_ELEMENT_REGISTER_DECLARE (imager)
-GST_ELEMENT_REGISTER_DECLARE (paircount)
-GST_ELEMENT_REGISTER_DECLARE (peaktracker)
-GST_ELEMENT_REGISTER_DECLARE (plotsink)
-GST_ELEMENT_REGISTER_DECLARE (polconverter)
-GST_ELEMENT_REGISTER_DECLARE (randomcatalogsrc)
-GST_ELEMENT_REGISTER_DECLARE (regridder)
-GST_ELEMENT_REGISTER_DECLARE (skymapsink)
-GST_ELEMENT_REGISTER_DECLARE (skysimsrc)
-GST_ELEMENT_REGISTER_DECLARE (solutionsrc)
-GST_ELEMENT_REGISTER_DECLARE (speaddepay)
-GST_ELEMENT_REGISTER_DECLARE (speadpay)
-GST_ELEMENT_REGISTER_DECLARE (tablesink)
-GST_ELEMENT_REGISTER_DECLARE (templatesrc)
-GST_ELEMENT_REGISTER_DECLARE (twopoint)
-GST_ELEMENT_REGISTER_DECLARE (uvh5sink)
-GST_ELEMENT_REGISTER_DECLARE (videotoarray)
-GST_ELEMENT_REGISTER_DECLARE (visintegrator)
-GST_ELEMENT_REGISTER_DECLARE (vissrc)
+/* clang-format off */
+#define EACH_ELEMENT(DO) \
+  DO (arrayconvert) \
+  DO (arraysink) \
+  DO (arraysrc) \
+  DO (arraytestsrc) \
+  DO (arraytovideo) \
+  DO (calibrator) \
+  DO (catalogsrc) \
+  DO (channelizer) \
+  DO (correlator) \
+  DO (corrmap) \
+  DO (dadasrc) \
+  DO (fftcorrelate) \
+  DO (ffttransposer) \
+  DO (framealign) \
+  DO (gridder) \
+  DO (guppisink) \
+  DO (guppisrc) \
+  DO (imager) \
+  DO (paircount) \
+  DO (peaktracker) \
+  DO (plotsink) \
+  DO (polconverter) \
+  DO (randomcatalogsrc) \
+  DO (regridder) \
+  DO (skymapsink) \
+  DO (skysimsrc) \
+  DO (solutionsrc) \
+  DO (speaddepay) \
+  DO (speadpay) \
+  DO (tablesink) \
+  DO (templatesrc) \
+  DO (twopoint) \
+  DO (uvh5sink) \
+  DO (videotoarray) \
+  DO (visintegrator) \
+  DO (vissrc)
+/* clang-format on */
+
+#define REGISTER(name) registered &= GST_ELEMENT_REGISTER (name, plugin);
+
+EACH_ELEMENT (GST_ELEMENT_REGISTER_DECLARE)
 
 /* No CUDA call belongs here: the registry caches the result, and CUDA does not
  * survive a fork. */
@@ -45,42 +52,7 @@ plugin_init (GstPlugin *plugin)
   gboolean registered = TRUE;
 
   gst_xcorr_init ();
-  registered &= GST_ELEMENT_REGISTER (arrayconvert, plugin);
-  registered &= GST_ELEMENT_REGISTER (arraysink, plugin);
-  registered &= GST_ELEMENT_REGISTER (arraysrc, plugin);
-  registered &= GST_ELEMENT_REGISTER (arraytestsrc, plugin);
-  registered &= GST_ELEMENT_REGISTER (arraytovideo, plugin);
-  registered &= GST_ELEMENT_REGISTER (calibrator, plugin);
-  registered &= GST_ELEMENT_REGISTER (catalogsrc, plugin);
-  registered &= GST_ELEMENT_REGISTER (channelizer, plugin);
-  registered &= GST_ELEMENT_REGISTER (correlator, plugin);
-  registered &= GST_ELEMENT_REGISTER (corrmap, plugin);
-  registered &= GST_ELEMENT_REGISTER (dadasrc, plugin);
-  registered &= GST_ELEMENT_REGISTER (fftcorrelate, plugin);
-  registered &= GST_ELEMENT_REGISTER (ffttransposer, plugin);
-  registered &= GST_ELEMENT_REGISTER (framealign, plugin);
-  registered &= GST_ELEMENT_REGISTER (gridder, plugin);
-  registered &= GST_ELEMENT_REGISTER (guppisink, plugin);
-  registered &= GST_ELEMENT_REGISTER (guppisrc, plugin);
-  registered &= GST_ELEMENT_REGISTER (imager, plugin);
-  registered &= GST_ELEMENT_REGISTER (paircount, plugin);
-  registered &= GST_ELEMENT_REGISTER (peaktracker, plugin);
-  registered &= GST_ELEMENT_REGISTER (plotsink, plugin);
-  registered &= GST_ELEMENT_REGISTER (polconverter, plugin);
-  registered &= GST_ELEMENT_REGISTER (randomcatalogsrc, plugin);
-  registered &= GST_ELEMENT_REGISTER (regridder, plugin);
-  registered &= GST_ELEMENT_REGISTER (skymapsink, plugin);
-  registered &= GST_ELEMENT_REGISTER (skysimsrc, plugin);
-  registered &= GST_ELEMENT_REGISTER (solutionsrc, plugin);
-  registered &= GST_ELEMENT_REGISTER (speaddepay, plugin);
-  registered &= GST_ELEMENT_REGISTER (speadpay, plugin);
-  registered &= GST_ELEMENT_REGISTER (tablesink, plugin);
-  registered &= GST_ELEMENT_REGISTER (templatesrc, plugin);
-  registered &= GST_ELEMENT_REGISTER (twopoint, plugin);
-  registered &= GST_ELEMENT_REGISTER (uvh5sink, plugin);
-  registered &= GST_ELEMENT_REGISTER (videotoarray, plugin);
-  registered &= GST_ELEMENT_REGISTER (visintegrator, plugin);
-  registered &= GST_ELEMENT_REGISTER (vissrc, plugin);
+  EACH_ELEMENT (REGISTER)
   return registered;
 }
 

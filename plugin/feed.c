@@ -26,8 +26,8 @@ xcorr_feed_new (GstPad *peer, guint32 origin, GError **error)
     return feed;
 
   xcorr_feed_free (feed);
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-      "the pad %s.%s cannot be linked", GST_DEBUG_PAD_NAME (peer));
+  GST_XCORR_BAD_SETTINGS (
+      error, "the pad %s.%s cannot be linked", GST_DEBUG_PAD_NAME (peer));
   return NULL;
 }
 

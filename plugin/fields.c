@@ -78,8 +78,8 @@ gst_xcorr_field_check (const GstXcorrField *field, GError **error)
   if (value >= rule->minimum && value <= rule->maximum &&
       (value != 0 || rule->may_be_zero))
     return TRUE;
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-      "%s is %g, but it must be %s", field->name, value, rule->needed);
+  return GST_XCORR_BAD_FORMAT (
+      error, "%s is %g, but it must be %s", field->name, value, rule->needed);
 }
 
 static gint

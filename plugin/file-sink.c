@@ -148,7 +148,7 @@ gst_xcorr_file_sink_refuse_change (GstXcorrFileSink *self,
   g_autofree gchar *before = gst_xcorr_info_describe (&old->info, 0);
   g_autofree gchar *after = gst_xcorr_info_describe (&stream->info, 0);
 
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "the stream changed from %s to %s%s, but %s can hold only one", before,
       after, g_str_equal (before, after) ? " with other metadata" : "",
       private_of (self)->running_location);
@@ -160,8 +160,8 @@ check_settings (GstXcorrFileSink *self, const gchar *location, GError **error)
   const GstXcorrFileSinkClass *klass = GST_XCORR_FILE_SINK_GET_CLASS (self);
 
   if (location == NULL || location[0] == '\0')
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "there is no file to write; set location=PATH");
+    return GST_XCORR_BAD_SETTINGS (
+        error, "there is no file to write; set location=PATH");
   return xcorr_staged_file_prepare (GST_ELEMENT (self), location, error) &&
       (klass->check == NULL || klass->check (self, location, error));
 }
@@ -170,16 +170,15 @@ static gboolean
 check_part (GstXcorrFileSink *self, const GstXcorrPart *part, GError **error)
 {
   if (part->kind == GST_XCORR_PART_WORK)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the stream is only rank %u's share of the work of %u ranks; put "
         "mpireduce before this sink",
         part->rank, part->n_ranks);
   if (part->kind == GST_XCORR_PART_RANGE && !private_of (self)->has_own_name)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the stream is only rank %u's part of the axis '%s'; put mpireduce "
         "before this sink, or " XCORR_RANK_MARK
-        " in its location for a file from "
-        "each rank",
+        " in its location for a file from each rank",
         part->rank, part->axis);
   return TRUE;
 }

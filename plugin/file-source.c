@@ -42,8 +42,8 @@ open_location (GstXcorrSource *source, GstXcorrStream *output, GError **error)
   g_autofree gchar *location = dup_location (self);
 
   if (location == NULL || location[0] == '\0')
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "there is no file to read; set location=PATH");
+    return GST_XCORR_BAD_SETTINGS (
+        error, "there is no file to read; set location=PATH");
   return GST_XCORR_FILE_SOURCE_GET_CLASS (self)->open (
       self, location, output, error);
 }

@@ -27,8 +27,7 @@ gst_xcorr_forecast_send (GstElement *element, const GstXcorrStream *outline,
 
   const gchar *objection =
       gst_structure_get_string (gst_query_get_structure (query), "objection");
-  return objection == NULL ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, "%s", objection);
+  return objection == NULL || GST_XCORR_BAD_SETTINGS (error, "%s", objection);
 }
 
 void

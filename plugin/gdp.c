@@ -172,7 +172,7 @@ take_promise (End *end, GstPad *pad, GstPadProbeInfo *probe)
     return;
   gst_structure_get_int (fields, PROMISE, &version);
   if (version != MARK_VERSION) {
-    gst_xcorr_fail (&error, GST_XCORR_ERROR_FORMAT,
+    GST_XCORR_BAD_FORMAT (&error,
         "the stream's end mark has version %d, and this release of gst-xcorr "
         "reads version %d; use the sender's release",
         version, MARK_VERSION);
@@ -205,7 +205,7 @@ check_end (const End *end, GstPad *pad)
       gst_xcorr_error_watch_fired (&end->run->watch) ||
       was_ended_downstream (pad) || !is_for_arrays (end, pad))
     return;
-  gst_xcorr_fail (&error, GST_XCORR_ERROR_FORMAT,
+  GST_XCORR_BAD_FORMAT (&error,
       "the stream broke off %s, without its end mark: the sender failed or was "
       "killed, or the connection or the file was cut. To end a stream early, "
       "run the sender with gst-launch-1.0 -e and press Ctrl-C there",

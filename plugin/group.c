@@ -52,7 +52,7 @@ gst_xcorr_group_join_first (GstElement *element, guint size, GError **error)
     group->size = size;
     return group;
   }
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  GST_XCORR_BAD_FORMAT (error,
       "the stream is one of %u ranks' parts, but this process is rank %u of "
       "%u; merge it with mpireduce in the job that made it",
       size, group->rank, group->size);
@@ -72,6 +72,12 @@ guint
 gst_xcorr_group_get_rank (const GstXcorrGroup *group)
 {
   return group->rank;
+}
+
+gboolean
+gst_xcorr_group_leads (const GstXcorrGroup *group)
+{
+  return group == NULL || gst_xcorr_group_get_rank (group) == 0;
 }
 
 guint
@@ -102,7 +108,7 @@ receive_into (GstXcorrGroup *group, guint from, gpointer result, gsize size,
   if (sent == NULL)
     return FALSE;
   if (g_bytes_get_size (sent) != size)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "rank %u sent %zu bytes where rank %u has %zu; every rank needs the "
         "same line and the same input",
         from, g_bytes_get_size (sent), group->rank, size);

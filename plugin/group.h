@@ -34,6 +34,8 @@ void gst_xcorr_group_leave (GstXcorrGroup *group);
 
 guint gst_xcorr_group_get_rank (const GstXcorrGroup *group);
 guint gst_xcorr_group_get_size (const GstXcorrGroup *group);
+/* Whether this is rank 0, or @group is NULL. */
+gboolean gst_xcorr_group_leads (const GstXcorrGroup *group);
 
 /* Adds in the order of the ranks, and leaves the same bits with all. @values
  * are on the back end, and a failure's reason is left in @context. A process

@@ -7,18 +7,15 @@
 #include "plugin/visibility.h"
 #include "plugin/voltage.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 /* Names become caps fields and parts of caps values, which allow little. */
 static gboolean
 copy_name (gchar *to, const gchar *name, const gchar *role, GError **error)
 {
   if (!g_ascii_isalpha (name[0]) || strlen (name) >= GST_XCORR_NAME_SIZE ||
       name[strspn (name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-")] != '\0')
-    return FAIL (error,
-        "'%s' cannot name %s: use a letter, then up to %d letters, digits, "
-        "'_' or '-'",
+    return GST_XCORR_BAD_FORMAT (error,
+        "'%s' cannot name %s: use a letter, then up to %d letters, digits, '_' "
+        "or '-'",
         name, role, GST_XCORR_NAME_SIZE - 2);
   g_strlcpy (to, name, GST_XCORR_NAME_SIZE);
   return TRUE;
@@ -54,10 +51,12 @@ gst_xcorr_info_init (GstXcorrInfo *info, const gchar *content, XcFormat format,
 
   memset (info, 0, sizeof *info);
   if (rank < 1 || rank > GST_XCORR_MAX_RANK)
-    return FAIL (error, "the array has %u axes, and 1 to %d are possible", rank,
+    return GST_XCORR_BAD_FORMAT (error,
+        "the array has %u axes, and 1 to %d are possible", rank,
         GST_XCORR_MAX_RANK);
   if (names != NULL && g_strv_length (names) != rank)
-    return FAIL (error, "axes=%s names %u axes, but the array has %u", axes,
+    return GST_XCORR_BAD_FORMAT (error,
+        "axes=%s names %u axes, but the array has %u", axes,
         g_strv_length (names), rank);
   if (content != NULL && !copy_name (info->content, content, "content", error))
     return FALSE;
@@ -82,7 +81,7 @@ gst_xcorr_info_name_first_plane (
     GstXcorrInfo *info, const gchar *name, GError **error)
 {
   if (gst_xcorr_info_find_plane (info, name) > 0)
-    return FAIL (error, "two planes are named '%s'", name);
+    return GST_XCORR_BAD_FORMAT (error, "two planes are named '%s'", name);
   return copy_name (info->planes[0].name, name, "a plane", error);
 }
 
@@ -91,12 +90,13 @@ gst_xcorr_info_add_axis (
     GstXcorrInfo *info, const gchar *name, guint64 size, GError **error)
 {
   if (gst_xcorr_info_find_axis (info, name) >= 0)
-    return FAIL (error, "two axes are named '%s'", name);
+    return GST_XCORR_BAD_FORMAT (error, "two axes are named '%s'", name);
   if (names_a_caps_field (name))
-    return FAIL (
+    return GST_XCORR_BAD_FORMAT (
         error, "'%s' is a caps field, so it cannot name an axis", name);
   if (info->n_axes == GST_XCORR_MAX_AXES)
-    return FAIL (error, "a stream has at most %d axes", GST_XCORR_MAX_AXES);
+    return GST_XCORR_BAD_FORMAT (
+        error, "a stream has at most %d axes", GST_XCORR_MAX_AXES);
   if (!copy_name (info->axes[info->n_axes].name, name, "an axis", error))
     return FALSE;
   info->axes[info->n_axes++].size = size;
@@ -111,11 +111,12 @@ gst_xcorr_info_add_plane (GstXcorrInfo *info, const gchar *name,
   GstXcorrPlane plane = { .format = format, .merge = merge };
 
   if (gst_xcorr_info_find_plane (info, name) >= 0)
-    return FAIL (error, "two planes are named '%s'", name);
+    return GST_XCORR_BAD_FORMAT (error, "two planes are named '%s'", name);
   if (info->n_planes == GST_XCORR_MAX_PLANES)
-    return FAIL (error, "a stream has at most %d planes", GST_XCORR_MAX_PLANES);
+    return GST_XCORR_BAD_FORMAT (
+        error, "a stream has at most %d planes", GST_XCORR_MAX_PLANES);
   if (g_strv_length (names) > GST_XCORR_MAX_RANK)
-    return FAIL (
+    return GST_XCORR_BAD_FORMAT (
         error, "plane '%s' has more than %d axes", name, GST_XCORR_MAX_RANK);
   if (!copy_name (plane.name, name, "a plane", error))
     return FALSE;
@@ -124,10 +125,11 @@ gst_xcorr_info_add_plane (GstXcorrInfo *info, const gchar *name,
     const gint axis = gst_xcorr_info_find_axis (info, *axis_name);
 
     if (axis < 0)
-      return FAIL (error, "plane '%s' has the axis '%s', whose size is unknown",
-          name, *axis_name);
+      return GST_XCORR_BAD_FORMAT (error,
+          "plane '%s' has the axis '%s', whose size is unknown", name,
+          *axis_name);
     if (gst_xcorr_plane_find_axis (&plane, (guint) axis) >= 0)
-      return FAIL (
+      return GST_XCORR_BAD_FORMAT (
           error, "plane '%s' has the axis '%s' twice", name, *axis_name);
     plane.axes[plane.rank++] = (guint) axis;
   }
@@ -148,13 +150,15 @@ gst_xcorr_info_check (const GstXcorrInfo *info, GError **error)
   GstXcorrLayout layout;
 
   if (info->n_planes == 0 || info->slab_axis >= info->planes[0].rank)
-    return FAIL (error, "the slab axis must be an axis of the first plane");
+    return GST_XCORR_BAD_FORMAT (
+        error, "the slab axis must be an axis of the first plane");
   for (guint i = 0; i < info->n_planes; i++)
     if (info->planes[i].format == XC_FORMAT_UNKNOWN)
-      return FAIL (error, "plane '%s' has no format", info->planes[i].name);
+      return GST_XCORR_BAD_FORMAT (
+          error, "plane '%s' has no format", info->planes[i].name);
   for (guint i = 0; i < info->n_axes; i++)
     if (info->axes[i].size == 0 && i != info->slab_axis)
-      return FAIL (error,
+      return GST_XCORR_BAD_FORMAT (error,
           "axis '%s' has size 0; only the slab axis, '%s', may be unbounded",
           info->axes[i].name, info->axes[info->slab_axis].name);
   for (guint i = 0; i < info->n_fields; i++)
@@ -164,7 +168,8 @@ gst_xcorr_info_check (const GstXcorrInfo *info, GError **error)
   if (!gst_xcorr_info_layout (
           info, MAX (gst_xcorr_info_length (info), 1), &layout)) {
     g_autofree gchar *shape = gst_xcorr_info_describe (info, 0);
-    return FAIL (error, "%s is too large: an array ends at 2^56 bytes", shape);
+    return GST_XCORR_BAD_FORMAT (
+        error, "%s is too large: an array ends at 2^56 bytes", shape);
   }
   return TRUE;
 }

@@ -4,8 +4,6 @@
 
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
 /* Leaves room to add `first-sample`. */
 #define MAX_INDEX (G_GUINT64_CONSTANT (1) << 62)
 
@@ -51,7 +49,7 @@ read_tag (XcorrInlet *inlet, GstEvent *event, GError **error)
 
   const GstStructure *metadata = gst_value_get_structure (value);
   if (!gst_structure_has_name (metadata, GST_XCORR_TAG_STRUCTURE))
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "the stream's tag is %s, and this release of gst-xcorr "
         "reads " GST_XCORR_TAG_STRUCTURE,
         gst_structure_get_name (metadata));
@@ -111,7 +109,7 @@ xcorr_inlet_check_end (const XcorrInlet *inlet, GError **error)
 
   const GstXcorrInfo *info = &inlet->stream->info;
   return gst_xcorr_info_length (info) == 0 ||
-      FAIL (error,
+      GST_XCORR_BAD_FORMAT (error,
           "an array ended after %" G_GUINT64_FORMAT " of the %" G_GUINT64_FORMAT
           " indices on its axis '%s'",
           inlet->position, gst_xcorr_info_length (info),
@@ -122,7 +120,7 @@ static gboolean
 take_news (XcorrInlet *inlet, GError **error)
 {
   if (inlet->announced == NULL || inlet->announced->info.n_planes == 0)
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "a buffer came without caps; describe raw bytes with a caps filter "
         "such as " GST_XCORR_MEDIA_TYPE ",format=f32,axes=y:x,y=4,x=4");
 
@@ -156,9 +154,10 @@ refuse_size (
   GstXcorrLayout layout = { .size = GST_XCORR_MAX_BYTES };
 
   gst_xcorr_info_layout (info, length, &layout);
-  return FAIL (error,
-      "a buffer has %" G_GSIZE_FORMAT " bytes, but a slab of %s that spans "
-      "%" G_GUINT64_FORMAT " on the axis '%s' has %" G_GSIZE_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
+      "a buffer has %" G_GSIZE_FORMAT
+      " bytes, but a slab of %s that spans %" G_GUINT64_FORMAT
+      " on the axis '%s' has %" G_GSIZE_FORMAT,
       size, shape, length, info->axes[info->slab_axis].name, layout.size);
 }
 
@@ -202,7 +201,7 @@ find_range (const XcorrInlet *inlet, GstBuffer *buffer, XcorrPiece *piece,
 
   if (has_range && !is_byte_range) {
     if (end <= start || end > MAX_INDEX)
-      return FAIL (error,
+      return GST_XCORR_BAD_FORMAT (error,
           "a buffer's offsets, %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
           ", are not a range within 0 to 2^62",
           start, end);
@@ -219,7 +218,7 @@ find_range (const XcorrInlet *inlet, GstBuffer *buffer, XcorrPiece *piece,
   if (!slab_has_size (info, length, size))
     return refuse_size (info, size, length, error);
   if (length != bound && slab_has_size (info, length - 1, size))
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "a buffer's size does not tell its range, because its planes are "
         "padded; set its OFFSET and OFFSET_END");
   piece->start = !has_range && start < MAX_INDEX ? start : inlet->position;
@@ -237,14 +236,14 @@ follow_on (XcorrInlet *inlet, XcorrPiece *piece, GError **error)
       : piece->start == 0 || piece->start >= inlet->position;
 
   if (!in_order)
-    return FAIL (error,
-        "a buffer starts at %" G_GUINT64_FORMAT " on the axis '%s', but the "
-        "stream is at %" G_GUINT64_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
+        "a buffer starts at %" G_GUINT64_FORMAT
+        " on the axis '%s', but the stream is at %" G_GUINT64_FORMAT,
         piece->start, info->axes[info->slab_axis].name, inlet->position);
   if (bound > 0 && piece->end > bound)
-    return FAIL (error,
-        "a buffer ends at %" G_GUINT64_FORMAT " on the axis '%s', whose size "
-        "is %" G_GUINT64_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
+        "a buffer ends at %" G_GUINT64_FORMAT
+        " on the axis '%s', whose size is %" G_GUINT64_FORMAT,
         piece->end, info->axes[info->slab_axis].name, bound);
 
   if (inlet->has_position && piece->start > 0)

@@ -129,7 +129,7 @@ has_finished (XcorrJob *job, guint rank)
 static gboolean
 refuse_early_end (const XcorrJob *job, guint rank, GError **error)
 {
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "the stream has ended on rank %u, but goes on on rank %u; every rank "
       "needs the same line and the same input",
       rank, job->rank);
@@ -366,7 +366,7 @@ begin (GstElement *pipeline, const gchar *name, GError **error)
   g_autofree XcorrJob *job = g_new0 (XcorrJob, 1);
 
   if (is_running (series->latest)) {
-    gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    GST_XCORR_BAD_SETTINGS (error,
         "another pipeline called '%s' is sharing work between the ranks; give "
         "those that run side by side names of their own",
         name);

@@ -15,7 +15,7 @@ gst_xcorr_info_get_first_lag (
         (g_strv_length (lags) != rank ||
             !g_ascii_string_to_signed (
                 lags[k], 10, G_MININT64, G_MAXINT64, &first_lag[k], NULL)))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "the stream has first-lag=%s, but maps of rank %u need as many whole "
           "numbers, joined by x; use the rank of the correlation",
           text, rank);

@@ -9,9 +9,6 @@
 #include "plugin/debug.h"
 #include "plugin/launch-values.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
-
 /* An installation's plugins lie in gstreamer-1.0 beside this library, which
  * GStreamer does not search unless that is its own prefix. */
 static gpointer
@@ -67,7 +64,7 @@ check_elements (GstElement *pipeline, GError **error)
     const gchar *name = factory != NULL ? GST_OBJECT_NAME (factory) : "";
 
     if (g_str_equal (name, "appsrc") || g_str_equal (name, "appsink"))
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "leave %s out of the line: its unlinked pads take and give the "
           "arrays",
           name);
@@ -204,7 +201,8 @@ take_offer (GArray *offers, const gchar *name, GError **error)
     }
   }
   if (n_found != 1) {
-    FAIL (error, "the input %s%s%s fits %s; the free pads are: %s",
+    GST_XCORR_BAD_SETTINGS (error,
+        "the input %s%s%s fits %s; the free pads are: %s",
         name[0] != '\0' ? "'" : "without a name", name,
         name[0] != '\0' ? "'" : "", n_found == 0 ? "no pad" : "several pads",
         offers->len > 0 ? choices->str : "none");
@@ -217,7 +215,7 @@ take_offer (GArray *offers, const gchar *name, GError **error)
       ? gst_object_ref (offer.pad)
       : gst_element_request_pad_simple (offer.element, offer.pad_name);
   if (pad == NULL)
-    FAIL (error, "%s does not give its pad '%s'",
+    GST_XCORR_BAD_SETTINGS (error, "%s does not give its pad '%s'",
         GST_ELEMENT_NAME (offer.element), offer.pad_name);
   return pad;
 }
@@ -253,7 +251,7 @@ xcorr_launch_line_find_inputs (
   if (offers->len > 0 && g_array_index (offers, Offer, 0).pad != NULL) {
     g_autofree gchar *name = name_of (&g_array_index (offers, Offer, 0));
 
-    FAIL (
+    GST_XCORR_BAD_SETTINGS (
         error, "the pad %s is not linked, and no input is given for it", name);
     return NULL;
   }

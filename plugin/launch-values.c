@@ -43,7 +43,7 @@ check_value (const gchar *element, const gchar *name, const gchar *quoted,
   if (property == NULL)
     return TRUE;
   if ((property->flags & G_PARAM_WRITABLE) == 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s: %s can only be read; leave it out of the line", element, name);
   if (!is_number (property))
     return TRUE;
@@ -55,7 +55,7 @@ check_value (const gchar *element, const gchar *name, const gchar *quoted,
   if (!gst_value_deserialize (&value, text) ||
       !g_param_value_validate (property, &value))
     return TRUE;
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+  return GST_XCORR_BAD_SETTINGS (error,
       "%s: %s=%s is out of range; `gst-inspect-1.0 %s` gives the range",
       element, name, text, element);
 }

@@ -145,7 +145,7 @@ static gboolean
 refuse_input (
     const gchar *path, const gchar *reader, const gchar *writer, GError **error)
 {
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+  return GST_XCORR_BAD_SETTINGS (error,
       "%s is both an input of %s and an output of %s; write to another file",
       path, reader, writer);
 }
@@ -175,7 +175,7 @@ xcorr_ledger_claim_output (
 
   g_autofree gchar *rival = find_user (element, identity, TRUE);
   if (rival != NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s is an output of both %s and %s; give each a file of its own",
         target, rival, GST_ELEMENT_NAME (element));
   return xcorr_ledger_check_unread (element, target, error);

@@ -152,7 +152,7 @@ xcorr_lineup_compare (const gchar *of_rank_0, const gchar *of_other,
     found += strlen (start);
     g_autofree gchar *value = g_strndup (found, strcspn (found, "\n"));
     if (!g_str_equal (value, halves[1]))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "%s is %s on rank 0 and %s on rank %u; ranks that share work need "
           "the same settings",
           halves[0], halves[1], value, other_rank);

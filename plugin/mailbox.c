@@ -223,8 +223,8 @@ xcorr_mailbox_open (const gchar *name, guint *rank, guint *size, GError **error)
   }
   if (office.provider != NULL)
     return find_box (name);
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-      "MPI has been finalised; run pipelines before MPI_Finalize");
+  GST_XCORR_BAD_SETTINGS (
+      error, "MPI has been finalised; run pipelines before MPI_Finalize");
   return NULL;
 }
 

@@ -46,6 +46,7 @@ library_sources = files(
   'memory.c',
   'negotiate.c',
   'nesting.c',
+  'notes.c',
   'observation-tag.c',
   'observation.c',
   'outlet.c',

@@ -41,13 +41,13 @@ explain_refusal (const GstCaps *offered, const GstCaps *wanted, GError **error)
         gst_caps_get_structure (wanted, 0), disputes);
 
   if (disputes->len > 0)
-    gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    GST_XCORR_BAD_FORMAT (error,
         "downstream asks for other caps than the stream has: %s. A caps filter "
         "converts nothing, so correct it, or change the format with "
         "arrayconvert",
         disputes->str);
   else
-    gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    GST_XCORR_BAD_FORMAT (error,
         "the stream is %s, but downstream takes only %s", offered_text,
         wanted_text);
 }
@@ -65,7 +65,7 @@ check_additions (const GstXcorrInfo *info, GstCaps *agreed, GError **error)
     return FALSE;
   }
   if (merged.n_planes != info->n_planes)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "downstream asks for the plane '%s', which the stream does not have",
         merged.planes[merged.n_planes - 1].name);
   return gst_xcorr_visibility_check_additions (info, &merged, error);

@@ -130,7 +130,7 @@ store (const gchar *name, const GValue *value, GType type, gpointer member,
 {
   if (value == NULL || G_VALUE_TYPE (value) != type ||
       (type == G_TYPE_STRING && g_value_get_string (value) == NULL))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "'%s' is missing, or does not hold a %s", name, g_type_name (type));
   if (type == G_TYPE_DOUBLE)
     *(gdouble *) member = g_value_get_double (value);
@@ -173,9 +173,8 @@ take_column (GstStructure *tag, const gchar *name, GType type, gpointer first,
   const GValue *array = gst_structure_get_value (tag, name);
 
   if (column_length (tag, name) != length)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "'%s' has %u values, but %u are needed", name,
-        column_length (tag, name), length);
+    return GST_XCORR_BAD_FORMAT (error, "'%s' has %u values, but %u are needed",
+        name, column_length (tag, name), length);
   for (guint i = 0; i < length; i++)
     if (!store (name, gst_value_array_get_value (array, i), type,
             (guint8 *) first + i * stride, error))
@@ -227,7 +226,7 @@ take_all (GstStructure *tag, GstXcorrObservation *observation, GError **error)
   if (!take_array (tag, observation, error))
     return FALSE;
   return gst_structure_n_fields (tag) == 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "'%s' is unknown, has the wrong type, or lacks the fields that go "
           "with it",
           gst_structure_nth_field_name (tag, 0));
@@ -244,7 +243,7 @@ gst_xcorr_observation_from_stream (const GstXcorrStream *stream, GError **error)
   if (!gst_structure_get (
           stream->metadata, SUBJECT, GST_TYPE_STRUCTURE, &tag, NULL) ||
       tag == NULL)
-    gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, "it is not a structure");
+    GST_XCORR_BAD_FORMAT (error, "it is not a structure");
   else if (take_all (tag, observation, error) &&
       gst_xcorr_observation_check (observation, error))
     return g_steal_pointer (&observation);

@@ -12,8 +12,6 @@
 /* A little more than the Earth's diameter. */
 #define MAX_OFFSET_M 1.3e7
 
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 static void
 clear_antenna (gpointer antenna)
 {
@@ -66,7 +64,8 @@ check_within (const gchar *what, gdouble value, gdouble limit,
     const gchar *unit, GError **error)
 {
   return fabs (value) <= limit ||
-      FAIL ("the %s is %.10g %s, but it must be from -%g to %g", what, value,
+      GST_XCORR_BAD_FORMAT (error,
+          "the %s is %.10g %s, but it must be from -%g to %g", what, value,
           unit, limit, limit);
 }
 
@@ -77,15 +76,19 @@ check_antenna (const GstXcorrAntenna *antenna, GError **error)
       sqrt (xc_dot3 (antenna->position, antenna->position));
 
   if (antenna->name == NULL || antenna->name[0] == '\0')
-    return FAIL ("antenna number %d has no name", antenna->number);
+    return GST_XCORR_BAD_FORMAT (
+        error, "antenna number %d has no name", antenna->number);
   if (antenna->number < 0)
-    return FAIL ("antenna '%s' has the number %d, but it must be 0 or more",
+    return GST_XCORR_BAD_FORMAT (error,
+        "antenna '%s' has the number %d, but it must be 0 or more",
         antenna->name, antenna->number);
   if (!(offset_m <= MAX_OFFSET_M))
-    return FAIL ("antenna '%s' is %g m from the site, so it is not on Earth",
+    return GST_XCORR_BAD_FORMAT (error,
+        "antenna '%s' is %g m from the site, so it is not on Earth",
         antenna->name, offset_m);
   if (!(antenna->diameter_m >= 0 && isfinite (antenna->diameter_m)))
-    return FAIL ("antenna '%s' has a diameter of %g m, but it must be positive",
+    return GST_XCORR_BAD_FORMAT (error,
+        "antenna '%s' has a diameter of %g m, but it must be positive",
         antenna->name, antenna->diameter_m);
   return TRUE;
 }
@@ -102,9 +105,11 @@ check_antennas (const GstXcorrObservation *observation, GError **error)
     if (!check_antenna (antenna, error))
       return FALSE;
     if (!g_hash_table_add (names, antenna->name))
-      return FAIL ("two antennas have the name '%s'", antenna->name);
+      return GST_XCORR_BAD_FORMAT (
+          error, "two antennas have the name '%s'", antenna->name);
     if (!g_hash_table_add (numbers, (gpointer) &antenna->number))
-      return FAIL ("two antennas have the number %d", antenna->number);
+      return GST_XCORR_BAD_FORMAT (
+          error, "two antennas have the number %d", antenna->number);
   }
   return TRUE;
 }
@@ -161,13 +166,15 @@ map_names (
     const GstXcorrAntenna *antenna = find_antenna (by_name, name);
 
     if (antenna == NULL)
-      return FAIL ("input %u is antenna '%s', but the telescope has no such "
-                   "antenna (its first is '%s'); add it to the telescope file, "
-                   "or name the inputs with an observation file's input_map",
+      return GST_XCORR_BAD_FORMAT (error,
+          "input %u is antenna '%s', but the telescope has no such antenna "
+          "(its first is '%s'); add it to the telescope file, or name the "
+          "inputs with an observation file's input_map",
           i, name, first->name);
     if (!g_hash_table_add (taken, (gpointer) antenna))
-      return FAIL ("input %u ('%s') is antenna '%s', which an earlier input "
-                   "is too; each antenna can be on one input only",
+      return GST_XCORR_BAD_FORMAT (error,
+          "input %u ('%s') is antenna '%s', which an earlier input is too; "
+          "each antenna can be on one input only",
           i, name, antenna->name);
     indices[i] = (guint) (antenna - first);
   }
@@ -179,16 +186,19 @@ check_n_inputs (
     const GstXcorrObservation *observation, guint n_inputs, GError **error)
 {
   if (observation->antennas->len == 0)
-    return FAIL ("the antennas' positions are unknown; set `telescope` to a "
-                 "telescope file");
+    return GST_XCORR_BAD_FORMAT (error,
+        "the antennas' positions are unknown; set `telescope` to a telescope "
+        "file");
   if (observation->input_names == NULL)
     return n_inputs <= observation->antennas->len ||
-        FAIL ("the data has %u antennas, but the telescope has only %u; give "
-              "a telescope file that lists them all",
+        GST_XCORR_BAD_FORMAT (error,
+            "the data has %u antennas, but the telescope has only %u; give a "
+            "telescope file that lists them all",
             n_inputs, observation->antennas->len);
   return n_inputs == g_strv_length (observation->input_names) ||
-      FAIL ("the data has %u antennas, but %u are named as its inputs; an "
-            "observation file's input_map must list exactly those in the data",
+      GST_XCORR_BAD_FORMAT (error,
+          "the data has %u antennas, but %u are named as its inputs; an "
+          "observation file's input_map must list exactly those in the data",
           n_inputs, g_strv_length (observation->input_names));
 }
 

@@ -76,7 +76,7 @@ check_range (const GstXcorrSlab *input, guint plane, const GstXcorrSlab *output,
       !g_str_equal (axis, output->info->axes[output->info->slab_axis].name) ||
       (output->start >= input->start && output->end <= input->end))
     return TRUE;
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "the plane '%s' cannot be passed on, because this element moves data "
       "along its axis '%s'; send the stream without that plane",
       info->planes[plane].name, axis);

@@ -53,8 +53,7 @@ gst_xcorr_info_check_content (const GstXcorrInfo *info, const gchar *content,
     return TRUE;
 
   g_autofree gchar *shape = gst_xcorr_info_describe (info, 0);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-      "the input is %s %s, but %s",
+  return GST_XCORR_BAD_FORMAT (error, "the input is %s %s, but %s",
       info->content[0] != '\0' ? info->content : "a plain array", shape,
       needed);
 }
@@ -75,7 +74,7 @@ check_plane (
   g_autofree gchar *found = plane >= 0
       ? gst_xcorr_info_describe (info, (guint) plane)
       : g_strdup ("missing");
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "the %s plane '%s' is %s, but it must be %s with axes %s", info->content,
       spec->name, found, xc_format_name (spec->format), spec->axes);
 }
@@ -97,8 +96,19 @@ gst_xcorr_info_check_size (
   const gint index = gst_xcorr_info_find_axis (info, axis);
 
   return index < 0 || info->axes[index].size == size ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the %s stream has %s=%" G_GUINT64_FORMAT
           ", but it must be %" G_GUINT64_FORMAT,
           info->content, axis, info->axes[index].size, size);
+}
+
+gsize
+gst_xcorr_info_product_of_axes (
+    const GstXcorrInfo *info, guint first, guint end)
+{
+  gsize product = 1;
+
+  for (guint i = first; i < end; i++)
+    product *= info->axes[i].size;
+  return product;
 }

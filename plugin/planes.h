@@ -18,6 +18,9 @@ typedef struct {
 guint gst_xcorr_count_names (const gchar *names);
 /* 0 if there is no such axis. */
 guint64 gst_xcorr_info_size_of (const GstXcorrInfo *info, const gchar *axis);
+/* Of the sizes of the axes from @first to before @end. */
+gsize gst_xcorr_info_product_of_axes (
+    const GstXcorrInfo *info, guint first, guint end);
 
 /* Starts @info again with the one plane @first, and keeps its fields. */
 gboolean gst_xcorr_info_reshape (GstXcorrInfo *info, const gchar *content,

@@ -150,12 +150,3 @@ gst_xcorr_class_add_property (gpointer klass, gsize offset, GParamSpec *spec)
     spec->flags |= G_PARAM_CONSTRUCT;
   xcorr_range_install (object_class, (guint) offset, spec);
 }
-
-void
-gst_xcorr_class_add_text (gpointer klass, gsize offset, const gchar *name,
-    const gchar *nick, const gchar *blurb, const gchar *default_text)
-{
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_string (
-          name, nick, blurb, default_text, GST_XCORR_PROPERTY_FLAGS));
-}

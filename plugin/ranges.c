@@ -156,7 +156,7 @@ check_start (GstElement *element, GError **error)
   if (refusals != NULL && GST_STATE (element) <= GST_STATE_READY) {
     g_hash_table_iter_init (&each, refusals);
     if (g_hash_table_iter_next (&each, NULL, &fault))
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, "%s", (gchar *) fault);
+      GST_XCORR_BAD_SETTINGS (error, "%s", (gchar *) fault);
   }
   GST_OBJECT_UNLOCK (element);
   return *error == NULL;

@@ -59,8 +59,8 @@ xcorr_ranks_may_be_several (void)
                           : g_getenv ("PMIX_RANK") != NULL;
 }
 
-guint
-xcorr_ranks_get_own (void)
+static guint
+own_rank (void)
 {
   const Launcher *launcher = find_launcher ();
 
@@ -82,7 +82,7 @@ gst_xcorr_ranks_put_own_into (gchar **location)
       g_string_append (path, XCORR_RANK_MARK);
       rest += strlen (LITERAL_MARK);
     } else if (g_str_has_prefix (rest, XCORR_RANK_MARK)) {
-      g_string_append_printf (path, "%u", xcorr_ranks_get_own ());
+      g_string_append_printf (path, "%u", own_rank ());
       rest += strlen (XCORR_RANK_MARK);
       has_rank = TRUE;
     } else {
@@ -102,8 +102,8 @@ gst_xcorr_group_get_local_rank (void)
   if (launcher == NULL || !xcorr_ranks_may_be_several ())
     return 0;
   /* srun --mpi=pmi2 sets PMI_SIZE, but only its own local rank. */
-  return read_number (launcher->local_rank,
-      read_number ("SLURM_LOCALID", xcorr_ranks_get_own ()));
+  return read_number (
+      launcher->local_rank, read_number ("SLURM_LOCALID", own_rank ()));
 }
 
 static const GstXcorrRankProvider *
@@ -116,10 +116,10 @@ start_provider (guint *rank, guint *size, GError **error)
       g_atomic_pointer_get (&current_provider);
 
   if (provider == NULL) {
-    gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    GST_XCORR_BAD_SETTINGS (error,
         "this process is one of several ranks (%s is set), but the plugin "
-        "through which they work together, " PLUGIN ", is missing; install "
-        "it, or build with -Dmpi=enabled",
+        "through which they work together, " PLUGIN
+        ", is missing; install it, or build with -Dmpi=enabled",
         launcher != NULL ? launcher->size : "PMIX_RANK");
     return NULL;
   }
@@ -127,7 +127,7 @@ start_provider (guint *rank, guint *size, GError **error)
     return NULL;
   if (launcher == NULL || *size == expected)
     return provider;
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+  GST_XCORR_BAD_SETTINGS (error,
       "the launcher started %u ranks (%s), but MPI sees %u; use the mpirun of "
       "the MPI that " PLUGIN " was built with, or srun --mpi=pmix",
       expected, launcher->size, *size);

@@ -21,7 +21,6 @@ void gst_xcorr_ranks_set_provider (const GstXcorrRankProvider *provider);
 
 /* These two read the launcher's environment, and start nothing. */
 gboolean xcorr_ranks_may_be_several (void);
-guint xcorr_ranks_get_own (void);
 
 #define XCORR_RANK_MARK "{rank}"
 /* Replaces each mark in the allocated *@location, which may be NULL, with this

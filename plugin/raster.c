@@ -9,7 +9,6 @@
 #include "plugin/subject.h"
 
 #define NO_DATA "no-data"
-#define NOTES "notes"
 #define MAP "map"
 #define TRANSFORM "transform"
 #define SYSTEM "system"
@@ -148,7 +147,7 @@ gst_xcorr_stream_get_map (const GstXcorrStream *stream, GError **error)
     return g_steal_pointer (&map);
   if (fields == NULL || !read_transform (fields, map) ||
       !read_points (fields, map)) {
-    gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    GST_XCORR_BAD_FORMAT (error,
         "the map in the stream's tag is malformed: it must be a structure "
         "whose transform is 6 numbers, and whose points are 5 each, as text");
     return NULL;
@@ -233,37 +232,4 @@ gst_xcorr_stream_coarsen_map (
 
   resample_map (stream, (Sampling){ 0, (gdouble) row_step },
       (Sampling){ 0, (gdouble) column_step });
-}
-
-void
-gst_xcorr_stream_set_note (
-    GstXcorrStream *stream, const gchar *name, const gchar *text)
-{
-  g_return_if_fail (text != NULL);
-
-  gst_xcorr_subject_set_text (stream, NOTES, name, text);
-}
-
-const gchar *
-gst_xcorr_stream_get_note (const GstXcorrStream *stream, const gchar *name)
-{
-  return gst_xcorr_subject_get_text (stream, NOTES, name);
-}
-
-GStrv
-gst_xcorr_stream_list_notes (const GstXcorrStream *stream)
-{
-  return gst_xcorr_subject_list (stream, NOTES);
-}
-
-gboolean
-gst_xcorr_stream_is_equal_but_for_notes (
-    const GstXcorrStream *a, const GstXcorrStream *b)
-{
-  g_autoptr (GstXcorrStream) bare_a = gst_xcorr_stream_copy (a);
-  g_autoptr (GstXcorrStream) bare_b = gst_xcorr_stream_copy (b);
-
-  gst_structure_remove_field (bare_a->metadata, NOTES);
-  gst_structure_remove_field (bare_b->metadata, NOTES);
-  return gst_xcorr_stream_is_equal (bare_a, bare_b);
 }

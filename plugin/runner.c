@@ -157,15 +157,14 @@ add_collectors (
 
     if (!gst_bin_add (GST_BIN (runner->pipeline), collector) ||
         gst_pad_link (pad, collector->sinkpads->data) != GST_PAD_LINK_OK)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "a branch of the line ends with %s, which gives no arrays; add a "
-          "sink "
-          "or videotoarray",
+          "sink or videotoarray",
           name);
   }
   return GST_OBJECT_FLAG_IS_SET (runner->pipeline, GST_ELEMENT_FLAG_SINK) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-          "the line has neither a sink nor an unlinked source pad");
+      GST_XCORR_BAD_SETTINGS (
+          error, "the line has neither a sink nor an unlinked source pad");
 }
 
 static gboolean

@@ -5,9 +5,6 @@
 #include "plugin/intake.h"
 #include "plugin/mapping.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 static XcorrPiece *
 piece_of (GstSample *sample, GError **error)
 {
@@ -20,7 +17,7 @@ piece_of (GstSample *sample, GError **error)
     return NULL;
   if (info->n_planes > 1 || piece->end < gst_xcorr_info_length (info) ||
       piece->start > 0) {
-    FAIL (error,
+    GST_XCORR_BAD_FORMAT (error,
         "only whole arrays of one plane can be packed, and '%s' is not",
         info->planes[0].name);
     return NULL;
@@ -58,9 +55,9 @@ add_plane (
     const guint64 size =
         (guint) axis == info->slab_axis ? length : info->axes[axis].size;
     if (size_in (piece, i) != size)
-      return FAIL (error,
-          "the axis '%s' has the size %" G_GUINT64_FORMAT " in the plane '%s', "
-          "but %" G_GUINT64_FORMAT " in those before it",
+      return GST_XCORR_BAD_FORMAT (error,
+          "the axis '%s' has the size %" G_GUINT64_FORMAT
+          " in the plane '%s', but %" G_GUINT64_FORMAT " in those before it",
           name, size_in (piece, i), plane->name, size);
   }
   return gst_xcorr_info_add_plane (

@@ -19,8 +19,8 @@ gst_xcorr_sample_describe (GstSample *sample, GstXcorrInfo *info,
 
   GstBuffer *buffer = gst_sample_get_buffer (sample);
   if (buffer == NULL || gst_sample_get_caps (sample) == NULL)
-    return gst_xcorr_fail (
-        error, GST_XCORR_ERROR_FORMAT, "the sample lacks a buffer or its caps");
+    return GST_XCORR_BAD_FORMAT (
+        error, "the sample lacks a buffer or its caps");
   if (!gst_xcorr_info_from_caps (info, gst_sample_get_caps (sample), error))
     return FALSE;
 
@@ -44,7 +44,7 @@ gst_xcorr_sample_describe (GstSample *sample, GstXcorrInfo *info,
     return TRUE;
 
   g_autofree gchar *shape = gst_xcorr_info_describe (info, 0);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "a buffer of %" G_GSIZE_FORMAT " bytes is not the slab %" G_GUINT64_FORMAT
       " to %" G_GUINT64_FORMAT " of %s",
       size, *start, *end, shape);

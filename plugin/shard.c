@@ -110,10 +110,9 @@ void
 gst_xcorr_shard_install (gpointer klass, gsize offset)
 {
   install (klass, offset, FALSE);
-  gst_xcorr_class_add_property (klass, offset + offsetof (GstXcorrShard, mode),
-      g_param_spec_enum ("shard", "Shard",
-          "Whether the ranks of an MPI job share the work", shard_mode_type (),
-          SHARD_NONE, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (GstXcorrShard, mode), enum,
+      "shard", "Shard", "Whether the ranks of an MPI job share the work",
+      shard_mode_type (), SHARD_NONE);
 }
 
 void
@@ -224,7 +223,7 @@ xcorr_check_parts (GstXcorrStream *const *inputs, guint count, GError **error)
 
   if (gst_xcorr_stream_get_part (inputs[0]).lacks_frequencies &&
       gst_xcorr_info_has_field (&inputs[0]->info, GST_XCORR_FREQUENCY_HZ))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "a caps filter has given every rank's first channel the same "
         "frequency-hz; with shard=auto, the file must tell the frequencies");
   for (guint i = 1; i < count; i++) {
@@ -236,7 +235,7 @@ xcorr_check_parts (GstXcorrStream *const *inputs, guint count, GError **error)
         (lead == NULL ||
             !gst_structure_is_equal (
                 lead, gst_xcorr_subject_get (inputs[i], SUBJECT))))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "input %u is one rank's part, but the first input is not the same "
           "part; set shard=auto for the first input alone, or for both",
           i + 1);

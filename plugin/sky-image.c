@@ -43,7 +43,7 @@ gst_xcorr_sky_image_check (const GstXcorrInfo *info, GError **error)
   if (*products == '\0' || info->slab_axis != 0 ||
       gst_xcorr_info_length (info) == 0 ||
       !gst_xcorr_info_has_field (info, GST_XCORR_PIXEL_ARCSEC))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "sky images must have slab-axis=chan, a number of channels, and the "
         "fields 'products' and 'pixel-arcsec'");
   return gst_xcorr_info_check_size (

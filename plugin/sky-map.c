@@ -47,7 +47,7 @@ gst_xcorr_sky_map_check (const GstXcorrInfo *info, GError **error)
       gst_xcorr_info_length (info) == 0 || grid.nside == 0 ||
       (grid.is_nested ? (grid.nside & (grid.nside - 1)) != 0
                       : !g_str_equal (ordering, "ring")))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "HEALPix maps must have slab-axis=chan, a number of channels, and the "
         "fields 'products', 'nside' and 'ordering', which is ring, or nested "
         "if nside is a power of 2");

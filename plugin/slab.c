@@ -10,6 +10,13 @@ gst_xcorr_slab_count (const GstXcorrSlab *slab, guint plane)
       xc_format_size (slab->info->planes[plane].format);
 }
 
+guint64
+gst_xcorr_slab_size_on (const GstXcorrSlab *slab, guint axis)
+{
+  return axis == slab->info->slab_axis ? slab->end - slab->start
+                                       : slab->info->axes[axis].size;
+}
+
 gpointer
 gst_xcorr_slab_plane (const GstXcorrSlab *slab, const gchar *name)
 {

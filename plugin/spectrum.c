@@ -5,9 +5,6 @@
 #include "gst/xcorr/fields.h"
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 static const gchar *const origins[] = { "complex", "real", NULL };
 static const gchar *const layouts[] = { "transposed", "natural", NULL };
 static const gchar *const scalings[] = { "backward", "ortho", "forward", NULL };
@@ -29,7 +26,7 @@ get_choice (const GstXcorrInfo *info, const gchar *field,
       return TRUE;
 
   g_autofree gchar *known = g_strjoinv (", ", (GStrv) names);
-  return FAIL (error,
+  return GST_XCORR_BAD_FORMAT (error,
       "the spectrum's caps field %s is %s, but it must be one of: %s", field,
       text, known);
 }
@@ -47,7 +44,7 @@ get_sizes (const GstXcorrInfo *info, GstXcorrSpectrum *spectrum, GError **error)
     is_valid = g_ascii_string_to_unsigned (
         words[i], 10, 1, XC_FFT_MAX_LENGTH, &spectrum->sizes[i], NULL);
   return is_valid ||
-      FAIL (error,
+      GST_XCORR_BAD_FORMAT (error,
           "the spectrum's caps field " GST_XCORR_LOGICAL_SIZE
           " is %s, but it must be 1 to %d sizes, such as 480x640",
           text, XC_FFT_MAX_RANK);
@@ -74,7 +71,7 @@ check_shape (
 
   g_autofree gchar *shape = gst_xcorr_info_describe (info, 0);
   return fits ||
-      FAIL (error,
+      GST_XCORR_BAD_FORMAT (error,
           "the spectrum is %s, but the %s spectrum of %s data of size %s is "
           "complex and ends in %s",
           shape, layouts[spectrum->is_natural], origins[spectrum->is_of_real],

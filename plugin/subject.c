@@ -43,6 +43,20 @@ gst_xcorr_subject_set_text (GstXcorrStream *stream, const gchar *subject,
     gst_structure_remove_field (stream->metadata, subject);
 }
 
+void
+gst_xcorr_subject_set_numbers (GstXcorrStream *stream, const gchar *subject,
+    const gchar *name, const gdouble *numbers, gsize count)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  gchar number[G_ASCII_DTOSTR_BUF_SIZE];
+
+  for (gsize i = 0; i < count; i++)
+    g_string_append_printf (text, "%s%s", i > 0 ? " " : "",
+        g_ascii_dtostr (number, sizeof number, numbers[i]));
+  gst_xcorr_subject_set_text (
+      stream, subject, name, count > 0 ? text->str : NULL);
+}
+
 const gchar *
 gst_xcorr_subject_get_text (
     const GstXcorrStream *stream, const gchar *subject, const gchar *name)

@@ -12,6 +12,10 @@ const GstStructure *gst_xcorr_subject_get (
 /* A @text of NULL removes the name. */
 void gst_xcorr_subject_set_text (GstXcorrStream *stream, const gchar *subject,
     const gchar *name, const gchar *text);
+/* With spaces between them; a @count of 0 removes the name. */
+void gst_xcorr_subject_set_numbers (GstXcorrStream *stream,
+    const gchar *subject, const gchar *name, const gdouble *numbers,
+    gsize count);
 /* NULL if there is no such text. */
 const gchar *gst_xcorr_subject_get_text (
     const GstXcorrStream *stream, const gchar *subject, const gchar *name);

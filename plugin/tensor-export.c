@@ -156,7 +156,7 @@ fill (Export *export, GstSample *sample, guint plane, gboolean to_host,
           sample, &info, &outline.start, &outline.end, error))
     return FALSE;
   if (plane >= info.n_planes)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "there is no plane %u; the planes are numbered 0 to %u", plane,
         info.n_planes - 1);
   *tensor = shape_tensor (export, &outline, plane);

@@ -6,9 +6,6 @@
 #include "plugin/nesting.h"
 #include "plugin/tensor-types.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 static gboolean
 read_format (DLDataType type, XcFormat *format, GError **error)
 {
@@ -21,7 +18,7 @@ read_format (DLDataType type, XcFormat *format, GError **error)
         type.lanes == 1)
       return TRUE;
   }
-  return FAIL (error,
+  return GST_XCORR_BAD_FORMAT (error,
       "the array's numbers, of DLPack's type %u with %u bits, have no format "
       "here; convert them to an integer, float or complex type",
       type.code, type.bits);
@@ -34,16 +31,16 @@ measure (const DLTensor *tensor, gsize *size, GError **error)
 
   for (gint axis = tensor->ndim - 1; axis >= 0; axis--) {
     if (tensor->shape[axis] <= 0)
-      return FAIL (
+      return GST_XCORR_BAD_FORMAT (
           error, "the array is empty: its axis %d has the size 0", axis);
     if (tensor->strides != NULL && tensor->shape[axis] > 1 &&
         (guint64) tensor->strides[axis] != count)
-      return FAIL (error,
+      return GST_XCORR_BAD_FORMAT (error,
           "the array is not dense in row-major order, so it cannot be used "
           "without a copy; make one with ascontiguousarray() or contiguous()");
     if (!g_uint64_checked_mul (&count, count, (guint64) tensor->shape[axis]) ||
         count > GST_XCORR_MAX_BYTES)
-      return FAIL (error, "the array has over 2^56 numbers");
+      return GST_XCORR_BAD_FORMAT (error, "the array has over 2^56 numbers");
   }
   *size = count * (tensor->dtype.bits / 8U);
   return TRUE;
@@ -61,7 +58,7 @@ reinterpret (const gchar *name, const DLTensor *tensor, XcFormat *format,
     (*rank)--;
   else if (wanted != *format &&
       (wanted != XC_FORMAT_CI4 || xc_format_size (*format) != 1))
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "an array of %s cannot be read as format=%s. A complex format takes an "
         "array of its parts with a last axis of 2, and ci4 one of bytes; "
         "arrayconvert does the rest",
@@ -85,11 +82,11 @@ check_fields (const GstXcorrInfo *plain, const GstCaps *caps, GError **error)
   if (!gst_xcorr_info_from_caps (&info, caps, error))
     return FALSE;
   if (info.n_planes > 1)
-    return FAIL (
+    return GST_XCORR_BAD_FORMAT (
         error, "one array is one plane, so it takes no field 'planes'");
   for (guint i = 0; i < plain->n_axes; i++)
     if (info.axes[i].size != 0 && info.axes[i].size != plain->axes[i].size)
-      return FAIL (error,
+      return GST_XCORR_BAD_FORMAT (error,
           "the axis '%s' is given the size %" G_GUINT64_FORMAT
           ", but the array's is %" G_GUINT64_FORMAT,
           info.axes[i].name, info.axes[i].size, plain->axes[i].size);
@@ -136,7 +133,8 @@ parse_fields (const gchar *fields, GError **error)
       : NULL;
   if (parsed != NULL && rest[0] == '\0')
     return g_steal_pointer (&parsed);
-  FAIL (error, "'%s' is not a list of caps fields, such as a=1, b=2", fields);
+  GST_XCORR_BAD_FORMAT (
+      error, "'%s' is not a list of caps fields, such as a=1, b=2", fields);
   return NULL;
 }
 
@@ -155,7 +153,7 @@ wrap (const DLTensor *tensor, gsize size, gpointer cuda_stream,
       return gst_xcorr_buffer_wrap_device (
           data, size, cuda_stream, user_data, release, error);
     default:
-      FAIL (error,
+      GST_XCORR_BAD_FORMAT (error,
           "the array is on a device of DLPack's type %d; move it to the host "
           "or to a CUDA device",
           tensor->device.device_type);

@@ -51,13 +51,13 @@ gst_xcorr_visibility_info_check (const GstXcorrInfo *info, GError **error)
           error))
     return FALSE;
   if (products == NULL || !gst_xcorr_info_has_field (info, GST_XCORR_SIGN))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the caps of visibilities must have the fields 'products' and 'sign'");
   if (!gst_xcorr_info_check_planes (info, planes, G_N_ELEMENTS (planes), error))
     return FALSE;
   if (!g_str_equal (info->axes[info->slab_axis].name, "chan") ||
       gst_xcorr_info_length (info) == 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "visibilities must have slab-axis=chan and a number of channels");
   return gst_xcorr_info_check_size (info, "time", 1, error) &&
       gst_xcorr_info_check_size (
@@ -79,7 +79,7 @@ gst_xcorr_visibility_check_additions (
   for (gsize i = 0; i < G_N_ELEMENTS (settled); i++)
     if (gst_xcorr_info_has_field (described, settled[i]) &&
         !gst_xcorr_info_has_field (info, settled[i]))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "a caps filter cannot add %s to visibilities, whose times, sign and "
           "products are already fixed; put the filter before the correlator",
           settled[i]);

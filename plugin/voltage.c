@@ -1,5 +1,6 @@
 #include "plugin/voltage.h"
 
+#include "gst/xcorr/properties.h"
 #include "plugin/error.h"
 
 #define AXES "ant:chan:time:pol"
@@ -31,7 +32,7 @@ check_valid_plane (const GstXcorrInfo *info, GError **error)
     return TRUE;
 
   g_autofree gchar *shape = gst_xcorr_info_describe (info, (guint) index);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "the plane 'valid' is %s, but it must be u8 [ant][time] or "
       "[ant][chan][time]",
       shape);
@@ -46,12 +47,12 @@ gst_xcorr_voltage_info_check (const GstXcorrInfo *info, GError **error)
 
   if (info->content[0] != '\0' &&
       !g_str_equal (info->content, GST_XCORR_CONTENT_VOLTAGE))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input has content=%s, but voltages or a plain array are needed",
         info->content);
   /* Axes that have names must not be taken by position in another order. */
   if (!g_str_equal (axes, AXES) && !g_str_equal (axes, "d0:d1:d2:d3"))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input is %s, but voltages have the 4 axes "
         "[ant][chan][time][pol]%s",
         shape,
@@ -61,9 +62,21 @@ gst_xcorr_voltage_info_check (const GstXcorrInfo *info, GError **error)
             : "");
   if (info->axes[GST_XCORR_VOLTAGE_POL].size != 1 &&
       info->axes[GST_XCORR_VOLTAGE_POL].size != 2)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input is %s, but the last axis of voltages is 1 or 2 "
         "polarisations",
         shape);
   return check_valid_plane (info, error);
+}
+
+GST_XCORR_DEFINE_ENUM (format_type, "GstXcorrVoltageFormat",
+    { XC_FORMAT_CI4, "4-bit complex integers", "ci4" },
+    { XC_FORMAT_CI8, "8-bit complex integers", "ci8" },
+    { XC_FORMAT_CI16, "16-bit complex integers", "ci16" },
+    { XC_FORMAT_CF32, "32-bit complex floats", "cf32" })
+
+GType
+gst_xcorr_voltage_format_get_type (void)
+{
+  return format_type ();
 }

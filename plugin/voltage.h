@@ -26,4 +26,7 @@ gboolean gst_xcorr_voltage_info_init (GstXcorrInfo *info, XcFormat format,
 gboolean gst_xcorr_voltage_info_check (
     const GstXcorrInfo *info, GError **error);
 
+/* For the property `format` of an element that makes voltages. */
+GType gst_xcorr_voltage_format_get_type (void);
+
 G_END_DECLS

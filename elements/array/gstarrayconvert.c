@@ -7,10 +7,10 @@
  *   gst-launch-1.0 arraytestsrc format=ci8 ! arrayconvert format=cf32 \
  *       scale=0.0078125 ! arraysink location=floats.npy
  */
-#include "elements/array/gstarrayconvert.h"
-
 #include "elements/array/plane-choice.h"
 #include "elements/array/settings.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/convert/convert.h"
 #include "plugin/accord.h"
@@ -42,16 +42,15 @@ struct _GstArrayConvert {
   gdouble scale;
   gint part;
   gchar *plane;
-  gint input_nibble_order;
+  gint input_nibble_order; /* a NibbleOrder */
   gboolean input_offset_binary;
 
   XcorrPlaneChoice choice;
   XcConvert plan;
 };
 
-G_DEFINE_TYPE (GstArrayConvert, gst_array_convert, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (
-    arrayconvert, "arrayconvert", GST_RANK_NONE, GST_TYPE_ARRAY_CONVERT)
+GST_XCORR_DEFINE_ELEMENT (arrayconvert, GstArrayConvert, gst_array_convert,
+    ARRAY_CONVERT, GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 static gboolean
 choose_format (
@@ -107,8 +106,7 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
   settings.has_no_data =
       gst_xcorr_stream_get_no_data (input, &settings.no_data);
   if (!choose_format (self, &settings, error) ||
-      !xc_convert_plan (
-          gst_xcorr_element_get_context (element), &self->plan, &settings))
+      !xc_convert_plan (GST_XCORR_CONTEXT_OF (element), &self->plan, &settings))
     return FALSE;
 
   if (self->plane != NULL) {
@@ -132,7 +130,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *output, gpointer user_data,
   const GstXcorrSlab *input = user_data;
 
   output->lost = input->lost;
-  return xc_convert_run (gst_xcorr_element_get_context (element), &self->plan,
+  return xc_convert_run (GST_XCORR_CONTEXT_OF (element), &self->plan,
       input->planes[self->choice.index], output->planes[0],
       gst_xcorr_slab_count (output, 0));
 }
@@ -158,39 +156,35 @@ gst_array_convert_class_init (GstArrayConvertClass *klass)
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "Array converter", "Filter/Converter/Array",
       "Changes the number format of arrays, scales them or takes a part such "
-      "as "
-      "the magnitude",
+      "as the magnitude",
       "The gst-xcorr authors");
 
-  gst_xcorr_class_add_text (klass, offsetof (GstArrayConvert, format), "format",
-      "Format",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayConvert, format), string,
+      "format", "Format",
       "The output's number format, such as cf32, or " FORMAT_FLOATING
       " to turn only integers into floats; unset suits the input and the part",
       NULL);
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayConvert, part),
-      g_param_spec_enum ("part", "Part",
-          "What to take of each number, before it is scaled", part_get_type (),
-          XC_TAKE_WHOLE, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, offsetof (GstArrayConvert, plane), "plane",
-      "Plane",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayConvert, part), enum, "part",
+      "Part", "What to take of each number, before it is scaled",
+      part_get_type (), XC_TAKE_WHOLE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayConvert, plane), string,
+      "plane", "Plane",
       "The plane to convert and send on alone; unset converts the first and "
       "passes the others",
       NULL);
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayConvert, scale),
-      g_param_spec_double ("scale", "Scale",
-          "Multiplies every number before it is rounded", -G_MAXDOUBLE,
-          G_MAXDOUBLE, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstArrayConvert, input_nibble_order),
-      g_param_spec_enum ("input-nibble-order", "Input nibble order",
-          "Where ci4 input has its real part", nibble_order_get_type (),
-          NIBBLES_REAL_HIGH, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstArrayConvert, input_offset_binary),
-      g_param_spec_boolean ("input-offset-binary", "Input offset binary",
-          "Signed input is offset binary, where all zero bits are the most "
-          "negative value",
-          FALSE, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayConvert, scale), double,
+      "scale", "Scale", "Multiplies every number before it is rounded",
+      -G_MAXDOUBLE, G_MAXDOUBLE, 1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayConvert, input_nibble_order),
+      enum, "input-nibble-order", "Input nibble order",
+      "Where ci4 input has its real part", nibble_order_get_type (),
+      NIBBLES_REAL_HIGH);
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstArrayConvert, input_offset_binary), boolean,
+      "input-offset-binary", "Input offset binary",
+      "Signed input is offset binary, where all zero bits are the most "
+      "negative value",
+      FALSE);
 }
 
 static void

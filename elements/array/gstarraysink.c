@@ -6,11 +6,12 @@
  *
  *   gst-launch-1.0 arraytestsrc shape=4x5 arrays=3 ! arraysink location=a.npy
  */
-#include "elements/array/gstarraysink.h"
-
 #include "elements/array/plane-joiner.h"
 #include "elements/array/settings.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-sink.h"
 #include "gst/xcorr/properties.h"
+#include "plugin/notes.h"
 #include "plugin/raster.h"
 
 typedef struct {
@@ -36,9 +37,8 @@ struct _GstArraySink {
   Output output;
 };
 
-G_DEFINE_TYPE (GstArraySink, gst_array_sink, GST_XCORR_TYPE_FILE_SINK)
-GST_ELEMENT_REGISTER_DEFINE (
-    arraysink, "arraysink", GST_RANK_NONE, GST_TYPE_ARRAY_SINK)
+GST_XCORR_DEFINE_ELEMENT (arraysink, GstArraySink, gst_array_sink, ARRAY_SINK,
+    GstXcorrFileSink, GST_XCORR_TYPE_FILE_SINK)
 
 static gboolean
 check (GstXcorrFileSink *sink, const gchar *location, GError **error)
@@ -65,8 +65,8 @@ choose_plane (Output *output, const gchar *name, GError **error)
     return TRUE;
   for (guint i = 0; i < info->n_planes; i++)
     g_string_append_printf (known, " %s", info->planes[i].name);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-      "plane=%s is not in the stream, which has:%s", name, known->str);
+  return GST_XCORR_BAD_SETTINGS (
+      error, "plane=%s is not in the stream, which has:%s", name, known->str);
 }
 
 /* An unbounded axis is 0 until the first array has ended. */
@@ -159,7 +159,7 @@ change (GstXcorrFileSink *sink, const GstXcorrStream *stream, GError **error)
       !gst_xcorr_stream_is_equal_but_for_notes (first, stream))
     return gst_xcorr_file_sink_refuse_change (sink, first, stream, error);
   return !self->type->records_notes ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the arrays have different notes, but a file of type %s records one "
           "set; write a .npy file, or use tablesink",
           self->type->name);
@@ -221,11 +221,12 @@ gst_array_sink_class_init (GstArraySinkClass *klass)
 
   xcorr_class_add_file_type (klass, offsetof (GstArraySink, file_type));
   xcorr_class_add_byte_order (klass, offsetof (GstArraySink, is_big_endian));
-  gst_xcorr_class_add_text (klass, offsetof (GstArraySink, dataset), "dataset",
-      "Dataset", "The path of the dataset in an HDF5 file; unset gives data",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySink, dataset), string,
+      "dataset", "Dataset",
+      "The path of the dataset in an HDF5 file; unset gives data", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySink, plane), string,
+      "plane", "Plane", "The name of the plane to write; unset gives the first",
       NULL);
-  gst_xcorr_class_add_text (klass, offsetof (GstArraySink, plane), "plane",
-      "Plane", "The name of the plane to write; unset gives the first", NULL);
 }
 
 static void

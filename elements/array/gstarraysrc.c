@@ -6,12 +6,12 @@
  *   gst-launch-1.0 arraysrc location=volts.npy complex=true content=voltage \
  *       ! correlator ! arraysink location=vis.npy
  */
-#include "elements/array/gstarraysrc.h"
-
 #include "elements/array/settings.h"
 #include "elements/formats/read-ahead.h"
 #include "elements/formats/region.h"
 #include "elements/formats/sizes.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/raster.h"
 #include "plugin/shard.h"
@@ -39,9 +39,8 @@ struct _GstArraySrc {
   guint64 first;     /* of this rank's share of the first axis */
 };
 
-G_DEFINE_TYPE (GstArraySrc, gst_array_src, GST_XCORR_TYPE_FILE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (
-    arraysrc, "arraysrc", GST_RANK_NONE, GST_TYPE_ARRAY_SRC)
+GST_XCORR_DEFINE_ELEMENT (arraysrc, GstArraySrc, gst_array_src, ARRAY_SRC,
+    GstXcorrFileSource, GST_XCORR_TYPE_FILE_SOURCE)
 
 GST_XCORR_DEFINE_ENUM (axis_order_get_type, "GstArraySrcAxisOrder",
     { XCORR_AXIS_ORDER_AUTO, "As stored, with a warning unless that is z:y:x",
@@ -53,13 +52,13 @@ static gboolean
 parse_raw_shape (const GstArraySrc *self, XcorrShape *shape, GError **error)
 {
   if (self->format == NULL || self->shape == NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s is not set; a raw file needs both format and shape, and other "
         "files take neither",
         self->format == NULL ? "format" : "shape");
   if (self->file_type != NULL &&
       g_ascii_strcasecmp (self->file_type, "raw") != 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "format and shape are for raw files, but file-type=%s; leave out "
         "either",
         self->file_type);
@@ -118,13 +117,13 @@ pair_parts (XcorrShape *shape, const gchar *location, GError **error)
   if (xc_format_is_complex (shape->format))
     return TRUE;
   if (shape->rank == 0 || shape->sizes[shape->rank - 1] != 2)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "complex=true needs a last axis of 2, but %s holds %s", location,
         found);
   shape->rank--;
   shape->format = xc_format_complex_of (shape->format);
   return shape->format != XC_FORMAT_UNKNOWN ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "complex=true needs i8, i16, i32 or floats, but %s holds %s",
           location, found);
 }
@@ -134,7 +133,7 @@ split_off_first_axis (
     GstArraySrc *self, XcorrShape *shape, const gchar *location, GError **error)
 {
   if (shape->rank == 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "split=true needs an axis, but %s holds a single number", location);
   gst_xcorr_source_set_extent (GST_XCORR_SOURCE (self), shape->sizes[0], 0);
   shape->rank--;
@@ -212,28 +211,27 @@ static void
 install_file_properties (GstArraySrcClass *klass)
 {
   xcorr_class_add_file_type (klass, offsetof (GstArraySrc, file_type));
-  gst_xcorr_class_add_text (klass, offsetof (GstArraySrc, format), "format",
-      "Format", "With shape, makes any file raw: its format, such as cf32",
-      NULL);
-  gst_xcorr_class_add_text (klass, offsetof (GstArraySrc, shape), "shape",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySrc, format), string,
+      "format", "Format",
+      "With shape, makes any file raw: its format, such as cf32", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySrc, shape), string, "shape",
       "Shape", "The sizes of a raw file, slowest axis first, such as 84x338",
       NULL);
   xcorr_class_add_byte_order (klass, offsetof (GstArraySrc, is_big_endian));
-  gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, header_bytes),
-      g_param_spec_uint64 ("header-bytes", "Header bytes",
-          "The bytes to skip at the start of a raw file", 0, G_MAXINT64, 0,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, offsetof (GstArraySrc, dataset), "dataset",
-      "Dataset", "The path of an HDF5 dataset; unset gives the file's only one",
-      NULL);
-  gst_xcorr_class_add_text (klass, offsetof (GstArraySrc, hdu), "hdu", "HDU",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySrc, header_bytes), uint64,
+      "header-bytes", "Header bytes",
+      "The bytes to skip at the start of a raw file", 0, G_MAXINT64, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySrc, dataset), string,
+      "dataset", "Dataset",
+      "The path of an HDF5 dataset; unset gives the file's only one", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySrc, hdu), string, "hdu",
+      "HDU",
       "The number, from 0, or the name of a FITS image; unset gives the first",
       NULL);
-  gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, axis_order),
-      g_param_spec_enum ("axis-order", "Axis order",
-          "The order in which an MRC file's axes are sent",
-          axis_order_get_type (), XCORR_AXIS_ORDER_AUTO,
-          GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySrc, axis_order), enum,
+      "axis-order", "Axis order",
+      "The order in which an MRC file's axes are sent", axis_order_get_type (),
+      XCORR_AXIS_ORDER_AUTO);
 }
 
 static void
@@ -248,22 +246,20 @@ gst_array_src_class_init (GstArraySrcClass *klass)
       "The gst-xcorr authors");
 
   install_file_properties (klass);
-  gst_xcorr_class_add_text (klass, offsetof (GstArraySrc, region), "region",
-      "Region",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySrc, region), string,
+      "region", "Region",
       "The part of the file to read, such as 100:200,0:50; unset gives all",
       NULL);
-  gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, split),
-      g_param_spec_boolean ("split", "Split",
-          "Send one array for each index of the file's first axis", FALSE,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, is_complex),
-      g_param_spec_boolean ("complex", "Complex",
-          "Read a last axis of 2 as real and imaginary parts", FALSE,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArraySrc, pixel_angstrom),
-      g_param_spec_double ("pixel-angstrom", "Pixel size",
-          "The side of a pixel; 0 takes it from an MRC header that has one", 0,
-          1e18, 0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySrc, split), boolean,
+      "split", "Split",
+      "Send one array for each index of the file's first axis", FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySrc, is_complex), boolean,
+      "complex", "Complex", "Read a last axis of 2 as real and imaginary parts",
+      FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArraySrc, pixel_angstrom), double,
+      "pixel-angstrom", "Pixel size",
+      "The side of a pixel; 0 takes it from an MRC header that has one", 0,
+      1e18, 0);
   xcorr_labels_install_properties (klass, offsetof (GstArraySrc, labels));
   gst_xcorr_shard_install (klass, offsetof (GstArraySrc, shard));
 }

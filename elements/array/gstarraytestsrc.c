@@ -6,11 +6,11 @@
  *   gst-launch-1.0 arraytestsrc content=voltage format=ci8 shape=28x192x0x2 \
  *       length=1024 ! arraysink location=volts.npy
  */
-#include "elements/array/gstarraytestsrc.h"
-
 #include "elements/array/settings.h"
 #include "elements/formats/sizes.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
+#include "gst/xcorr/source.h"
 #include "kernels/pattern/pattern.h"
 
 #define DEFAULT_SHAPE "64x64"
@@ -53,10 +53,8 @@ struct _GstArrayTestSrc {
   guint64 pitch;
 };
 
-G_DEFINE_TYPE (
-    GstArrayTestSrc, gst_array_test_src, GST_XCORR_TYPE_COMPUTE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (
-    arraytestsrc, "arraytestsrc", GST_RANK_NONE, GST_TYPE_ARRAY_TEST_SRC)
+GST_XCORR_DEFINE_ELEMENT (arraytestsrc, GstArrayTestSrc, gst_array_test_src,
+    ARRAY_TEST_SRC, GstXcorrComputeSource, GST_XCORR_TYPE_COMPUTE_SOURCE)
 
 static gboolean
 plan_extent (GstArrayTestSrc *self, const GstXcorrInfo *info, GError **error)
@@ -66,14 +64,14 @@ plan_extent (GstArrayTestSrc *self, const GstXcorrInfo *info, GError **error)
   const guint64 length = bound > 0 ? bound : self->length;
 
   if (bound > 0 && self->length > 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "length=%" G_GUINT64_FORMAT " is for an unbounded axis, but shape=%s "
         "has none; write 0 for its size",
         self->length, self->shape);
   if (length == 0 && self->arrays > 1)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "arrays=%" G_GUINT64_FORMAT ", but the first of shape=%s never ends; "
-        "set length",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "arrays=%" G_GUINT64_FORMAT
+        ", but the first of shape=%s never ends; set length",
         self->arrays, self->shape);
 
   gst_xcorr_source_set_extent (source, self->arrays, length);
@@ -147,37 +145,32 @@ gst_array_test_src_class_init (GstArrayTestSrcClass *klass)
       "Makes seeded noise and patterns of any shape and format",
       "The gst-xcorr authors");
 
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayTestSrc, shape),
-      g_param_spec_string ("shape", "Shape",
-          "The sizes, slowest axis first, such as 28x192x0x2; 0 is an "
-          "unbounded slab axis",
-          DEFAULT_SHAPE, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, offsetof (GstArrayTestSrc, format), "format",
-      "Format", "The number format, such as f32 or ci8", DEFAULT_FORMAT);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayTestSrc, shape), string,
+      "shape", "Shape",
+      "The sizes, slowest axis first, such as 28x192x0x2; 0 is an unbounded "
+      "slab axis",
+      DEFAULT_SHAPE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayTestSrc, format), string,
+      "format", "Format", "The number format, such as f32 or ci8",
+      DEFAULT_FORMAT);
   xcorr_labels_install_properties (klass, offsetof (GstArrayTestSrc, labels));
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayTestSrc, length),
-      g_param_spec_uint64 ("length", "Length",
-          "Indices to send on an unbounded axis; 0 for no end", 0,
-          GST_XCORR_MAX_BYTES, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayTestSrc, arrays),
-      g_param_spec_uint64 ("arrays", "Arrays",
-          "How many arrays to send; 0 for no end", 0, G_MAXINT64, 1,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayTestSrc, pattern),
-      g_param_spec_enum ("pattern", "Pattern", "What the arrays hold",
-          pattern_get_type (), PATTERN_NOISE, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayTestSrc, seed),
-      g_param_spec_uint64 ("seed", "Seed", "Selects the noise", 0, G_MAXUINT64,
-          0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayTestSrc, value),
-      g_param_spec_double ("value", "Value",
-          "The constant, or its real part; rounded to the format", -G_MAXDOUBLE,
-          G_MAXDOUBLE, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstArrayTestSrc, imaginary_value),
-      g_param_spec_double ("imaginary-value", "Imaginary value",
-          "The imaginary part of a complex constant", -G_MAXDOUBLE, G_MAXDOUBLE,
-          0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayTestSrc, length), uint64,
+      "length", "Length", "Indices to send on an unbounded axis; 0 for no end",
+      0, GST_XCORR_MAX_BYTES, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayTestSrc, arrays), uint64,
+      "arrays", "Arrays", "How many arrays to send; 0 for no end", 0,
+      G_MAXINT64, 1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayTestSrc, pattern), enum,
+      "pattern", "Pattern", "What the arrays hold", pattern_get_type (),
+      PATTERN_NOISE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayTestSrc, seed), uint64,
+      "seed", "Seed", "Selects the noise", 0, G_MAXUINT64, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayTestSrc, value), double,
+      "value", "Value", "The constant, or its real part; rounded to the format",
+      -G_MAXDOUBLE, G_MAXDOUBLE, 1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayTestSrc, imaginary_value),
+      double, "imaginary-value", "Imaginary value",
+      "The imaginary part of a complex constant", -G_MAXDOUBLE, G_MAXDOUBLE, 0);
 }
 
 static void

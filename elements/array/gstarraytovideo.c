@@ -6,14 +6,14 @@
  *   gst-launch-1.0 arraytestsrc shape=240x320 ! arraytovideo ! pngenc \
  *       ! filesink location=noise.png
  */
-#include "elements/array/gstarraytovideo.h"
-
 #include <gst/video/video.h>
 #include <math.h>
 
 #include "elements/array/marks.h"
 #include "elements/array/plane-choice.h"
 #include "elements/array/settings.h"
+#include "gst/xcorr/bridge.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/picture/picture.h"
 #include "plugin/accord.h"
@@ -24,9 +24,6 @@
 /* A frame's bytes must fit the int that video elements count them in. */
 #define LARGEST_SIZE 16384
 #define UNTIMED_FRAME_RATE 25
-
-#define REFUSE(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 static GstStaticPadTemplate src_template =
     GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS,
@@ -68,15 +65,8 @@ struct _GstArrayToVideo {
   GstVideoInfo video;
 };
 
-G_DEFINE_TYPE (GstArrayToVideo, gst_array_to_video, GST_XCORR_TYPE_BRIDGE)
-GST_ELEMENT_REGISTER_DEFINE (
-    arraytovideo, "arraytovideo", GST_RANK_NONE, GST_TYPE_ARRAY_TO_VIDEO)
-
-static XcContext *
-context_of (GstArrayToVideo *self)
-{
-  return gst_xcorr_bridge_get_context (GST_XCORR_BRIDGE (self));
-}
+GST_XCORR_DEFINE_ELEMENT (arraytovideo, GstArrayToVideo, gst_array_to_video,
+    ARRAY_TO_VIDEO, GstXcorrBridge, GST_XCORR_TYPE_BRIDGE)
 
 /* An empty end gives NaN. */
 static gboolean
@@ -100,19 +90,19 @@ read_range (
 
   if (g_strv_length (ends) != 2 || !parse_end (ends[0], &settings->low) ||
       !parse_end (ends[1], &settings->high) || settings->low >= settings->high)
-    return REFUSE (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "range=%s must be LOW:HIGH with LOW under HIGH, such as 0:1; an end "
         "that is left out is automatic",
         range);
   if (self->log_scale && (settings->low <= 0 || settings->high <= 0))
-    return REFUSE (
+    return GST_XCORR_BAD_SETTINGS (
         error, "range=%s must be above 0 with log-scale=true", range);
   if (self->colormap == XC_COLORMAP_CYCLIC && self->log_scale)
-    return REFUSE (
+    return GST_XCORR_BAD_SETTINGS (
         error, "colormap=cyclic shows angles, which have no log scale");
   if (self->colormap == XC_COLORMAP_CYCLIC &&
       !isnan (settings->low) != !isnan (settings->high))
-    return REFUSE (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "range=%s must give both ends of one turn with colormap=cyclic, such "
         "as 0:360",
         range);
@@ -127,19 +117,18 @@ check_plane (
   g_autofree gchar *shape = gst_xcorr_info_describe (info, choice->index);
 
   if (xc_format_is_complex (info->planes[choice->index].format))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input is %s, and a picture needs real numbers; put arrayconvert "
         "part=abs (or arg, real, imag, power) before this element",
         shape);
   if (choice->rank < 2)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input is %s, and a picture needs two axes, [rows][columns]",
         shape);
   if (self->waits_for_array && gst_xcorr_info_length (info) == 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input is %s, so no frame would ever be complete; an unbounded "
-        "axis "
-        "must be the first, with rows and columns after it",
+        "axis must be the first, with rows and columns after it",
         shape);
   return TRUE;
 }
@@ -192,7 +181,8 @@ configure (GstXcorrBridge *bridge, const GstXcorrStream *input, GError **error)
     settings.no_data = NAN;
   self->pool = gst_xcorr_pool_new (GST_XCORR_MEMORY_HOST, 0);
   return read_range (self, &settings, error) &&
-      xc_picture_plan (context_of (self), &self->picture, &settings);
+      xc_picture_plan (gst_xcorr_bridge_get_context (GST_XCORR_BRIDGE (self)),
+          &self->picture, &settings);
 }
 
 static void
@@ -200,7 +190,8 @@ release (GstXcorrBridge *bridge)
 {
   GstArrayToVideo *self = GST_ARRAY_TO_VIDEO (bridge);
 
-  xc_picture_free (context_of (self), &self->picture);
+  xc_picture_free (
+      gst_xcorr_bridge_get_context (GST_XCORR_BRIDGE (self)), &self->picture);
   g_clear_pointer (&self->pool, gst_object_unref);
   gst_clear_caps (&self->caps);
 }
@@ -251,10 +242,10 @@ negotiate (GstArrayToVideo *self, const GstXcorrSlab *slab, GError **error)
   }
 
   g_autofree gchar *wanted_text = gst_caps_to_string (wanted);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "the frames are RGB, %zu wide and %zu high at %d/%d a second, but "
-      "downstream "
-      "takes only %s; set frame-rate, or add videoconvert ! videoscale",
+      "downstream takes only %s; set frame-rate, or add videoconvert ! "
+      "videoscale",
       self->picture.width, self->picture.height, numerator, denominator,
       wanted_text);
 }
@@ -282,7 +273,8 @@ paint (GstArrayToVideo *self, gsize canvas, const GstXcorrSlab *slab,
     memset (map.data, 0, map.size);
 
   const gboolean painted =
-      xc_picture_paint (context_of (self), &self->picture, canvas, pixels);
+      xc_picture_paint (gst_xcorr_bridge_get_context (GST_XCORR_BRIDGE (self)),
+          &self->picture, canvas, pixels);
   xcorr_marks_draw (&self->marks, slab, &self->picture, pixels);
   gst_memory_unmap (memory, &map);
   return painted;
@@ -353,8 +345,8 @@ process (GstXcorrBridge *bridge, const GstXcorrSlab *slab, GError **error)
   for (gsize i = 0; i < n_pieces; i++) {
     /* The zeros of a lost slab are no data. */
     if (!slab->lost &&
-        !xc_picture_add (context_of (self), &self->picture,
-            canvas_of (self, slab, i),
+        !xc_picture_add (gst_xcorr_bridge_get_context (GST_XCORR_BRIDGE (self)),
+            &self->picture, canvas_of (self, slab, i),
             (const guint8 *) slab->planes[plane] + i * piece_bytes, start, end))
       return FALSE;
     if (!self->waits_for_array && !send_frame (self, 0, slab, error))
@@ -371,45 +363,42 @@ process (GstXcorrBridge *bridge, const GstXcorrSlab *slab, GError **error)
 static void
 install_properties (GstArrayToVideoClass *klass)
 {
-  gst_xcorr_class_add_text (klass, offsetof (GstArrayToVideo, plane), "plane",
-      "Plane", "The plane to show; unset is the first", NULL);
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayToVideo, colormap),
-      g_param_spec_enum ("colormap", "Colour map",
-          "The colours from low to high", colormap_get_type (),
-          XC_COLORMAP_SEQUENTIAL, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, offsetof (GstArrayToVideo, range), "range",
-      "Range",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, plane), string,
+      "plane", "Plane", "The plane to show; unset is the first", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, colormap), enum,
+      "colormap", "Colour map", "The colours from low to high",
+      colormap_get_type (), XC_COLORMAP_SEQUENTIAL);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, range), string,
+      "range", "Range",
       "LOW:HIGH, the values at the ends of the colour map; an end that is left "
       "out is found in each frame",
       NULL);
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayToVideo, clip_percent),
-      g_param_spec_double ("clip-percent", "Clip percent",
-          "The percentage of pixels beyond each automatic end of the range", 0,
-          49, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayToVideo, log_scale),
-      g_param_spec_boolean ("log-scale", "Log scale",
-          "Spread the colours evenly over the logarithm", FALSE,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstArrayToVideo, no_data_color),
-      g_param_spec_uint ("no-data-color", "No-data colour",
-          "The colour of NaN, no-data and lost samples, as 0xAARRGGBB", 0,
-          G_MAXUINT32, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayToVideo, max_size),
-      g_param_spec_uint ("max-size", "Maximum size",
-          "The most pixels on a side; larger arrays are averaged down by a "
-          "whole factor",
-          1, LARGEST_SIZE, DEFAULT_MAX_SIZE, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayToVideo, frame_rate),
-      g_param_spec_double ("frame-rate", "Frame rate",
-          "Frames a second; 0 keeps the arrays' times, or gives " G_STRINGIFY (
-              UNTIMED_FRAME_RATE) " where frames have none",
-          0, 1e6, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstArrayToVideo, mark_radius),
-      g_param_spec_double ("mark-radius", "Mark radius",
-          "Of a ring round each place in the planes x and y, in samples; 0 "
-          "draws none, and -1 follows the particle's width",
-          -1, 1e6, 0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, clip_percent),
+      double, "clip-percent", "Clip percent",
+      "The percentage of pixels beyond each automatic end of the range", 0, 49,
+      1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, log_scale), boolean,
+      "log-scale", "Log scale", "Spread the colours evenly over the logarithm",
+      FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, no_data_color),
+      uint, "no-data-color", "No-data colour",
+      "The colour of NaN, no-data and lost samples, as 0xAARRGGBB", 0,
+      G_MAXUINT32, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, max_size), uint,
+      "max-size", "Maximum size",
+      "The most pixels on a side; larger arrays are averaged down by a whole "
+      "factor",
+      1, LARGEST_SIZE, DEFAULT_MAX_SIZE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, frame_rate), double,
+      "frame-rate", "Frame rate",
+      "Frames a second; 0 keeps the arrays' times, or gives " G_STRINGIFY (
+          UNTIMED_FRAME_RATE) " where frames have none",
+      0, 1e6, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, mark_radius),
+      double, "mark-radius", "Mark radius",
+      "Of a ring round each place in the planes x and y, in samples; 0 draws "
+      "none, and -1 follows the particle's width",
+      -1, 1e6, 0);
 }
 
 static void

@@ -5,9 +5,9 @@
  *
  *   gst-launch-1.0 arraytestsrc shape=40 ! plotsink location=a.png
  */
-#include "elements/array/gstplotsink.h"
-
+#include "elements/array/result-sink.h"
 #include "elements/formats/plot.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 
 #define MIN_SIDE 64
@@ -37,9 +37,8 @@ struct _GstPlotSink {
 
 #define SETTING(member) offsetof (GstPlotSink, settings.member)
 
-G_DEFINE_TYPE (GstPlotSink, gst_plot_sink, XCORR_TYPE_RESULT_SINK)
-GST_ELEMENT_REGISTER_DEFINE (
-    plotsink, "plotsink", GST_RANK_NONE, GST_TYPE_PLOT_SINK)
+GST_XCORR_DEFINE_ELEMENT (plotsink, GstPlotSink, gst_plot_sink, PLOT_SINK,
+    XcorrResultSink, XCORR_TYPE_RESULT_SINK)
 
 GST_XCORR_DEFINE_ENUM (scale_get_type, "GstXcorrPlotScale",
     { XCORR_SCALE_AUTO, "As the bins or the values suggest", "auto" },
@@ -73,7 +72,7 @@ save (XcorrResultSink *sink, const XcorrResult *result, XcorrDiskFile *file,
 
   for (guint i = 0; i < result->n_axes; i++)
     if (result->axes[i].size == 0)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "the axis '%s' is empty, so there is nothing to plot; tablesink "
           "writes a table without rows",
           result->axes[i].name);
@@ -99,16 +98,15 @@ add_scale_properties (GstPlotSinkClass *klass)
   for (guint i = 0; i < XCORR_PLOT_N_SCALES; i++) {
     const gsize offset = SETTING (scales) + i * sizeof (XcorrScaleSettings);
 
-    gst_xcorr_class_add_property (klass,
-        offset + offsetof (XcorrScaleSettings, kind),
-        g_param_spec_enum (names[i][0], "Scale", "How numbers are spaced",
-            scale_get_type (), XCORR_SCALE_AUTO, GST_XCORR_PROPERTY_FLAGS));
-    gst_xcorr_class_add_text (klass,
-        offset + offsetof (XcorrScaleSettings, range), names[i][1], "Range",
-        "LOW:HIGH; an end that is left out follows the data", NULL);
-    gst_xcorr_class_add_text (klass,
-        offset + offsetof (XcorrScaleSettings, label), names[i][2], "Label",
-        "Plain text; unset gives the stream's label and unit", NULL);
+    GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrScaleSettings, kind),
+        enum, names[i][0], "Scale", "How numbers are spaced", scale_get_type (),
+        XCORR_SCALE_AUTO);
+    GST_XCORR_ADD_PROPERTY (klass,
+        offset + offsetof (XcorrScaleSettings, range), string, names[i][1],
+        "Range", "LOW:HIGH; an end that is left out follows the data", NULL);
+    GST_XCORR_ADD_PROPERTY (klass,
+        offset + offsetof (XcorrScaleSettings, label), string, names[i][2],
+        "Label", "Plain text; unset gives the stream's label and unit", NULL);
   }
 }
 
@@ -124,27 +122,25 @@ gst_plot_sink_class_init (GstPlotSinkClass *klass)
       "file",
       "The gst-xcorr authors");
 
-  gst_xcorr_class_add_text (klass, offsetof (GstPlotSink, file_type),
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPlotSink, file_type), string,
       "file-type", "File type",
       "png or svg; unset goes by the extension, and is png without one", NULL);
-  gst_xcorr_class_add_text (klass, SETTING (table), "table", "Table",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (table), string, "table", "Table",
       "The table, or the one plane, to draw; unset gives the main table", NULL);
-  gst_xcorr_class_add_text (klass, SETTING (columns), "columns", "Columns",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (columns), string, "columns",
+      "Columns",
       "The planes to draw, separated by commas; unset gives the table's first "
       "values",
       NULL);
-  gst_xcorr_class_add_text (klass, SETTING (title), "title", "Title",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (title), string, "title", "Title",
       "Plain text over the plot", NULL);
-  gst_xcorr_class_add_property (klass, SETTING (x_power),
-      g_param_spec_double ("x-power", "Power of x",
-          "Multiplies the values and their errors by x to this power", -100,
-          100, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, SETTING (width),
-      g_param_spec_uint ("width", "Width", "In pixels", MIN_SIDE, MAX_SIDE,
-          DEFAULT_WIDTH, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, SETTING (height),
-      g_param_spec_uint ("height", "Height", "In pixels", MIN_SIDE, MAX_SIDE,
-          DEFAULT_HEIGHT, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (x_power), double, "x-power",
+      "Power of x", "Multiplies the values and their errors by x to this power",
+      -100, 100, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (width), uint, "width", "Width",
+      "In pixels", MIN_SIDE, MAX_SIDE, DEFAULT_WIDTH);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (height), uint, "height", "Height",
+      "In pixels", MIN_SIDE, MAX_SIDE, DEFAULT_HEIGHT);
   add_scale_properties (klass);
 }
 

@@ -6,9 +6,9 @@
  *
  *   gst-launch-1.0 arraytestsrc shape=4x5 ! tablesink location=a.txt
  */
-#include "elements/array/gsttablesink.h"
-
+#include "elements/array/result-sink.h"
 #include "elements/formats/table-writer.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 
 enum {
@@ -37,9 +37,8 @@ struct _GstTableSink {
   gint kind;
 };
 
-G_DEFINE_TYPE (GstTableSink, gst_table_sink, XCORR_TYPE_RESULT_SINK)
-GST_ELEMENT_REGISTER_DEFINE (
-    tablesink, "tablesink", GST_RANK_NONE, GST_TYPE_TABLE_SINK)
+GST_XCORR_DEFINE_ELEMENT (tablesink, GstTableSink, gst_table_sink, TABLE_SINK,
+    XcorrResultSink, XCORR_TYPE_RESULT_SINK)
 
 static gboolean
 check (GstXcorrFileSink *sink, const gchar *location, GError **error)
@@ -94,13 +93,13 @@ gst_table_sink_class_init (GstTableSinkClass *klass)
       "Writes a result or a catalogue as a text, CSV, STAR, HDF5 or FITS table",
       "The gst-xcorr authors");
 
-  gst_xcorr_class_add_text (klass, offsetof (GstTableSink, file_type),
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstTableSink, file_type), string,
       "file-type", "File type",
       "text, csv, star, hdf5 or fits; unset goes by the extension, and is text "
       "without one",
       NULL);
-  gst_xcorr_class_add_text (klass, offsetof (GstTableSink, table), "table",
-      "Table",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstTableSink, table), string,
+      "table", "Table",
       "The table, or the one plane, that text holds and that comes first in "
       "other files; unset gives the main table",
       NULL);

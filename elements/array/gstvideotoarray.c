@@ -7,11 +7,11 @@
  *   gst-launch-1.0 filesrc location=photo.png ! pngdec ! videotoarray \
  *       ! arraysink location=photo.npy
  */
-#include "elements/array/gstvideotoarray.h"
-
 #include <gst/video/video.h>
 #include <string.h>
 
+#include "gst/xcorr/bridge.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/runtime/context.h"
 #include "kernels/runtime/format.h"
@@ -48,9 +48,8 @@ struct _GstVideoToArray {
   XcScratch row;
 };
 
-G_DEFINE_TYPE (GstVideoToArray, gst_video_to_array, GST_XCORR_TYPE_BRIDGE)
-GST_ELEMENT_REGISTER_DEFINE (
-    videotoarray, "videotoarray", GST_RANK_NONE, GST_TYPE_VIDEO_TO_ARRAY)
+GST_XCORR_DEFINE_ELEMENT (videotoarray, GstVideoToArray, gst_video_to_array,
+    VIDEO_TO_ARRAY, GstXcorrBridge, GST_XCORR_TYPE_BRIDGE)
 
 static gdouble
 white_of (const GstVideoToArray *self)
@@ -90,7 +89,7 @@ describe (GstXcorrBridge *bridge, const GstCaps *caps, GstXcorrStream *output,
       video->interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
     g_autofree gchar *text = gst_caps_to_string (caps);
 
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the caps %s do not give the format, width and height of whole frames",
         text);
   }
@@ -232,7 +231,7 @@ fill (GstXcorrBridge *bridge, GstBuffer *buffer, GstXcorrSlab *output,
 
   if (!(meta != NULL ? fits_meta (video, meta, size) : size >= video->size) ||
       !gst_video_frame_map (&frame, video, buffer, GST_MAP_READ))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "a buffer of %zu bytes%s does not hold a frame of %s, %d wide and %d "
         "high, which has %zu",
         size, meta != NULL ? ", laid out as its video meta says," : "",
@@ -267,11 +266,11 @@ gst_video_to_array_class_init (GstVideoToArrayClass *klass)
       "Converter/Video/Array", "Makes an array of each video frame",
       "The gst-xcorr authors");
 
-  gst_xcorr_class_add_property (klass, offsetof (GstVideoToArray, gray),
-      g_param_spec_boolean ("gray", "Gray",
-          "Gives the luma of colour video; false gives a last axis of R, G, B "
-          "and any alpha",
-          TRUE, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstVideoToArray, gray), boolean,
+      "gray", "Gray",
+      "Gives the luma of colour video; false gives a last axis of R, G, B and "
+      "any alpha",
+      TRUE);
 }
 
 static void

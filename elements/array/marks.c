@@ -30,7 +30,7 @@ xcorr_marks_init (
   if (info->planes[0].rank != 2 || !is_column (info, y) ||
       !is_column (info, x) ||
       info->planes[y].axes[0] != info->planes[x].axes[0])
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input is %s, but mark-radius needs one image with a table of the "
         "f64 columns x and y, as peaktracker rank=2 sends it",
         shape);

@@ -9,8 +9,8 @@ refuse_name (const GstXcorrInfo *info, const gchar *name, GError **error)
 
   for (guint i = 1; i < info->n_planes; i++)
     g_string_append_printf (names, ", %s", info->planes[i].name);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-      "plane=%s is not in the stream, which has: %s", name, names->str);
+  return GST_XCORR_BAD_SETTINGS (
+      error, "plane=%s is not in the stream, which has: %s", name, names->str);
 }
 
 gboolean

@@ -134,7 +134,7 @@ change (GstXcorrFileSink *sink, const GstXcorrStream *stream, GError **error)
   priv->latest = stream;
   priv->has_changed = TRUE;
   return xcorr_result_can_stack (priv->first, stream) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the stream changed from %s to %s%s, but %s can stack only arrays of "
           "one shape",
           before, after,
@@ -150,7 +150,7 @@ write_slab (GstXcorrFileSink *sink, const GstXcorrSlab *slab, GError **error)
   if (slab->start == 0 || priv->settings->len == 0)
     g_ptr_array_add (priv->settings, xcorr_result_list_settings (priv->latest));
   else if (priv->has_changed)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the stream changed its settings within an array, but %s records one "
         "set for each",
         priv->file->name);

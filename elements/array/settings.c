@@ -14,7 +14,7 @@ xcorr_format_parse (const gchar *name, XcFormat *format, GError **error)
     return TRUE;
   for (XcFormat each = XC_FORMAT_U8; each < XC_N_FORMATS; each++)
     g_string_append_printf (known, " %s", xc_format_name (each));
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+  return GST_XCORR_BAD_SETTINGS (error,
       "format=%s is unknown; the formats are%s", name != NULL ? name : "",
       known->str);
 }
@@ -22,7 +22,7 @@ xcorr_format_parse (const gchar *name, XcFormat *format, GError **error)
 void
 xcorr_class_add_file_type (gpointer klass, gsize offset)
 {
-  gst_xcorr_class_add_text (klass, offset, "file-type", "File type",
+  GST_XCORR_ADD_PROPERTY (klass, offset, string, "file-type", "File type",
       "npy, raw, hdf5, fits, mrc, mrcs, tiff or pgm; unset goes by the "
       "extension",
       NULL);
@@ -35,10 +35,8 @@ GST_XCORR_DEFINE_ENUM (byte_order_get_type, "GstXcorrByteOrder",
 void
 xcorr_class_add_byte_order (gpointer klass, gsize offset)
 {
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_enum ("byte-order", "Byte order",
-          "The byte order of a raw file", byte_order_get_type (), FALSE,
-          GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offset, enum, "byte-order", "Byte order",
+      "The byte order of a raw file", byte_order_get_type (), FALSE);
 }
 
 gboolean
@@ -46,7 +44,7 @@ xcorr_check_property_suits (const XcorrArrayFileType *type, const gchar *owner,
     const gchar *property, gboolean is_set, GError **error)
 {
   return !is_set || g_str_has_prefix (type->name, owner) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "%s is for files of type %s, but this one's type is %s; leave it out",
           property, owner, type->name);
 }
@@ -54,16 +52,16 @@ xcorr_check_property_suits (const XcorrArrayFileType *type, const gchar *owner,
 void
 xcorr_labels_install_properties (gpointer klass, gsize offset)
 {
-  gst_xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, axes),
+  GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrLabels, axes), string,
       "axes", "Axes",
       "The names of the axes, such as ant:chan:time:pol; unset gives "
       "d0:d1:..., or those four for content=voltage",
       NULL);
-  gst_xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, content),
-      "content", "Content",
+  GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrLabels, content),
+      string, "content", "Content",
       "What the array holds, such as voltage; unset for a plain array", NULL);
-  gst_xcorr_class_add_text (klass, offset + offsetof (XcorrLabels, slab_axis),
-      "slab-axis", "Slab axis",
+  GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrLabels, slab_axis),
+      string, "slab-axis", "Slab axis",
       "The name of the axis that buffers divide; unset gives the unbounded "
       "one, time for voltages, chan for visibilities, or else the first",
       NULL);
@@ -82,8 +80,8 @@ choose_slab_axis (const gchar *name, GstXcorrInfo *info, GError **error)
   g_autofree gchar *axes = gst_xcorr_info_plane_axes (info, 0);
   const gint axis = gst_xcorr_info_find_axis (info, name);
   if (axis < 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "slab-axis=%s is not one of the axes, which are %s", name, axes);
+    return GST_XCORR_BAD_SETTINGS (
+        error, "slab-axis=%s is not one of the axes, which are %s", name, axes);
   info->slab_axis = (guint) axis;
   return TRUE;
 }

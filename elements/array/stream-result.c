@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "elements/formats/numbers.h"
+#include "plugin/notes.h"
 #include "plugin/table.h"
 
 G_STATIC_ASSERT (XCORR_RESULT_MAX_RANK > GST_XCORR_MAX_RANK);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/fits.h"
 #include "elements/formats/hdf5-array.h"
 #include "elements/formats/mrc.h"
@@ -11,8 +12,6 @@
 #include "elements/formats/raw.h"
 #include "elements/formats/sizes.h"
 #include "elements/formats/tiff.h"
-
-#undef xcorr_array_file_fail
 
 static const XcorrArrayFileType types[] = {
   { "npy", { ".npy" }, xcorr_npy_open, xcorr_npy_create, NULL,
@@ -33,20 +32,6 @@ static const XcorrArrayFileType types[] = {
   { "pgm", { ".pgm" }, xcorr_pgm_open, xcorr_pgm_create, xcorr_pgm_has_format,
       2, FALSE },
 };
-
-G_DEFINE_QUARK (xcorr_array_file_error, xcorr_array_file_error)
-
-gboolean
-xcorr_array_file_fail (GError **error, const gchar *format, ...)
-{
-  va_list arguments;
-
-  va_start (arguments, format);
-  g_propagate_error (
-      error, g_error_new_valist (XCORR_ARRAY_FILE_ERROR, 0, format, arguments));
-  va_end (arguments);
-  return FALSE;
-}
 
 gchar *
 xcorr_shape_describe (const XcorrShape *shape)
@@ -76,11 +61,11 @@ xcorr_shape_check (const XcorrShape *shape, const gchar *name, GError **error)
   const guint64 n_bytes = xcorr_shape_n_bytes (shape);
 
   if (n_bytes == 0)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the array of %s is empty (%s); every axis needs a size of at least 1",
         name, text);
   return n_bytes <= XCORR_FILE_MAX_BYTES ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "the array of %s is too large (%s): an array ends at 2^56 bytes",
           name, text);
 }
@@ -165,10 +150,10 @@ xcorr_array_file_type_find (
 
   g_autofree gchar *known = list_types ();
   if (name != NULL)
-    xcorr_array_file_fail (
+    xcorr_file_fail (
         error, "file-type=%s is unknown; the types are %s", name, known);
   else
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "the extension of %s is unknown; use a known one or set file-type. The "
         "types are %s",
         path, known);
@@ -218,7 +203,7 @@ xcorr_array_file_type_check (const XcorrArrayFileType *type,
   g_autoptr (GString) known = g_string_new (NULL);
 
   if (shape->rank > type->max_rank)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s would get %s, which is %u axes, but a file of type %s holds at "
         "most %u. arrayconvert changes only the format, so send fewer axes or "
         "write .npy or .h5",
@@ -229,7 +214,7 @@ xcorr_array_file_type_check (const XcorrArrayFileType *type,
   for (XcFormat each = XC_FORMAT_U8; each < XC_N_FORMATS; each++)
     if (type->has_format (each))
       g_string_append_printf (known, " %s", xc_format_name (each));
-  return xcorr_array_file_fail (error,
+  return xcorr_file_fail (error,
       "%s would get %s, but a file of type %s holds only%s; put arrayconvert "
       "%sformat=... before the sink, or write .npy",
       path, text, type->name, known->str,

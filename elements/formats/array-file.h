@@ -10,17 +10,6 @@
 #define XCORR_FILE_MAX_RANK 10
 #define XCORR_FILE_MAX_BYTES (G_GUINT64_CONSTANT (1) << 56)
 
-#define XCORR_ARRAY_FILE_ERROR (xcorr_array_file_error_quark ())
-GQuark xcorr_array_file_error_quark (void);
-/* Sets @error and returns FALSE. */
-gboolean xcorr_array_file_fail (GError **error, const gchar *format, ...)
-    G_GNUC_PRINTF (2, 3);
-
-/* The static analyser does not look into variadic functions. */
-#ifdef __clang_analyzer__
-#define xcorr_array_file_fail(...) (xcorr_array_file_fail (__VA_ARGS__), FALSE)
-#endif
-
 typedef struct {
   XcFormat format;
   guint rank;                         /* 0 for a single number */

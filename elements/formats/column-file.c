@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include "elements/formats/column-readers.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/plain-file.h"
 #include "elements/formats/text-file.h"
 
@@ -100,7 +101,7 @@ check_option (const FileType *type, const gchar *path, const gchar *option,
     const gchar *value, const gchar *owner, GError **error)
 {
   return value == NULL || g_str_equal (type->name, owner) ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s is for %s files, but %s is a %s file; leave it out", option,
           owner, path, type->name);
 }
@@ -114,7 +115,7 @@ open_source (XcorrColumnSource *source, GError **error)
   const FileType *type = find_type (path, &is_packed);
 
   if (type == NULL) {
-    (void) xcorr_array_file_fail (error,
+    (void) xcorr_file_fail (error,
         "%s is not text, FITS, HDF5, .npy, fast-food or a Gadget snapshot, "
         "plain or gzipped; unpack it or save it as one of those",
         path);

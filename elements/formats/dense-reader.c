@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/numbers.h"
 
 /* Reading this many bytes costs about as much as one more system call. */
@@ -145,7 +146,7 @@ check_size (
   if (!xcorr_shape_check (&layout->shape, file->name, error))
     return FALSE;
   return present == needed || (present > needed && layout->may_end_early) ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s is %s than its shape says: %s takes %" G_GUINT64_FORMAT
           " bytes, and the file has %" G_GUINT64_FORMAT "%s",
           file->name, present < needed ? "shorter" : "longer", shape, needed,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/numbers.h"
 
 #define CHUNK_BYTES (256 << 10)
@@ -57,7 +58,7 @@ xcorr_dense_writer_check_sizes (const XcorrDenseWriter *self,
 
   for (guint i = 0; i < shape->rank; i++)
     if (shape->sizes[i] > limit)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "%s would get %s, but its type has no sizes above %" G_GUINT64_FORMAT
           "; write .npy or .h5",
           self->file->name, text, limit);
@@ -83,7 +84,7 @@ xcorr_dense_writer_new (const gchar *path, const XcorrDenseWriter *model,
   if (file == NULL)
     return NULL;
   if (!file->can_seek && model->header_bytes > 0) {
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "%s cannot seek, and the header is written last; write to a regular "
         "file, or set file-type=raw",
         path);

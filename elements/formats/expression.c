@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-#include "elements/formats/array-file.h"
 #include "elements/formats/decimal.h"
 #include "elements/formats/expression-parser.h"
+#include "elements/formats/file-error.h"
 
 #define MAX_DEPTH 64
 
@@ -50,7 +50,7 @@ static const struct {
 static gboolean
 fail_at (const gchar *place, const gchar *reason, GError **error)
 {
-  return xcorr_array_file_fail (error, "at \"%s\": %s", place, reason);
+  return xcorr_file_fail (error, "at \"%s\": %s", place, reason);
 }
 
 static void
@@ -99,7 +99,7 @@ append_function (XcorrExpression *expression, const gchar *name, GError **error)
 
   g_string_append_printf (expression->respelled, " %s", lower);
   return strstr (known, word) != NULL ||
-      xcorr_array_file_fail (error, "%s is not a function; there are: %s", name,
+      xcorr_file_fail (error, "%s is not a function; there are: %s", name,
           g_strstrip (known));
 }
 
@@ -221,7 +221,7 @@ respell (Speller *speller, GError **error)
   }
   return is_good &&
       (speller->depth == 0 ||
-          xcorr_array_file_fail (error, "a bracket is not closed"));
+          xcorr_file_fail (error, "a bracket is not closed"));
 }
 
 static void
@@ -268,7 +268,7 @@ check_grammar (const Speller *speller, GError **error)
     return fail_at (speller->origins->pdata[place],
         "a value or an operator is missing or surplus", error);
   return !has_failed ||
-      xcorr_array_file_fail (error, "a value is missing or surplus at its end");
+      xcorr_file_fail (error, "a value is missing or surplus at its end");
 }
 
 XcorrExpression *

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 
 static gint
 compare_paths (gconstpointer a, gconstpointer b)
@@ -88,7 +88,7 @@ check_distinct (const GPtrArray *paths, GError **error)
         !g_hash_table_add (seen,
             g_strdup_printf ("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT,
                 (guint64) status.st_dev, (guint64) status.st_ino)))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "the location names the file %s twice; name it once",
           (gchar *) paths->pdata[i]);
   return TRUE;
@@ -104,7 +104,7 @@ xcorr_file_list_expand (const gchar *location, GError **error)
     return g_steal_pointer (&paths);
   }
   if (location[0] == '\0') {
-    xcorr_array_file_fail (error, "the location is empty; name a file");
+    xcorr_file_fail (error, "the location is empty; name a file");
     return NULL;
   }
   for (const gchar *rest = location; *rest != '\0';

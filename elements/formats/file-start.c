@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/fits-headers.h"
 #include "elements/formats/mrc.h"
 #include "elements/formats/npy-header.h"
@@ -94,7 +95,6 @@ xcorr_file_start_check (XcorrDiskFile *start, const gchar *types,
     needs_signature = TRUE;
   }
   return !needs_signature ||
-      xcorr_array_file_fail (error,
-          "%s does not start as a file of the type %s does", start->name,
-          types);
+      xcorr_file_fail (error, "%s does not start as a file of the type %s does",
+          start->name, types);
 }

@@ -4,8 +4,6 @@
 #include "elements/formats/array-file.h"
 #include "elements/formats/fits-encoding.h"
 
-#define XCORR_FITS_CARD_BYTES 80
-
 /* NULL for a format that FITS lacks. */
 const XcorrFitsEncoding *xcorr_fits_encoding_of (XcFormat format);
 

@@ -2,6 +2,7 @@
  * lock and so runs on all threads. */
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/fits-hdu.h"
 #include "elements/formats/record-columns.h"
 
@@ -154,7 +155,7 @@ describe (Table *table, GError **error)
   if (xcorr_fits_read_card (
           table->fits, TSTRING, "ZTABLE", packed, &table->status) &&
       packed[0] == 'T')
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the table of %s is tile-compressed; unpack it with funpack", path);
 
   table->file->n_rows = (guint64) n_rows;

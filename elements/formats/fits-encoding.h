@@ -1,11 +1,13 @@
-/* How FITS stores each number format. */
+/* The frame of a FITS file, and how it stores each number format. */
 #pragma once
 
 #include <glib.h>
 
 #include "kernels/runtime/format.h"
 
+#define XCORR_FITS_SIGNATURE "SIMPLE  ="
 #define XCORR_FITS_BLOCK_BYTES 2880
+#define XCORR_FITS_CARD_BYTES 80
 /* Our card for a no-data value that BLANK cannot hold. */
 #define XCORR_FITS_NO_DATA "NODATA"
 

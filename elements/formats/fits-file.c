@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "elements/formats/dense-reader.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/fits-encoding.h"
 #include "elements/formats/fits-hdu.h"
 #include "elements/formats/fits-tiles.h"
@@ -63,8 +64,7 @@ read_tiles (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
         self->is_quantized ? nan : NULL, data, &has_nulls, &self->status);
   xcorr_fits_scope_end ();
   return xcorr_disk_file_check_whole (self->file, error) &&
-      (damage == NULL ||
-          xcorr_array_file_fail (error, "%s", damage->message)) &&
+      (damage == NULL || xcorr_file_fail (error, "%s", damage->message)) &&
       check_status (self, error);
 }
 
@@ -104,7 +104,7 @@ describe (FitsFile *self, XcorrFitsScaling *scaling, GError **error)
   if (!check_status (self, error))
     return FALSE;
   if (rank > XCORR_FILE_MAX_RANK)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the image of %s has %d axes, and at most %d are possible",
         self->file->name, rank, XCORR_FILE_MAX_RANK);
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/fits-encoding.h"
 
 #define MAX_LISTED 20
@@ -106,11 +106,11 @@ find (Walk *self, const gchar *hdu, GError **error)
     return FALSE;
   if (n_found == 0)
     return xcorr_disk_file_check_reaches (self->file, (guint64) end, error) &&
-        xcorr_array_file_fail (error, "%s holds no %s, only %ss or headers",
+        xcorr_file_fail (error, "%s holds no %s, only %ss or headers",
             self->file->name, noun, nouns[1 - self->kind]);
-  return xcorr_array_file_fail (error,
-      "hdu=%s is no %s of %s, whose %ss are:%s%s", hdu, noun, self->file->name,
-      noun, found->str, n_found > MAX_LISTED ? " and more" : "");
+  return xcorr_file_fail (error, "hdu=%s is no %s of %s, whose %ss are:%s%s",
+      hdu, noun, self->file->name, noun, found->str,
+      n_found > MAX_LISTED ? " and more" : "");
 }
 
 fitsfile *

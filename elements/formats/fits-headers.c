@@ -3,10 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "elements/formats/array-file.h"
-#include "elements/formats/fits-cards.h"
+#include "elements/formats/file-error.h"
+#include "elements/formats/fits-encoding.h"
 
-#define SIGNATURE "SIMPLE  ="
 #define KEY_BYTES 8
 #define MAX_CARDS (1 << 20)
 #define MAX_FIELDS 999
@@ -118,7 +117,7 @@ check_table_start (const gchar *block, const gchar *name, GError **error)
     return TRUE;
   for (gsize i = 0; i < G_N_ELEMENTS (keys); i++)
     if (!is_count_card (block + (i + 1) * XCORR_FITS_CARD_BYTES, keys[i]))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "card %zu of a table's header in %s is not \"%s\" and a whole number "
           "from 0, so the file is damaged",
           i + 2, name, keys[i]);
@@ -152,7 +151,7 @@ read_header (
       if (read_card (header, block + i))
         return TRUE;
     if (n_cards > MAX_CARDS)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "a header of %s has no END within %d cards, so it is damaged",
           file->name, MAX_CARDS);
   }
@@ -171,19 +170,19 @@ check_tiles (const Header *header, const gchar *name, GError **error)
     const gdouble size = is_given ? header->tile[i] : usual;
 
     if (!(size >= 1))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "%s has %s%u = %.0f, but a tile has at least one pixel", name,
           is_given ? "ZTILE" : "ZNAXIS", i + 1, size);
     n_pixels *= size;
   }
   if (n_pixels > MAX_TILE_PIXELS)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s has tiles of %.0f pixels, but one may have at most %d; unpack it "
         "with funpack",
         name, n_pixels, MAX_TILE_PIXELS);
   return !header->is_rice ||
       (header->rice_block >= 1 && header->rice_block <= G_MAXINT) ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s has ZVAL1 = %.0f, but that is no number of pixels for a block of "
           "Rice's code",
           name, header->rice_block);
@@ -193,7 +192,7 @@ static gboolean
 check_header (const Header *header, const gchar *name, GError **error)
 {
   if (header->n_fields > MAX_FIELDS)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s has TFIELDS = %.0f, but a FITS table has at most %d columns", name,
         header->n_fields, MAX_FIELDS);
   return !header->is_tiled || check_tiles (header, name, error);
@@ -216,16 +215,17 @@ data_bytes (const Header *header)
 static gboolean
 check_signature (XcorrDiskFile *file, GError **error)
 {
-  gchar start[sizeof SIGNATURE] = "";
+  gchar start[sizeof XCORR_FITS_SIGNATURE] = "";
 
   if (!xcorr_disk_file_read (
           file, 0, start, MIN (file->size, sizeof start - 1), error))
     return FALSE;
 
   g_autofree gchar *shown = g_strescape (start, NULL);
-  if (!g_str_equal (start, SIGNATURE))
-    return xcorr_array_file_fail (error,
-        "%s starts with \"%s\", but a FITS file starts with \"" SIGNATURE
+  if (!g_str_equal (start, XCORR_FITS_SIGNATURE))
+    return xcorr_file_fail (error,
+        "%s starts with \"%s\", but a FITS file starts with "
+        "\"" XCORR_FITS_SIGNATURE
         "\"; if it is compressed as a whole, unpack it, or end its name in .gz "
         "if that was with gzip",
         file->name, shown);

@@ -1,6 +1,6 @@
 #include "elements/formats/fits-input.h"
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/fits-hdu.h"
 
 #define MAX_ROWS (1 << 20)
@@ -19,8 +19,7 @@ xcorr_fits_input_fail (XcorrFitsInput *self, const gchar *format, ...)
 
   va_start (arguments, format);
   if (xcorr_fits_input_is_good (self))
-    self->error =
-        g_error_new_valist (XCORR_ARRAY_FILE_ERROR, 0, format, arguments);
+    self->error = g_error_new_valist (XCORR_FILE_ERROR, 0, format, arguments);
   va_end (arguments);
   return FALSE;
 }

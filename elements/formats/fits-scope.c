@@ -4,11 +4,9 @@
 #include <locale.h>
 #include <string.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
+#include "elements/formats/fits-encoding.h"
 #include "elements/formats/fits-headers.h"
-
-#define BLOCK_BYTES 2880
-#define CARD_BYTES 80
 
 G_LOCK_DEFINE_STATIC (cfitsio);
 /* Of the thread that has the lock. */
@@ -21,7 +19,7 @@ can_read_fractions (void)
 {
   static const gchar *const cards[] = { "SIMPLE  = T", "BITPIX  = 8",
     "NAXIS   = 0", "HALF    = 0.5", "END" };
-  gchar header[BLOCK_BYTES];
+  gchar header[XCORR_FITS_BLOCK_BYTES];
   gpointer start = header;
   gsize size = sizeof header;
   fitsfile *fits = NULL;
@@ -30,7 +28,7 @@ can_read_fractions (void)
 
   memset (header, ' ', sizeof header);
   for (gsize i = 0; i < G_N_ELEMENTS (cards); i++)
-    memcpy (header + i * CARD_BYTES, cards[i], strlen (cards[i]));
+    memcpy (header + i * XCORR_FITS_CARD_BYTES, cards[i], strlen (cards[i]));
   fits_open_memfile (&fits, "probe", READONLY, &start, &size, 0, NULL, &status);
   fits_read_key (fits, TDOUBLE, "HALF", &half, NULL, &status);
   if (fits != NULL)
@@ -84,7 +82,7 @@ check_extensions (fitsfile *fits, XcorrDiskFile *file, GError **error)
     if (status != 0 || (guint64) end >= file->size)
       break;
     if (end <= start)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "a header of %s gives its data an impossible size, so the file is "
           "damaged",
           file->name);
@@ -122,7 +120,7 @@ xcorr_fits_check_status (gint status, const gchar *path, GError **error)
 
   fits_get_errstatus (status, reason);
   return status == 0 ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "cannot read %s as FITS: %s (CFITSIO's status %d)", path, reason,
           status);
 }

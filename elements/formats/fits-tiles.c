@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/gzip-size.h"
 
 /* A mark of two bytes, and then two sizes. */
@@ -94,6 +95,6 @@ xcorr_fits_check_tiles (fitsfile *fits, const XcorrBox *box,
   if (row == 0)
     return TRUE;
   g_hash_table_remove_all (checked);
-  return xcorr_array_file_fail (error,
+  return xcorr_file_fail (error,
       "cannot read %s as FITS: its compressed tile %lld is damaged", path, row);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/numbers.h"
 #include "elements/formats/record-columns.h"
 
@@ -55,7 +56,7 @@ pass_record (Records *records, guint64 size, guint64 *start, GError **error)
               records, *start + size, XC_FORMAT_U32, 1, &mark, error)))
     return FALSE;
   if (mark != (guint32) size)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s starts as a %s file, but its record at byte %" G_GUINT64_FORMAT
         " claims %u bytes, where its header calls for %" G_GUINT64_FORMAT,
         records->disk->name, records->type, records->next, mark, size);
@@ -138,7 +139,7 @@ pass_label (Records *records, const gchar *wanted, GError **error)
   return pass_record (records, GADGET_LABEL_BYTES, &start, error) &&
       read_numbers (records, start, XC_FORMAT_U8, sizeof label, label, error) &&
       (memcmp (label, wanted, strlen (wanted)) == 0 ||
-          xcorr_array_file_fail (error,
+          xcorr_file_fail (error,
               "%s starts as a Gadget file, but its block at byte "
               "%" G_GUINT64_FORMAT " is not %s",
               records->disk->name, start, wanted));
@@ -162,7 +163,7 @@ read_gadget_header (Records *records, GError **error)
   for (guint i = 0; i < XCORR_MAX_RUNS; i++)
     ((XcorrRecordColumns *) file)->run_ends[i] = file->n_rows += counts[i];
   return (isfinite (file->box_size) && file->box_size >= 0) ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s starts as a Gadget file, but its box has the side %g", file->path,
           file->box_size);
 }

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "elements/formats/disk-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-array.h"
 #include "elements/formats/hdf5-chunks.h"
 #include "elements/formats/hdf5-scope.h"
@@ -108,14 +109,14 @@ choose_dataset (const Hdf5Reader *self, const gchar *wanted, GError **error)
     g_string_append_printf (list, "%s%s", i > 0 ? ", " : "",
         i < MAX_LISTED ? (gchar *) names->pdata[i] : "and more");
   if (names->len == 0)
-    xcorr_array_file_fail (error, "%s holds no dataset", path);
+    xcorr_file_fail (error, "%s holds no dataset", path);
   else if (wanted == NULL)
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "%s holds several datasets; set dataset to one of: %s", path,
         list->str);
   else
-    xcorr_array_file_fail (error, "dataset=%s is not in %s, which has: %s",
-        wanted, path, list->str);
+    xcorr_file_fail (error, "dataset=%s is not in %s, which has: %s", wanted,
+        path, list->str);
   return NULL;
 }
 
@@ -142,8 +143,8 @@ find_dataset (Hdf5Reader *self, const gchar *wanted, GError **error)
       (open_dataset (self, name) ||
           (xcorr_hdf5_check_link (
                self->file, name, self->disk_file->name, error) &&
-              xcorr_array_file_fail (error, "cannot open the dataset %s of %s",
-                  name, self->disk_file->name)));
+              xcorr_file_fail (error, "cannot open the dataset %s of %s", name,
+                  self->disk_file->name)));
 }
 
 static gboolean
@@ -155,11 +156,10 @@ read_format (Hdf5Reader *self, GError **error)
   self->type = xcorr_hdf5_type_for_reading (stored, &self->reader.shape.format);
   H5Tclose (stored);
   return self->type >= 0 ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "the dataset of %s holds %s, but an array needs integers or floats "
-          "of up to 8 bytes, "
-          "or compounds of two like ones named r and i, re and im, or real and "
-          "imag",
+          "of up to 8 bytes, or compounds of two like ones named r and i, re "
+          "and im, or real and imag",
           self->disk_file->name, kind);
 }
 
@@ -175,7 +175,7 @@ read_sizes (Hdf5Reader *self, GError **error)
 
   H5Sclose (space);
   if (rank < 0 || rank > XCORR_FILE_MAX_RANK)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the dataset of %s has %d axes, and at most %d are possible",
         self->disk_file->name, rank, XCORR_FILE_MAX_RANK);
   for (; shape->rank < (guint) rank; shape->rank++)
@@ -195,7 +195,7 @@ check_contents (Hdf5Reader *self, GError **error)
 
   self->is_all_stored = has_storage && unwritten == NULL;
   if (unwritten != NULL && !has_storage)
-    return xcorr_array_file_fail (
+    return xcorr_file_fail (
         error, "in %s, %s", self->disk_file->name, unwritten);
   if (unwritten != NULL)
     xcorr_array_reader_warn (&self->reader, "%s, and are read as 0", unwritten);

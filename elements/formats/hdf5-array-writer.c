@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "elements/formats/dense-writer.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-array.h"
 #include "elements/formats/hdf5-attributes.h"
 #include "elements/formats/hdf5-scope.h"
@@ -109,7 +110,7 @@ xcorr_hdf5_array_create (
 
   /* HDF5 itself would object only when the work is done. */
   if (last[0] == '\0' || g_str_equal (last, ".")) {
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "dataset=%s names a group; end it with a name, as in maps/coherence",
         name);
     return NULL;

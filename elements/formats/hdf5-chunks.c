@@ -1,6 +1,6 @@
 #include "elements/formats/hdf5-chunks.h"
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-filters.h"
 #include "elements/formats/hdf5-scope.h"
 #include "plugin/ledger-notes.h"
@@ -377,6 +377,6 @@ xcorr_hdf5_check_stored (hid_t dataset, const gchar *path, GError **error)
   g_autofree gchar *unwritten = xcorr_hdf5_describe_unwritten (dataset);
 
   return unwritten == NULL ||
-      xcorr_array_file_fail (error,
-          "in %s, %s; its writer may not have finished", path, unwritten);
+      xcorr_file_fail (error, "in %s, %s; its writer may not have finished",
+          path, unwritten);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-sources.h"
 #include "elements/formats/hdf5-types.h"
 #include "elements/formats/hdf5-units.h"
@@ -96,7 +97,7 @@ xcorr_hdf5_column_set_new (
   set->width = sizes[set->is_column_first ? 0 : 1];
 
   if (set->rank < 1 || set->rank > max_rank) {
-    (void) xcorr_array_file_fail (error,
+    (void) xcorr_file_fail (error,
         "the dataset %s of %s has %d axes, but a catalogue needs rows of "
         "numbers or compounds",
         path, file->path, set->rank);
@@ -201,7 +202,7 @@ check_contents (
   if (packing != NULL && file->warning == NULL)
     file->warning = g_strdup_printf ("in %s, %s", file->path, packing);
   return unwritten == NULL ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "in %s, %s; if its writer finished and means zeros there, give the "
           "dataset a fill value",
           file->path, unwritten);

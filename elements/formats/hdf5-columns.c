@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-column-set.h"
 #include "elements/formats/hdf5-tables.h"
 #include "elements/formats/hdf5-units.h"
@@ -28,9 +29,10 @@ start_sets (Hdf5Columns *self, GError **error)
     if (first == NULL)
       first = set;
     if (set->n_rows != first->n_rows)
-      return xcorr_array_file_fail (error,
-          "in %s, %s has %" G_GUINT64_FORMAT " rows, but %s has "
-          "%" G_GUINT64_FORMAT "; choose columns of one length",
+      return xcorr_file_fail (error,
+          "in %s, %s has %" G_GUINT64_FORMAT
+          " rows, but %s has %" G_GUINT64_FORMAT
+          "; choose columns of one length",
           file->path, first->path, first->n_rows, set->path, set->n_rows);
   }
   file->n_rows = first != NULL ? first->n_rows : 0;

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <lzf.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/gzip-size.h"
 
 #define LZF_FILTER 32000
@@ -75,7 +75,7 @@ xcorr_hdf5_filters_check (hid_t dataset, const gchar *path, GError **error)
   g_autofree gchar *missing = provide (dataset);
 
   return missing == NULL ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "the dataset of %s needs the filter %s, which HDF5 lacks here; point "
           "HDF5_PLUGIN_PATH at it, or repack the file with gzip",
           path, missing);

@@ -1,6 +1,6 @@
 #include "elements/formats/hdf5-scope.h"
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 
 G_LOCK_DEFINE_STATIC (hdf5);
 static XcorrHdf5Scope *current; /* under that lock */
@@ -57,8 +57,7 @@ xcorr_hdf5_scope_end_reading (
   if (cause == NULL)
     return TRUE;
   g_clear_error (error);
-  return xcorr_array_file_fail (
-      error, "cannot read %s as HDF5: %s", path, cause);
+  return xcorr_file_fail (error, "cannot read %s as HDF5: %s", path, cause);
 }
 
 gboolean

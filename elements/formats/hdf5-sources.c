@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-chunks.h"
 #include "elements/formats/hdf5-filters.h"
 #include "elements/formats/hdf5-scope.h"
@@ -51,9 +51,10 @@ check_raw_files (hid_t dataset, hid_t creation, Check check)
       return FALSE;
     if (stat (file, &status) != 0 || start < 0 || status.st_size < start ||
         (guint64) (status.st_size - start) < size)
-      return xcorr_array_file_fail (check.error,
-          "%s keeps %" G_GUINT64_FORMAT " bytes in %s, which is missing or too "
-          "short; HDF5_EXTFILE_PREFIX can name its folder",
+      return xcorr_file_fail (check.error,
+          "%s keeps %" G_GUINT64_FORMAT
+          " bytes in %s, which is missing or too short; HDF5_EXTFILE_PREFIX "
+          "can name its folder",
           check.path, (guint64) size, file);
   }
   return TRUE;
@@ -191,7 +192,7 @@ check_mapping (hid_t dataset, hid_t creation, gsize index, guint block,
     H5Fclose (file);
   return fault == NULL
       ? is_sound
-      : xcorr_array_file_fail (check.error,
+      : xcorr_file_fail (check.error,
             "a virtual dataset of %s takes numbers from %s in %s, but %s",
             check.path, name, file_name, fault);
 }
@@ -202,7 +203,7 @@ check_mappings (hid_t dataset, hid_t creation, Check check)
   size_t count = 0;
 
   if (++check.depth > MAX_VIRTUAL_DEPTH)
-    return xcorr_array_file_fail (check.error,
+    return xcorr_file_fail (check.error,
         "the virtual datasets of %s form a loop, or are more than %d deep",
         check.path, MAX_VIRTUAL_DEPTH);
   H5Pget_virtual_count (creation, &count);
@@ -266,11 +267,11 @@ refuse_link (hid_t group, const gchar *name, H5L_type_t type, const gchar *path,
     H5Lunpack_elink_val (value, sizeof value, NULL, &file, &target);
   H5E_END_TRY;
   if (leads_nowhere)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s of %s is a link to %s in %s, which cannot be opened; restore that, "
         "or remove the link",
         name, path, target, file);
-  return xcorr_array_file_fail (error,
+  return xcorr_file_fail (error,
       "%s of %s cannot be opened: it is damaged, or its format is too new for "
       "HDF5 %d.%d; h5py writes an older one without libver='latest'",
       name, path, H5_VERS_MAJOR, H5_VERS_MINOR);

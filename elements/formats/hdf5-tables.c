@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-sources.h"
 
 #define MAX_LISTED 40
@@ -114,13 +114,13 @@ choose (const Search *search, const gchar *path, const gchar *missing,
     return g_ptr_array_ref (own);
 
   if (count == 0 && g_hash_table_size (search->broken) == 0)
-    (void) xcorr_array_file_fail (
+    (void) xcorr_file_fail (
         error, "%s has no columns of numbers under %s", path, search->root);
   else if (missing != NULL)
-    (void) xcorr_array_file_fail (
+    (void) xcorr_file_fail (
         error, "dataset=%s is not in %s, which has: %s", missing, path, list);
   else
-    (void) xcorr_array_file_fail (error,
+    (void) xcorr_file_fail (error,
         "%s holds several tables; set dataset to one of: %s", path, list);
   return NULL;
 }

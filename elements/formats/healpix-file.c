@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/healpix-header.h"
 #include "elements/formats/plain-file.h"
 
@@ -70,7 +70,7 @@ make_room (Map *map, GError **error)
   footprint->pixels = pixels != NULL ? pixels : footprint->pixels;
   footprint->completeness = values != NULL ? values : footprint->completeness;
   return (pixels != NULL && values != NULL) ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s covers more pixels than memory holds; lower its NSIDE",
           map->path);
 }
@@ -87,14 +87,14 @@ add_pixel (Map *map, gint64 pixel, gdouble value, GError **error)
       fabs (value - bad) <= BAD_VALUE_TOLERANCE * fabs (bad))
     return TRUE;
   if (value < 0 || isinf (value))
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "pixel %" G_GINT64_FORMAT " of %s holds %s, but a mask needs a "
         "completeness of 0 or more, or UNSEEN",
         pixel, map->path, g_ascii_formatd (text, sizeof text, "%g", value));
   if (pixel < 0 || pixel >= n_pixels)
-    return xcorr_array_file_fail (error,
-        "%s lists the pixel %" G_GINT64_FORMAT ", but its NSIDE has those "
-        "from 0 to %" G_GINT64_FORMAT,
+    return xcorr_file_fail (error,
+        "%s lists the pixel %" G_GINT64_FORMAT
+        ", but its NSIDE has those from 0 to %" G_GINT64_FORMAT,
         map->path, pixel, n_pixels - 1);
   footprint->pixels[footprint->count] = pixel;
   footprint->completeness[footprint->count++] = value;
@@ -116,7 +116,7 @@ read_pixels (Map *map, GError **error)
         return FALSE;
   }
   return map->footprint->count > 0 ||
-      xcorr_array_file_fail (
+      xcorr_file_fail (
           error, "no pixel of %s is above 0, so it covers no sky", map->path);
 }
 
@@ -146,7 +146,7 @@ check_distinct (const XcFootprint *footprint, const gchar *path, GError **error)
   qsort (sorted, count, sizeof *sorted, compare_pixels);
   for (gsize i = 1; i < count; i++)
     if (sorted[i] == sorted[i - 1])
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "%s lists the pixel %" G_GINT64_FORMAT " twice; list each once", path,
           sorted[i]);
   return TRUE;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 
 #define UNSEEN (-1.6375e30)
 
@@ -55,10 +55,10 @@ refuse_card (
   g_autofree gchar *found = g_strescape (card (self, name), NULL);
 
   return found[0] == '\0'
-      ? xcorr_array_file_fail (error,
+      ? xcorr_file_fail (error,
             "%s has no card %s, which a HEALPix map needs: %s", self->path,
             name, needed)
-      : xcorr_array_file_fail (error, "%s has %s = %s, but a mask needs %s",
+      : xcorr_file_fail (error, "%s has %s = %s, but a mask needs %s",
             self->path, name, found, needed);
 }
 
@@ -71,7 +71,7 @@ find_table (Reader *self, GError **error)
     fits_movrel_hdu (self->fits, 1, &type, &self->status);
   fits_get_hdu_num (self->fits, &self->table);
   if (self->status == END_OF_FILE)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s has no table, but a mask in FITS is a HEALPix map, as "
         "healpy.write_map writes it",
         self->path);
@@ -135,7 +135,7 @@ describe_column (
   if (column->type > TBIT && column->type != TSTRING &&
       column->type != TCOMPLEX && column->type != TDBLCOMPLEX)
     return TRUE;
-  return xcorr_array_file_fail (error,
+  return xcorr_file_fail (error,
       "column %d of %s does not hold the real numbers of a map; choose one "
       "with mask-column",
       number, self->path);
@@ -158,9 +158,9 @@ find_values (
     g_string_append_printf (names, " %s", shown);
   }
   return names->len == 0
-      ? xcorr_array_file_fail (
+      ? xcorr_file_fail (
             error, "%s has no column of values for its pixels", self->path)
-      : xcorr_array_file_fail (error,
+      : xcorr_file_fail (error,
             "mask-column=%s is not among the maps of %s, which are:%s", wanted,
             self->path, names->str);
 }
@@ -181,7 +181,7 @@ read_grid (Reader *self, XcorrMapHeader *header, GError **error)
   header->grid.nside = (gint64) nside;
   if (!is_implicit)
     return header->pixels.per_row == header->values.per_row ||
-        xcorr_array_file_fail (error,
+        xcorr_file_fail (error,
             "a row of %s has %lld pixel numbers, but %lld values", self->path,
             header->pixels.per_row, header->values.per_row);
 
@@ -194,10 +194,10 @@ read_grid (Reader *self, XcorrMapHeader *header, GError **error)
     header->first_pixel = (gint64) first;
     return TRUE;
   }
-  return xcorr_array_file_fail (error,
-      "%s has %" G_GINT64_FORMAT " values, but its NSIDE needs "
-      "%" G_GINT64_FORMAT "; a map that lists its pixels needs INDXSCHM = "
-      "EXPLICIT",
+  return xcorr_file_fail (error,
+      "%s has %" G_GINT64_FORMAT
+      " values, but its NSIDE needs %" G_GINT64_FORMAT
+      "; a map that lists its pixels needs INDXSCHM = EXPLICIT",
       self->path, header->n_values, n_pixels);
 }
 

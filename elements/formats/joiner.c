@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "elements/formats/disk-file.h"
+#include "elements/formats/file-error.h"
 
 /* Thin slabs are gathered up to this size, since each row costs a write. */
 #define GATHER_BYTES (16 << 20)
@@ -155,10 +156,10 @@ store_spilled (XcorrJoiner *self, GError **error)
 static gboolean
 refuse_length (const XcorrJoiner *self, const gchar *verb, GError **error)
 {
-  return xcorr_array_file_fail (error,
-      "array %" G_GUINT64_FORMAT " %s %" G_GUINT64_FORMAT " on the slab axis, "
-      "but the first ended at %" G_GUINT64_FORMAT "; %s can stack only arrays "
-      "of one shape",
+  return xcorr_file_fail (error,
+      "array %" G_GUINT64_FORMAT " %s %" G_GUINT64_FORMAT
+      " on the slab axis, but the first ended at %" G_GUINT64_FORMAT
+      "; %s can stack only arrays of one shape",
       self->n_arrays + 1, verb, self->end, self->cut.length, self->path);
 }
 
@@ -172,9 +173,9 @@ check_end (const XcorrJoiner *self, GError **error)
   if (cut->length > 0 && self->end > cut->length)
     return refuse_length (self, "reaches", error);
   return MAX (self->end, cut->length) <= most_indices ||
-      xcorr_array_file_fail (error,
-          "a slab that ends at %" G_GUINT64_FORMAT " makes %s too large: a "
-          "file's array ends at 2^56 bytes",
+      xcorr_file_fail (error,
+          "a slab that ends at %" G_GUINT64_FORMAT
+          " makes %s too large: a file's array ends at 2^56 bytes",
           self->end, self->path);
 }
 

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <zlib.h>
 
-#include "elements/formats/array-file.h"
 #include "elements/formats/disk-file.h"
+#include "elements/formats/file-error.h"
+#include "elements/formats/fits-encoding.h"
 #include "elements/formats/healpix-file.h"
 #include "elements/formats/number-faults.h"
 #include "elements/formats/number-names.h"
 
-#define FITS_SIGNATURE "SIMPLE  ="
 #define N_COLUMNS 6
 /* Limits that were rounded for printing, as 6.2832 is, may pass their range. */
 #define SLACK 1e-3
@@ -72,9 +72,10 @@ read_boxes (const gchar *path, XcFootprint *footprint, GError **error)
   if (rows == NULL)
     return FALSE;
   if (rows->n_columns != N_COLUMNS)
-    return xcorr_array_file_fail (error,
-        "%s has %" G_GSIZE_FORMAT " columns, but a mask is a HEALPix map in "
-        "FITS, or text with the rows `z0 z1 cth0 cth1 phi0 phi1`",
+    return xcorr_file_fail (error,
+        "%s has %" G_GSIZE_FORMAT
+        " columns, but a mask is a HEALPix map in FITS, or text with the rows "
+        "`z0 z1 cth0 cth1 phi0 phi1`",
         path, rows->n_columns);
   if (!xcorr_number_rows_forbid (rows, path,
           "deg(rees?)?|(dec|theta)_?(\\d|lo|hi|min|max)", NEEDED, error) ||
@@ -87,7 +88,7 @@ read_boxes (const gchar *path, XcFootprint *footprint, GError **error)
   }
   footprint->boxes = g_array_steal (boxes, &footprint->count);
   return footprint->count > 0 ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "every box of %s is empty; each range needs an end above its start",
           path);
 }
@@ -95,12 +96,12 @@ read_boxes (const gchar *path, XcFootprint *footprint, GError **error)
 static gboolean
 is_fits (const gchar *path)
 {
-  gchar start[sizeof FITS_SIGNATURE] = "";
+  gchar start[sizeof XCORR_FITS_SIGNATURE] = "";
   gzFile stream = gzopen (path, "rbe");
 
   gzread (stream, start, sizeof start - 1);
   gzclose (stream);
-  return g_str_equal (start, FITS_SIGNATURE);
+  return g_str_equal (start, XCORR_FITS_SIGNATURE);
 }
 
 static gboolean
@@ -114,7 +115,7 @@ read_mask (const gchar *path, const gchar *column, XcFootprint *footprint,
   if (is_fits (path))
     return xcorr_healpix_file_read (path, column, footprint, error);
   if (column != NULL)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "mask-column=%s is for a HEALPix map, but %s is not FITS; leave it out",
         column, path);
   return read_boxes (path, footprint, error);

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "elements/formats/dense-reader.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/mrc-header.h"
 #include "elements/formats/mrc.h"
 #include "elements/formats/numbers.h"
@@ -155,12 +156,12 @@ read_header (XcorrDiskFile *file, XcorrMrcHeader *header,
   if (*is_big_endian)
     *header = swapped;
   if (MAX (little, big) == FIT_NONE)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s has the MRC mode %d, but the known ones are 0, 1, 2, 3, 4, 6, 12 "
         "and 101; if it is another kind of file, set file-type",
         file->name, header->mode);
   return MAX (little, big) > FIT_MODE ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s has the sizes %dx%dx%d and an extended header of %d bytes, but "
           "in an MRC file none is negative",
           file->name, header->sizes[2], header->sizes[1], header->sizes[0],
@@ -310,7 +311,7 @@ open_file (
   const gboolean transposes =
       order == XCORR_AXIS_ORDER_ZYX && is_permuted (&header);
   if (has_nibbles && transposes) {
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "%s holds four-bit numbers, which cannot be transposed; set "
         "axis-order=stored",
         path);

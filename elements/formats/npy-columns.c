@@ -1,3 +1,4 @@
+#include "elements/formats/file-error.h"
 #include "elements/formats/npy-header.h"
 #include "elements/formats/record-columns.h"
 
@@ -15,7 +16,7 @@ add_fields (XcorrColumnFile *file, const XcorrDenseLayout *layout,
   XcorrField field = { .start = layout->offset };
 
   if (layout->shape.rank != 1)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the structured array of %s has %u axes, but a catalogue has one; "
         "flatten it",
         file->path, layout->shape.rank);
@@ -24,7 +25,7 @@ add_fields (XcorrColumnFile *file, const XcorrDenseLayout *layout,
         members[i].item_bytes * MIN (members[i].n_items, G_MAXINT32);
   for (guint i = 0; i < fields->len; i++) {
     if (members[i].n_items > G_MAXINT32 || field.offset > G_MAXINT32)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "the rows of %s take more than 2 GiB each; save fewer fields",
           file->path);
     field.format = members[i].format;
@@ -56,7 +57,7 @@ add_plain_columns (
 
   if (shape->rank != 2 || xc_format_is_complex (shape->format) ||
       n_columns == 0 || n_columns > XCORR_MAX_VECTOR)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s holds %s, but a catalogue needs a structured array, or real "
         "numbers in rows of up to %d columns",
         file->path, found, XCORR_MAX_VECTOR);
@@ -79,16 +80,16 @@ check_size (const XcorrColumnFile *file, GError **error)
   const XcorrRecordColumns *self = (const XcorrRecordColumns *) file;
 
   if (self->fields->len == 0)
-    return xcorr_array_file_fail (error, "%s has no fields", file->path);
+    return xcorr_file_fail (error, "%s has no fields", file->path);
 
   const XcorrField *last =
       &g_array_index (self->fields, XcorrField, self->fields->len - 1);
   const gdouble end =
       (gdouble) last->start + (gdouble) last->stride * (gdouble) file->n_rows;
   return end < (gdouble) self->disk->size
-      ? xcorr_array_file_fail (error,
-            "%s has %" G_GUINT64_FORMAT " bytes, but its array ends after "
-            "%.0f; save one array to a file",
+      ? xcorr_file_fail (error,
+            "%s has %" G_GUINT64_FORMAT
+            " bytes, but its array ends after %.0f; save one array to a file",
             file->path, self->disk->size, end)
       : xcorr_disk_file_check_reaches (
             self->disk, (guint64) MIN (end, 0x1p63), error);

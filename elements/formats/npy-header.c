@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/sizes.h"
 
 #define SIGNATURE "\x93NUMPY"
@@ -39,7 +40,7 @@ fail_expecting (const Parser *parser, const gchar *wanted, GError **error)
   g_autofree gchar *start = g_strndup (parser->rest, 24);
   g_autofree gchar *found = g_strescape (g_strchomp (start), NULL);
 
-  return xcorr_array_file_fail (error,
+  return xcorr_file_fail (error,
       "the header of %s is broken: it needs %s at \"%s\"", parser->name, wanted,
       found);
 }
@@ -129,7 +130,7 @@ parse_axis (Parser *parser, GError **error)
   XcorrShape *shape = &parser->layout->shape;
 
   if (shape->rank == XCORR_FILE_MAX_RANK)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s has more than %d axes; reshape it to fewer", parser->name,
         XCORR_FILE_MAX_RANK);
   return parse_size (parser, &shape->sizes[shape->rank++], error);
@@ -162,7 +163,7 @@ parse_field (Parser *parser, GError **error)
       name != NULL && take (parser, ",") ? take_string (parser) : NULL;
 
   if (type == NULL)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the fields of %s need a name and a plain type each; save it without "
         "titles or fields within fields",
         parser->name);
@@ -177,7 +178,7 @@ parse_field (Parser *parser, GError **error)
   XcorrNpyField field = { NULL, format_of (code), type[0] == '>',
     size_of (code), xcorr_shape_n_bytes (&item.shape) };
   if (*code == 'O')
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the field %s of %s holds Python objects; save it without that field",
         name, parser->name);
   field.name = g_steal_pointer (&name);
@@ -192,7 +193,7 @@ parse_type (Parser *parser, GError **error)
   if (*parser->rest == '[' && parser->fields != NULL)
     return parse_items (parser, "[", "]", parse_field, error);
   if (*parser->rest == '[')
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s holds a structured array; save each field as an array of its own",
         parser->name);
 
@@ -204,7 +205,7 @@ parse_type (Parser *parser, GError **error)
   parser->layout->is_big_endian = type[0] == '>';
   parser->layout->shape.format = format_of (code);
   return parser->layout->shape.format != XC_FORMAT_UNKNOWN ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s holds %s ('%.24s'); save it as bool, integers, or real or "
           "complex floats of at most 64 bits a part",
           parser->name,
@@ -244,7 +245,7 @@ parse_dictionary (Parser *parser, const gchar *end, GError **error)
     return FALSE;
   for (guint i = 0; i < G_N_ELEMENTS (entries); i++)
     if (!(parser->seen & (1U << i)))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "the header of %s is broken: it lacks '%s'", parser->name,
           entries[i].key);
   skip_spaces (parser);
@@ -264,12 +265,12 @@ read_signature (
           file, 0, lead, MIN (sizeof lead, file->size), error))
     return FALSE;
   if (memcmp (lead, SIGNATURE, SIGNATURE_BYTES) != 0)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s does not start as a .npy file does; to read raw bytes, set format "
         "and shape",
         file->name);
   if (version[0] < 1 || version[0] > 3 || version[1] != 0)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s is a .npy file of version %u.%u; 1.0, 2.0 and 3.0 can be read",
         file->name, version[0], version[1]);
 
@@ -278,7 +279,7 @@ read_signature (
   *start = SIGNATURE_BYTES + 2 + size_bytes;
   *end = *start + size;
   return *end <= MIN (file->size, MAX_TEXT_BYTES) ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "the header of %s is broken: it claims %" G_GUINT64_FORMAT
           " bytes, where the file has %" G_GUINT64_FORMAT
           " and a header has at most %d",

@@ -1,6 +1,6 @@
 #include "elements/formats/number-faults.h"
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 
 gboolean
 xcorr_number_rows_refuse (const XcorrNumberRows *rows, const gchar *path,
@@ -10,7 +10,7 @@ xcorr_number_rows_refuse (const XcorrNumberRows *rows, const gchar *path,
 
   g_ascii_formatd (value, sizeof value, "%.15g",
       rows->numbers[row * rows->n_columns + column]);
-  return xcorr_array_file_fail (error,
+  return xcorr_file_fail (error,
       "%s, line %" G_GUINT64_FORMAT ": column %" G_GSIZE_FORMAT
       " holds %s, but needs %s",
       path, rows->lines[row], rows->heads[column].place + 1, value, needed);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 
 static gboolean
 matches (const gchar *pattern, const gchar *word)
@@ -28,7 +28,7 @@ static gboolean
 refuse (const XcorrNumberHead *head, const gchar *path, const gchar *word,
     const gchar *needed, GError **error)
 {
-  return xcorr_array_file_fail (error,
+  return xcorr_file_fail (error,
       "column %" G_GSIZE_FORMAT
       " of %s is headed %s, but the rows must be %s; change the columns, or "
       "the header if that is wrong",
@@ -70,7 +70,7 @@ xcorr_number_rows_forbid_remark (const XcorrNumberRows *rows, const gchar *path,
   g_autofree gchar *confirmation = find_word (right, rows->remarks);
 
   return found == NULL || confirmation != NULL ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "the text above the rows of %s says \"%s\", but they must be %s; "
           "convert them, or add a comment that says so",
           path, found, needed);

@@ -5,6 +5,7 @@
 
 #include "elements/formats/column-readers.h"
 #include "elements/formats/decimal.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/text-header.h"
 
 #define MAX_NUMBERS (1U << 24)
@@ -40,7 +41,7 @@ check_size (const XcorrTextLayout *layout, const gchar *path, GError **error)
          n_numbers += layout->n_columns)
       at = (const gchar *) rawmemchr (at, '\n') + 1;
     if (n_numbers > MAX_NUMBERS)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "%s has lines for more than %u numbers, the most for a list of this "
           "kind; is it the right file?",
           path, MAX_NUMBERS);
@@ -80,11 +81,11 @@ check_end (const XcorrTextLayout *layout, const XcorrTextFile *file,
     const gchar *path, const Reading *reading, GError **error)
 {
   if (reading->lines->len == 0)
-    return xcorr_array_file_fail (error, "%s changed while it was read", path);
+    return xcorr_file_fail (error, "%s changed while it was read", path);
   if (xcorr_text_file_ended_within_line (file) && reading->lines->len > 2 &&
       reading->usual_length >= MIN_PRINTED_LENGTH &&
       reading->last_length < reading->usual_length)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s may be cut off, since its last line has no end and stops early; if "
         "it is whole, end that line",
         path);
@@ -123,7 +124,7 @@ read_rows (const XcorrTextLayout *layout, const gchar *path, Reading *reading,
     g_autofree gchar *fault =
         append_row (layout, cells, count, reading->numbers);
     if (fault != NULL)
-      return xcorr_array_file_fail (
+      return xcorr_file_fail (
           error, "%s, line %" G_GUINT64_FORMAT ": %s", path, number, fault);
     g_array_append_val (reading->lines, number);
     note_last_cell (reading, cells[layout->n_columns - 1]);
@@ -140,7 +141,7 @@ check_layout (
     XcorrTextLayout *layout, const XcorrColumnFile *header, GError **error)
 {
   if (layout->may_have_thousands)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "between the semicolons of %s, 1.500 may mean 1500; save it without "
         "marks between thousands, or with another separator",
         header->path);
@@ -152,7 +153,7 @@ check_layout (
   const guint n_signs =
       (layout->separator != ' ') + (guint) layout->has_fractions;
   return layout->has_index || n_signs < (layout->n_columns == 2 ? 2 : 1) ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "line %" G_GUINT64_FORMAT
           " of %s counts from 0, as a header from pandas does; start it with # "
           "if it is a header, or write 0.0 if it is a row",
@@ -210,7 +211,7 @@ static gboolean
 drop_index (XcorrNumberRows *rows, const gchar *path, GError **error)
 {
   if (!counts_rows (rows))
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "column 1 of %s labels the rows, but they are taken in their order; "
         "sort them and number them from 0 or 1, or remove that column",
         path);
@@ -304,7 +305,7 @@ xcorr_number_rows_check_commas (
     const XcorrNumberRows *rows, const gchar *path, GError **error)
 {
   return !rows->may_be_one_column ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "each row of %s could be two whole numbers, or one with a decimal "
           "comma; write decimal points, or a space after each comma",
           path);

@@ -1,6 +1,6 @@
 #include "elements/formats/nz-file.h"
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/number-faults.h"
 #include "elements/formats/number-names.h"
 
@@ -55,7 +55,7 @@ check_columns (XcorrNumberRows *rows, const gchar *path, GError **error)
   /* As numpy.savetxt (path, [z, n]) writes three samples. */
   if (!rows->has_header && rows->n_rows == 2 && numbers[1] < numbers[2] &&
       numbers[3] > numbers[2])
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s may be two bins far apart, or a row of z above a row of N; head it "
         "`z_lo z_hi N`, or save it transposed",
         path);
@@ -72,9 +72,10 @@ xcorr_nz_file_read (XcContext *context, const gchar *path, GError **error)
   if (rows == NULL)
     return NULL;
   if (rows->n_columns != 3 && (rows->n_columns != 2 || rows->n_rows < 2)) {
-    (void) xcorr_array_file_fail (error,
-        "%s has %" G_GSIZE_FORMAT " rows of %" G_GSIZE_FORMAT " columns, but "
-        "n(z) needs two or more rows `z N`, or rows `z_lo z_hi N`",
+    (void) xcorr_file_fail (error,
+        "%s has %" G_GSIZE_FORMAT " rows of %" G_GSIZE_FORMAT
+        " columns, but n(z) needs two or more rows `z N`, or rows `z_lo z_hi "
+        "N`",
         path, rows->n_rows, rows->n_columns);
     return NULL;
   }
@@ -90,7 +91,7 @@ xcorr_nz_file_read (XcContext *context, const gchar *path, GError **error)
       : xc_redshifts_new_bins (context, numbers, rows->n_rows);
   /* A lack of memory is not the file's fault, and stays in the context. */
   if (redshifts == NULL && context->error.status != XC_ERROR_MEMORY)
-    (void) xcorr_array_file_fail (
+    (void) xcorr_file_fail (
         error, "%s gives no n(z): %s", path, context->error.message);
   return redshifts;
 }

@@ -4,6 +4,7 @@
 
 #include "elements/formats/dense-reader.h"
 #include "elements/formats/dense-writer.h"
+#include "elements/formats/file-error.h"
 
 #define BUFFER_BYTES 4096
 #define MAX_SIZE G_MAXINT32
@@ -89,7 +90,7 @@ scan_number (Scanner *self, const gchar *meaning, guint64 least, guint64 most,
     return TRUE;
 
   g_autofree gchar *shown = g_strescape (word, NULL);
-  return xcorr_array_file_fail (error,
+  return xcorr_file_fail (error,
       "%s needs %s from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
       " at byte %" G_GUINT64_FORMAT ", but %s%s",
       self->file->name, meaning, least, most, start,
@@ -109,7 +110,7 @@ scan_signature (Scanner *self, gboolean *is_plain, GError **error)
   g_autofree gchar *shown = g_strescape (signature, NULL);
   *is_plain = g_str_equal (signature, "P2");
   return *is_plain || g_str_equal (signature, "P5") ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s starts with \"%s\", but a PGM file starts with P5 or P2, in "
           "ASCII; convert it to an uncompressed grey map",
           self->file->name, shown);
@@ -140,7 +141,7 @@ copy_plain (Scanner *self, const XcorrShape *shape, guint64 most,
     used = 0;
   }
   return found == count ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s is %s than its shape says: %s is %" G_GUINT64_FORMAT
           " values, and the file has %" G_GUINT64_FORMAT,
           self->file->name, found < count ? "shorter" : "longer", text, count,

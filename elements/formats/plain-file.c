@@ -4,7 +4,7 @@
 #include <sys/statvfs.h>
 #include <zlib.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/file-start.h"
 
 #define SIGNATURE "\x1f\x8b\x08"
@@ -61,10 +61,10 @@ check_room (Unpacker *self, guint64 end, GError **error)
     self->is_measured = TRUE;
   }
   return needed <= self->room ||
-      xcorr_array_file_fail (error,
-          "%s unpacks to at least %" G_GUINT64_FORMAT " bytes, but TMPDIR (%s) "
-          "has room for %" G_GUINT64_FORMAT "; set TMPDIR to a folder with "
-          "more, or unpack the file yourself",
+      xcorr_file_fail (error,
+          "%s unpacks to at least %" G_GUINT64_FORMAT
+          " bytes, but TMPDIR (%s) has room for %" G_GUINT64_FORMAT
+          "; set TMPDIR to a folder with more, or unpack the file yourself",
           self->path, needed, g_get_tmp_dir (), self->room);
 }
 
@@ -75,7 +75,7 @@ check_start (Unpacker *self, GError **error)
   XcorrDiskFile start = *self->copy;
 
   if (self->size > self->claim.most)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s is longer than its header says: it unpacks to more than "
         "%" G_GUINT64_FORMAT " bytes",
         self->path, self->claim.most);
@@ -125,7 +125,7 @@ unpack (
   gzclose (stream);
   return is_written &&
       (code == Z_OK ||
-          xcorr_array_file_fail (error,
+          xcorr_file_fail (error,
               "cannot read %s: its gzip data is damaged or cut short", path));
 }
 

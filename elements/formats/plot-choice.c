@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/result-table.h"
 
 static gboolean
@@ -107,14 +108,14 @@ choose_by_name (XcorrPlotChoice *choice, const gchar *columns, GError **error)
     if (**name == '\0')
       continue;
     if (plane == NULL)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "columns=%s names '%s', but the stream has only %s", columns, *name,
           known);
     if (choice->n_planes == XCORR_RESULT_MAX_PLANES)
-      return xcorr_array_file_fail (error, "columns=%s has over %d names",
-          columns, XCORR_RESULT_MAX_PLANES);
+      return xcorr_file_fail (error, "columns=%s has over %d names", columns,
+          XCORR_RESULT_MAX_PLANES);
     if (choice->n_planes > 0 && !have_one_shape (choice->planes[0], plane))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "columns=%s names '%s' and '%s', which have different axes; give "
           "each a plotsink of its own",
           columns, choice->planes[0]->name, *name);
@@ -161,7 +162,7 @@ choose_axes (XcorrPlotChoice *choice, GError **error)
     choice->series =
         take_axis (&axes, has_edges (result, (gint) axes.at[0]) ? 2 : 0);
   if (axes.rank == 0 || axes.rank > 2)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "'%s' has the axes [%s], but a plot takes 1 to 3 that are longer than "
         "1; pick another with table or columns",
         plane->name, names);

@@ -1,6 +1,7 @@
 /* Puts a plot on a page, and that into a PNG or SVG file. */
 #include <cairo-svg.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/plot-canvas.h"
 
 #define PAGE_WIDTH 640.0
@@ -86,7 +87,7 @@ xcorr_plot_write (
   cairo_surface_destroy (surface);
 
   if (status != CAIRO_STATUS_SUCCESS)
-    return xcorr_array_file_fail (error, "cannot draw %s: %s", file->name,
+    return xcorr_file_fail (error, "cannot draw %s: %s", file->name,
         cairo_status_to_string (status));
   return xcorr_disk_file_append (file, bytes->str, bytes->len, error);
 }

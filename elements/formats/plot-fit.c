@@ -1,6 +1,7 @@
 /* Chooses the scales of a plot. */
 #include <math.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/numbers.h"
 #include "elements/formats/plot.h"
 
@@ -35,13 +36,13 @@ parse_range (const XcorrPlotSettings *settings, guint which, gdouble ends[2],
       is_good = number.is_set && isfinite (number.value);
     }
   if (!is_good || ends[0] >= ends[1])
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s-range=%s is not LOW:HIGH, two rising numbers of which either may "
         "be left out",
         scale_names[which], text);
   if (settings->scales[which].kind == XCORR_SCALE_LOG &&
       (ends[0] <= 0 || ends[1] <= 0))
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s-range=%s must be positive with %s-scale=log; symlog takes any "
         "numbers",
         scale_names[which], text, scale_names[which]);
@@ -104,7 +105,7 @@ finish_scale (XcorrPlot *plot, guint which, gdouble margin, GError **error)
   scale->low = isnan (ends[0]) ? scale->low : ends[0];
   scale->high = isnan (ends[1]) ? scale->high : ends[1];
   if (scale->low >= scale->high)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s-range=%s leaves out all of the data; give both ends, or another "
         "one",
         scale_names[which], plot->settings->scales[which].range);

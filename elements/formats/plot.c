@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/numbers.h"
 #include "elements/formats/plot-choice.h"
 
@@ -93,12 +94,12 @@ read_edges (const XcorrResult *result, const XcorrResultPlane *const *edges,
 
     if (!isfinite (low) || !isfinite (high) || low >= high ||
         (bin > 0 && low < bins->lows[bin - 1]))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "bin %" G_GSIZE_FORMAT
           " of '%s' and '%s' cannot be drawn: edges must be finite and rise",
           bin, edges[0]->name, edges[1]->name);
     if (i > bin && (low != bins->lows[bin] || high != bins->highs[bin]))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "the edges '%s' differ between the arrays, but a plot has one set of "
           "bins",
           edges[0]->name);
@@ -309,7 +310,7 @@ xcorr_plot_new (const XcorrPlotSettings *settings, const XcorrResult *result,
   const guint64 count =
       xcorr_result_count (result, &choice.planes[0]->axes) * choice.n_planes;
   if (count > MAX_NUMBERS) {
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "the plot would have %" G_GUINT64_FORMAT
         " numbers, and at most %d are possible; for a large image use "
         "arraytovideo",

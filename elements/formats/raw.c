@@ -2,6 +2,7 @@
 
 #include "elements/formats/dense-reader.h"
 #include "elements/formats/dense-writer.h"
+#include "elements/formats/file-error.h"
 
 XcorrArrayReader *
 xcorr_raw_open (
@@ -12,7 +13,7 @@ xcorr_raw_open (
     .is_big_endian = options->is_big_endian };
 
   if (options->shape.format == XC_FORMAT_UNKNOWN) {
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "%s is a raw file, which does not describe itself; set format and "
         "shape, as in format=cf32 shape=84x338",
         path);

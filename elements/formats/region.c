@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
+#include "elements/formats/sizes.h"
+
 typedef struct {
   XcorrArrayReader reader;
   XcorrArrayReader *whole;
@@ -30,14 +33,6 @@ free_reader (XcorrArrayReader *reader)
   g_free (reader);
 }
 
-/* Leaves @index alone if @word is empty. */
-static gboolean
-parse_index (gchar *word, guint64 *index)
-{
-  return *g_strstrip (word) == '\0' ||
-      g_ascii_string_to_unsigned (word, 10, 0, G_MAXINT64, index, NULL);
-}
-
 static gboolean
 add_axis (Region *self, guint axis, const gchar *range, GError **error)
 {
@@ -51,20 +46,20 @@ add_axis (Region *self, guint axis, const gchar *range, GError **error)
 
   if (colon != NULL)
     *colon = '\0';
-  if (!parse_index (first, &start) ||
-      (colon != NULL && !parse_index (colon + 1, &end)))
-    return xcorr_array_file_fail (error,
+  if (!xcorr_range_end_parse (first, &start) ||
+      (colon != NULL && !xcorr_range_end_parse (colon + 1, &end)))
+    return xcorr_file_fail (error,
         "'%s' is not START:END or an index, in whole numbers from 0; write a "
         "region as in 100:200,0:50",
         range);
   if (is_index)
     end = start + 1;
   if (start >= size || end > size)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "'%s' passes the end of axis %u, whose size is %" G_GUINT64_FORMAT,
         range, axis, size);
   if (start >= end)
-    return xcorr_array_file_fail (
+    return xcorr_file_fail (
         error, "'%s' is empty; END is the first index left out", range);
 
   self->box.starts[axis] = start;
@@ -84,7 +79,7 @@ parse (Region *self, const gchar *text, GError **error)
   const guint rank = self->whole->shape.rank;
 
   if (n_ranges > rank)
-    return xcorr_array_file_fail (
+    return xcorr_file_fail (
         error, "it names %u axes, and there are %u", n_ranges, rank);
   for (guint axis = 0; axis < rank; axis++)
     if (!add_axis (self, axis, axis < n_ranges ? ranges[axis] : "", error))

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
+
 /* For the planes of a stream that declares no table. */
 #define PLAIN_NAME "main"
 
@@ -64,7 +66,7 @@ find_columns (const XcorrTable *table, const gchar *text, GPtrArray *planes,
     gconstpointer plane = xcorr_result_find_plane (table->result, *name);
 
     if (plane == NULL || g_ptr_array_find (planes, plane, NULL))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "the stream's table '%s' lists the column '%s'%s", table->name, *name,
           plane == NULL ? ", but there is no such plane" : " twice");
     g_ptr_array_add (planes, (gpointer) plane);
@@ -90,7 +92,7 @@ join_axes (XcorrTable *table, const GPtrArray *planes, GError **error)
       if (xcorr_axis_list_find (axes, own->at[j]) >= 0)
         continue;
       if (axes->rank == XCORR_RESULT_MAX_RANK)
-        return xcorr_array_file_fail (error,
+        return xcorr_file_fail (error,
             "the columns of the stream's table '%s' have over %d axes",
             table->name, XCORR_RESULT_MAX_RANK);
       axes->at[axes->rank++] = own->at[j];
@@ -118,7 +120,7 @@ lay_out_declared (XcorrTable *table, const gchar *text, GError **error)
       !join_axes (table, planes, error))
     return FALSE;
   if (planes->len == 0)
-    return xcorr_array_file_fail (
+    return xcorr_file_fail (
         error, "the stream's table '%s' has no columns", table->name);
 
   for (guint i = 0; i < table->axes.rank; i++)
@@ -165,7 +167,7 @@ refuse_name (const XcorrResult *result, const gchar *name, GError **error)
   for (GStrv table = result->tables; *table != NULL; table += 2)
     g_string_append_printf (
         known, "%s %s", known->len == 0 ? "the tables" : ",", *table);
-  return xcorr_array_file_fail (error,
+  return xcorr_file_fail (error,
       "table=%s is not in the stream, which has %s%sthe planes %s", name,
       known->str, known->len > 0 ? " and " : "", planes);
 }
@@ -205,7 +207,7 @@ xcorr_table_new (const XcorrResult *result, const gchar *name, GError **error)
 
   table->n_rows = xcorr_result_count (result, &table->axes);
   if (table->n_rows > XCORR_FILE_MAX_BYTES) {
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "the columns of the stream's table '%s' combine into over 2^56 rows",
         table->name);
     return NULL;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
+
 gint
 xcorr_axis_list_find (const XcorrAxisList *list, guint axis)
 {
@@ -82,10 +84,9 @@ xcorr_result_check_plane (const XcorrResultPlane *plane, GError **error)
 
   return (xc_format_is_integer (format) && !is_complex) ||
       format == XC_FORMAT_F32 || format == XC_FORMAT_F64 ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "the plane '%s' is %s, but tables and plots take integers, f32 and "
-          "f64; put "
-          "arrayconvert %s before the sink, or use arraysink",
+          "f64; put arrayconvert %s before the sink, or use arraysink",
           plane->name, xc_format_name (format),
           is_complex ? "part=..." : "format=f32");
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/text-cells.h"
 #include "elements/formats/text-file.h"
 
@@ -10,7 +10,6 @@
 /* With a keyword and a name. */
 #define MAX_CELLS (MAX_NUMBERS + 2)
 #define MAX_TITLE_LINES 100
-#define FAIL(...) xcorr_array_file_fail (error, __VA_ARGS__)
 
 typedef enum {
   OUTSIDE = 1 << 0,
@@ -44,12 +43,13 @@ end_component (Reader *reader, GError **error)
 
   const gchar *name = names->pdata[component->source];
   if (component->spectra[0].n_fluxes == 0)
-    return FAIL (
+    return xcorr_file_fail (error,
         "a component of '%.60s' ends without a flux; give it a FREQ line",
         name);
   return component->shape != XC_SHAPE_SHAPELET || reader->is_obsolete ||
       component->n_coefficients > 0 ||
-      FAIL ("a shapelet of '%.60s' ends without a COEFF line", name);
+      xcorr_file_fail (
+          error, "a shapelet of '%.60s' ends without a COEFF line", name);
 }
 
 static gboolean
@@ -58,8 +58,9 @@ begin_component (Reader *reader, GError **error)
   const gdouble hours = reader->numbers[0], degrees = reader->numbers[1];
 
   if (fabs (hours) > 24 || fabs (degrees) > 90)
-    return FAIL ("the position is %g, %g, but it must be a right ascension of "
-                 "at most 24 hours and a declination from -90 to 90 degrees",
+    return xcorr_file_fail (error,
+        "the position is %g, %g, but it must be a right ascension of at most "
+        "24 hours and a declination from -90 to 90 degrees",
         hours, degrees);
   if (!end_component (reader, error))
     return FALSE;
@@ -91,8 +92,9 @@ set_shape (Reader *reader, XcShape shape, GError **error)
   const gdouble *n = reader->numbers;
 
   if (reader->component->shape != XC_SHAPE_POINT)
-    return FAIL ("the component already has a shape; put the second one "
-                 "between COMPONENT and ENDCOMPONENT");
+    return xcorr_file_fail (error,
+        "the component already has a shape; put the second one between "
+        "COMPONENT and ENDCOMPONENT");
   return xcorr_source_list_set_shape (
       reader->list, shape, n[0], n[1], n[2], 60, error);
 }
@@ -130,7 +132,7 @@ add_coefficient (Reader *reader, GError **error)
   const gdouble *n = reader->numbers;
 
   if (reader->component->shape != XC_SHAPE_SHAPELET)
-    return FAIL ("COEFF must follow a SHAPELET2 line");
+    return xcorr_file_fail (error, "COEFF must follow a SHAPELET2 line");
   return reader->is_obsolete ||
       xcorr_source_list_add_coefficient (reader->list, n[0], n[1], n[2], error);
 }
@@ -175,8 +177,8 @@ refuse_word (Place place, XcorrCell cell, GError **error)
     if (keywords[i].places & place)
       g_string_append_printf (
           allowed, "%s%s", allowed->len > 0 ? " or " : "", keywords[i].word);
-  return FAIL ("the line starts with '%.40s', but an RTS source list needs %s "
-               "here",
+  return xcorr_file_fail (error,
+      "the line starts with '%.40s', but an RTS source list needs %s here",
       shown, allowed->str);
 }
 
@@ -215,12 +217,13 @@ read_numbers (
     if (!xcorr_cell_read_number (cells[i], line->separator,
             &reader->decimal_mark, &reader->numbers[i]) ||
         !isfinite (reader->numbers[i]))
-      return FAIL ("'%.*s' is not a finite number%s; the line must be `%s%s`",
+      return xcorr_file_fail (error,
+          "'%.*s' is not a finite number%s; the line must be `%s%s`",
           (gint) MIN (cells[i].end - cells[i].start, 40), cells[i].start,
           xcorr_cell_explain_mark (cells[i]), keyword->word, keyword->fields);
   return count == keyword->n_numbers ||
-      FAIL ("the line has %zu numbers, but it must be `%s%s`", count,
-          keyword->word, keyword->fields);
+      xcorr_file_fail (error, "the line has %zu numbers, but it must be `%s%s`",
+          count, keyword->word, keyword->fields);
 }
 
 static const Keyword *
@@ -258,9 +261,10 @@ static gboolean
 check_end (const Reader *reader, GError **error)
 {
   if (reader->component == NULL)
-    return FAIL ("the file ends without a SOURCE line");
+    return xcorr_file_fail (error, "the file ends without a SOURCE line");
   return reader->place == OUTSIDE ||
-      FAIL ("the file ends before ENDSOURCE; was it cut short?");
+      xcorr_file_fail (
+          error, "the file ends before ENDSOURCE; was it cut short?");
 }
 
 /* A line that starts no source is a title if one starts soon after it. A

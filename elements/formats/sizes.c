@@ -36,3 +36,10 @@ xcorr_sizes_to_string (const guint64 *sizes, guint rank, const gchar *separator)
         text, "%s%" G_GUINT64_FORMAT, i > 0 ? separator : "", sizes[i]);
   return g_string_free (text, FALSE);
 }
+
+gboolean
+xcorr_range_end_parse (gchar *word, guint64 *index)
+{
+  return *g_strstrip (word) == '\0' ||
+      g_ascii_string_to_unsigned (word, 10, 0, G_MAXINT64, index, NULL);
+}

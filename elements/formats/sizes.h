@@ -10,3 +10,6 @@ gboolean xcorr_sizes_parse (const gchar *name, const gchar *text,
 /* Returns: (transfer full): @sizes with @separator between them. */
 gchar *xcorr_sizes_to_string (
     const guint64 *sizes, guint rank, const gchar *separator);
+
+/* One end of START:END. An empty @word leaves @index alone. */
+gboolean xcorr_range_end_parse (gchar *word, guint64 *index);

@@ -2,6 +2,7 @@
 
 #include "elements/formats/array-file.h"
 #include "elements/formats/disk-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-chunks.h"
 #include "elements/formats/hdf5-scope.h"
 #include "elements/formats/hdf5-sources.h"
@@ -10,7 +11,7 @@
 
 #define ANY G_MAXUINT64
 #define FAIL(format, ...) \
-  xcorr_array_file_fail (error, "%s " format, self->disk->name, __VA_ARGS__)
+  xcorr_file_fail (error, "%s " format, self->disk->name, __VA_ARGS__)
 
 typedef enum {
   TEXT,

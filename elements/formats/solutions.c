@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/solutions-series.h"
 
 void
@@ -88,7 +88,7 @@ xcorr_solutions_list_series (const XcorrSolutionsLayout *layout,
     for (guint k = 0; k < all[i].shape.rank; k++)
       n_bytes *= (gdouble) all[i].shape.sizes[k];
     if (n_bytes > (gdouble) XCORR_SOLUTIONS_MAX_BYTES)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "a cadence of %s takes %.3g bytes, and the most is 2 GiB; use fewer "
           "sources or bands",
           all[i].name, n_bytes);

@@ -2,24 +2,24 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "elements/formats/fits-encoding.h"
 #include "elements/formats/fits-list.h"
 #include "elements/formats/rts-list.h"
 #include "elements/formats/text-file.h"
 #include "elements/formats/yaml-list.h"
 
-#define FITS_SIGNATURE "SIMPLE  ="
 #define N_PROBED 200
 
 static gboolean
 is_fits (const gchar *path)
 {
-  gchar lead[sizeof FITS_SIGNATURE] = "";
+  gchar lead[sizeof XCORR_FITS_SIGNATURE] = "";
   gzFile stream =
       g_file_test (path, G_FILE_TEST_IS_REGULAR) ? gzopen (path, "rbe") : NULL;
 
   gzread (stream, lead, sizeof lead - 1);
   gzclose (stream);
-  return g_str_equal (lead, FITS_SIGNATURE);
+  return g_str_equal (lead, XCORR_FITS_SIGNATURE);
 }
 
 /* The name in an RTS line may hold a colon, and one in YAML may start with

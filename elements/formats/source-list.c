@@ -1,6 +1,6 @@
 #include "elements/formats/source-list.h"
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 
 /* Of a spectral index or curvature. */
 #define MAX_EXPONENT 100
@@ -74,7 +74,7 @@ xcorr_source_list_add_at_degrees (
   if (fabs (ra) <= 360 && fabs (dec) <= 90)
     return xcorr_source_list_add_component (
         list, (XcDirection){ ra * XC_DEGREE, dec * XC_DEGREE });
-  (void) xcorr_array_file_fail (error,
+  (void) xcorr_file_fail (error,
       "the position is %g, %g, but it must be a right ascension of at most 360 "
       "degrees and a declination from -90 to 90",
       ra, dec);
@@ -89,7 +89,7 @@ xcorr_source_list_set_shape (XcorrSourceList *list, XcShape shape,
   XcComponent *component = LAST (list->components, XcComponent);
 
   if (MIN (major, minor) < 0 || MAX (major, minor) > 360 * per_degree)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the axes are %g and %g, but they must be from 0 to %.0f, a full turn",
         major, minor, 360 * per_degree);
   component->shape = shape;
@@ -120,7 +120,7 @@ xcorr_source_list_set_power_law (
   last_spectrum (list)->index = index;
   last_spectrum (list)->curvature = curvature;
   return (fabs (index) <= MAX_EXPONENT && fabs (curvature) <= MAX_EXPONENT) ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "the spectral index is %g and the curvature %g, but their sizes must "
           "be at most %d",
           index, curvature, MAX_EXPONENT);
@@ -135,14 +135,14 @@ xcorr_source_list_add_flux (
   guint at = list->fluxes->len;
 
   if (spectrum->n_fluxes == MAX_TERMS)
-    return xcorr_array_file_fail (
+    return xcorr_file_fail (
         error, "a component may have at most %d fluxes", MAX_TERMS);
   if (!(flux->frequency_hz > 0))
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the frequency is %g Hz, but it must be above 0", flux->frequency_hz);
   for (gsize i = 0; i < G_N_ELEMENTS (flux->stokes); i++)
     if (!(fabs (flux->stokes[i]) <= XCORR_MAX_FLUX_JY))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "a flux is %g Jy, but its size must be at most %g", flux->stokes[i],
           XCORR_MAX_FLUX_JY);
 
@@ -150,7 +150,7 @@ xcorr_source_list_add_flux (
        fluxes[at - 1].frequency_hz >= flux->frequency_hz;
        at--)
     if (fluxes[at - 1].frequency_hz == flux->frequency_hz)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "the component already has a flux at %.10g Hz; remove one of the two",
           flux->frequency_hz);
   g_array_insert_vals (list->fluxes, at, flux, 1);
@@ -173,15 +173,15 @@ xcorr_source_list_add_coefficient (XcorrSourceList *list, gdouble n1,
   guint at = list->coefficients->len;
 
   if (component->n_coefficients == MAX_TERMS)
-    return xcorr_array_file_fail (
+    return xcorr_file_fail (
         error, "a shapelet may have at most %d coefficients", MAX_TERMS);
   if (!is_order (n1) || !is_order (n2))
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the shapelet's orders are %g and %g, but they must be whole numbers "
         "from 0 to %d",
         n1, n2, XC_SHAPELET_MAX_ORDER);
   if (!(fabs (value) <= MAX_COEFFICIENT))
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "the coefficient is %g, but its size must be at most %g", value,
         MAX_COEFFICIENT);
 

@@ -1,10 +1,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "elements/formats/file-error.h"
+#include "elements/formats/fits-encoding.h"
 #include "elements/formats/table-reader.h"
 #include "elements/formats/table-writer.h"
 
-#define FITS_SIGNATURE "SIMPLE  ="
 #define HDF5_SIGNATURE "\211HDF"
 /* More than deflate can give, for a file that was packed afterwards. */
 #define MAX_NUMBERS_PER_BYTE 1024
@@ -14,7 +15,7 @@ XcorrTableFile *
 xcorr_table_file_open (const gchar *path, GError **error)
 {
   g_autoptr (XcorrTableFile) self = g_new0 (XcorrTableFile, 1);
-  gchar start[sizeof FITS_SIGNATURE] = "";
+  gchar start[sizeof XCORR_FITS_SIGNATURE] = "";
   gboolean is_good;
 
   self->settings =
@@ -26,7 +27,7 @@ xcorr_table_file_open (const gchar *path, GError **error)
           MIN (self->disk->size, sizeof start - 1), error))
     return NULL;
 
-  if (g_str_has_prefix (start, FITS_SIGNATURE))
+  if (g_str_has_prefix (start, XCORR_FITS_SIGNATURE))
     is_good = xcorr_table_file_load_fits (self, error);
   else if (g_str_has_prefix (start, HDF5_SIGNATURE))
     is_good = xcorr_table_file_load_hdf5 (self, error);
@@ -51,14 +52,14 @@ xcorr_table_file_check_version (
     const XcorrTableFile *self, gint64 version, GError **error)
 {
   if (version < 1)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s is not a table that tablesink wrote: it lacks the format version "
         "that comes with the settings",
         self->disk->name);
   return version <= XCORR_TABLE_VERSION ||
-      xcorr_array_file_fail (error,
-          "%s has the table format %" G_GINT64_FORMAT ", but this gst-xcorr "
-          "reads only up to %d; use a later one",
+      xcorr_file_fail (error,
+          "%s has the table format %" G_GINT64_FORMAT
+          ", but this gst-xcorr reads only up to %d; use a later one",
           self->disk->name, version, XCORR_TABLE_VERSION);
 }
 
@@ -71,7 +72,7 @@ xcorr_table_file_allocate (
       : NULL;
 
   if (numbers == NULL)
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "%s is damaged or too large: it gives '%s' %" G_GUINT64_FORMAT
         " numbers",
         self->disk->name, (gchar *) self->names->pdata[index], count);
@@ -124,9 +125,8 @@ read_as (XcorrTableFile *file, const gchar *name, XcFormat format, gsize *count,
             file->names, file->names->pdata[i], g_str_equal, &index) &&
         index == i)
       g_string_append_printf (known, " %s", (gchar *) file->names->pdata[i]);
-  xcorr_array_file_fail (error, "%s has no column '%s', only:%s%s",
-      file->disk->name, name, known->str,
-      file->names->len > MAX_LISTED ? " and more" : "");
+  xcorr_file_fail (error, "%s has no column '%s', only:%s%s", file->disk->name,
+      name, known->str, file->names->len > MAX_LISTED ? " and more" : "");
   return NULL;
 }
 
@@ -150,9 +150,9 @@ xcorr_table_file_read_counts (
     return NULL;
   for (gsize i = 0; i < *count; i++)
     if (values[i] != floor (values[i]) || values[i] < 0 || values[i] > 0x1p64) {
-      xcorr_array_file_fail (error,
-          "number %" G_GSIZE_FORMAT " of '%s' in %s is %s, but a count is a "
-          "whole number of 0 or more",
+      xcorr_file_fail (error,
+          "number %" G_GSIZE_FORMAT
+          " of '%s' in %s is %s, but a count is a whole number of 0 or more",
           i + 1, name, file->disk->name,
           g_ascii_dtostr (digits, sizeof digits, values[i]));
       return NULL;
@@ -162,7 +162,7 @@ xcorr_table_file_read_counts (
       read_as (file, name, XC_FORMAT_U64, count, error);
   for (gsize i = 0; counts != NULL && i < *count; i++)
     if ((gdouble) counts[i] != values[i]) {
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "number %" G_GSIZE_FORMAT " of '%s' in %s is scaled so that it "
           "cannot be read as an exact count",
           i + 1, name, file->disk->name);

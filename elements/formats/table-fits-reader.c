@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/fits-scope.h"
 #include "elements/formats/table-reader.h"
 #include "elements/formats/table-writer.h"
@@ -140,7 +141,7 @@ list_extensions (XcorrTableFile *self, State *state, GError **error)
 
     fits_movabs_hdu (state->fits, hdu, &type, &state->status);
     if (state->status == END_OF_FILE || state->status == READ_ERROR)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "%s is cut off: it has %d of its %d extensions", self->disk->name, i,
           n_extensions);
     fits_get_hduaddrll (state->fits, NULL, NULL, &end, &state->status);

@@ -1,3 +1,4 @@
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-attributes.h"
 #include "elements/formats/hdf5-scope.h"
 #include "elements/formats/hdf5-storage.h"
@@ -161,7 +162,7 @@ xcorr_table_write_hdf5 (
   XcorrHdf5Scope scope;
 
   if (!file->can_seek)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "cannot write HDF5 to %s, which cannot seek; write to a regular file",
         file->name);
 

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/table-reader.h"
 #include "elements/formats/table-writer.h"
 #include "elements/formats/text-cells.h"
@@ -178,7 +179,7 @@ read_header (Parser *parser, GError **error)
       return FALSE;
   }
   if (parser->line == NULL || parser->n_rows == 0 || last == NULL)
-    return xcorr_array_file_fail (error, "%s is damaged: %s",
+    return xcorr_file_fail (error, "%s is damaged: %s",
         parser->table->disk->name,
         parser->line == NULL ? "it is cut off before its first row"
                              : "its header does not give the number of rows");
@@ -245,9 +246,9 @@ read_row (Parser *parser, GError **error)
 
   const gsize n_cells = split_row (parser);
   if (n_cells != table->names->len || n_cells == 0)
-    return xcorr_array_file_fail (error,
-        "%s is damaged or cut off: line %" G_GUINT64_FORMAT " has %zu "
-        "numbers, but the header names %u columns",
+    return xcorr_file_fail (error,
+        "%s is damaged or cut off: line %" G_GUINT64_FORMAT
+        " has %zu numbers, but the header names %u columns",
         table->disk->name, line, n_cells, table->names->len);
 
   for (gsize i = 0; i < n_cells; i++) {
@@ -256,9 +257,9 @@ read_row (Parser *parser, GError **error)
 
     if (!xcorr_cell_read_number (
             cell, parser->separator, &parser->decimal_mark, &number.value))
-      return xcorr_array_file_fail (error,
-          "%s is damaged: line %" G_GUINT64_FORMAT " has '%.*s' in column %zu, "
-          "which is no number%s",
+      return xcorr_file_fail (error,
+          "%s is damaged: line %" G_GUINT64_FORMAT
+          " has '%.*s' in column %zu, which is no number%s",
           table->disk->name, line, (gint) MIN (cell.end - cell.start, 40),
           cell.start, i + 1, xcorr_cell_explain_mark (cell));
     number.count = count_of (cell, number.value);
@@ -279,7 +280,7 @@ check_last_line (XcorrDiskFile *disk, GError **error)
       !xcorr_disk_file_read (disk, disk->size - 1, &last, 1, error))
     return FALSE;
   return memcmp (first, "# ", sizeof first) != 0 || g_ascii_isspace (last) ||
-      xcorr_array_file_fail (
+      xcorr_file_fail (
           error, "%s is cut off: its last line has no end", disk->name);
 }
 
@@ -297,9 +298,9 @@ read_rows (Parser *parser, GError **error)
       return FALSE;
   }
   if (n_rows != parser->n_rows)
-    return xcorr_array_file_fail (error,
-        "%s is %s: it has %" G_GUINT64_FORMAT " rows, but its header says "
-        "%" G_GUINT64_FORMAT,
+    return xcorr_file_fail (error,
+        "%s is %s: it has %" G_GUINT64_FORMAT
+        " rows, but its header says %" G_GUINT64_FORMAT,
         disk->name, n_rows < parser->n_rows ? "cut off" : "damaged", n_rows,
         parser->n_rows);
   return check_last_line (disk, error);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 
 #define GZIP_SIGNATURE "\x1f\x8b"
 #define GZIP_ONLY 16
@@ -26,7 +26,7 @@ struct XcorrTextBytes {
 static gboolean
 fail (const XcorrTextBytes *self, const gchar *cause, GError **error)
 {
-  return xcorr_array_file_fail (error, "cannot read %s: %s", self->path, cause);
+  return xcorr_file_fail (error, "cannot read %s: %s", self->path, cause);
 }
 
 static gboolean
@@ -81,7 +81,7 @@ unpack (XcorrTextBytes *self, GError **error)
     return fail (self, "its gzip data is damaged or cut short", error);
   return self->n_unpacked <= FREE_EXPANSION_BYTES ||
       self->n_unpacked / MAX_EXPANSION <= self->n_read - stream->avail_in ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s unpacks to over %d times its size; if that is right, unpack it "
           "first",
           self->path, MAX_EXPANSION);

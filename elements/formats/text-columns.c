@@ -3,6 +3,7 @@
 
 #include "elements/formats/column-readers.h"
 #include "elements/formats/decimal.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/text-header.h"
 
 #define BLOCK_BYTES (1U << 19)
@@ -224,7 +225,7 @@ finish (XcorrColumnFile *file, guint64 n_rows, GError **error)
     return FALSE;
   if (self->lacks_last_ending && layout->count_line > 0 &&
       !layout->is_count_bare)
-    return xcorr_array_file_fail (
+    return xcorr_file_fail (
         error, "%s is cut off: its last line has no end", file->path);
   if (self->has_short_last_cell && reads_last_column (file))
     xcorr_column_file_warn (file,

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "elements/formats/array-file.h"
 #include "elements/formats/disk-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/text-bytes.h"
 
 #define READ_BYTES (1U << 18)
@@ -77,7 +77,7 @@ decode_utf16 (XcorrTextFile *file, GError **error)
   g_string_truncate (file->text, (gsize) (output - file->text->str));
   g_string_erase (file->undecoded, 0, input - file->undecoded->str);
   return is_good ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s starts as UTF-16 text, but does not go on so; save it as UTF-8",
           file->disk->name);
 }
@@ -111,7 +111,7 @@ accept_text (XcorrTextFile *file, gsize start, GError **error)
   GString *text = file->text;
 
   if (memchr (text->str + start, '\0', text->len - start) != NULL)
-    return xcorr_array_file_fail (
+    return xcorr_file_fail (
         error, "%s is not text: it holds zero bytes", file->disk->name);
 
   unify_line_endings (file, start);
@@ -149,7 +149,7 @@ read_start (XcorrTextFile *file, GError **error)
     file->from_utf16 = g_iconv_open ("UTF-8", utf16);
     if (file->from_utf16 == (GIConv) -1) {
       file->from_utf16 = NULL;
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "%s is UTF-16, which this system cannot convert; save it as UTF-8",
           file->disk->name);
     }
@@ -219,7 +219,7 @@ take (XcorrTextFile *file, gsize at_least, gchar **text, gsize *size,
       return TRUE;
     }
     if (length > at_least + (file->line_mib << 20))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "%s has a line of more than %zu MiB; it needs a line for each row or "
           "entry",
           file->disk->name, file->line_mib);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "elements/formats/array-file.h"
 #include "elements/formats/decimal.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/text-census.h"
 
 /* In the order in which they win a tie. */
@@ -25,7 +25,7 @@ check_width (const gchar *line, const gchar *path, GError **error)
        length > MAX_COLUMNS && *separator != '\0'; separator++)
     if (xcorr_cells_split (line, line + length, *separator, NULL, 0).n_cells >
         MAX_COLUMNS)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "%s has a line of more than %d columns; it needs a line for each row",
           path, MAX_COLUMNS);
   return TRUE;
@@ -48,7 +48,7 @@ read_first_lines (const gchar *path, GError **error)
         lines->len - n_probed > MAX_OTHER_LINES) {
       if (n_probed > 0)
         break;
-      (void) xcorr_array_file_fail (error,
+      (void) xcorr_file_fail (error,
           "%s has no row of numbers within its first %d lines or %d MiB; "
           "shorten its header",
           path, MAX_OTHER_LINES, PROBE_MIB);
@@ -352,12 +352,12 @@ xcorr_text_layout_find (const gchar *path, GError **error)
       xcorr_census_take (lines, layout->separator);
   const XcorrCensus *typical = xcorr_census_find_typical (censuses, lines->len);
   if (typical == NULL) {
-    (void) xcorr_array_file_fail (error,
+    (void) xcorr_file_fail (error,
         lines->len == 0 ? "%s is empty"
             : *(gchar *) lines->pdata[0] == '<'
             ? "%s is XML or HTML, such as a VOTable; save it as FITS or CSV"
-            : "%s has no rows of numbers, only a header, comments "
-              "or other text",
+            : "%s has no rows of numbers, only a header, comments or other "
+              "text",
         path);
     return NULL;
   }
@@ -421,7 +421,7 @@ xcorr_text_layout_check_count (const XcorrTextLayout *layout, const gchar *path,
   /* Tables that were joined have more than the first one says. */
   return layout->count_line == 0 || n_rows == layout->count ||
       (n_rows > layout->count && !layout->is_count_bare) ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s has %" G_GUINT64_FORMAT " rows, but line %" G_GUINT64_FORMAT
           " says %" G_GUINT64_FORMAT
           "; if the file is not cut off, mend or remove that line",

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "elements/formats/file-error.h"
+
 /* A compressed block is decoded whole. */
 #define MAX_BLOCK_BYTES (G_GUINT64_CONSTANT (1) << 32)
 
@@ -83,7 +85,7 @@ note_error (TIFF *tiff, void *data, const char *module, const char *format,
   g_autofree gchar *text = g_strdup_vprintf (format, arguments);
 
   if (file->error == NULL)
-    xcorr_array_file_fail (&file->error, "cannot read %s as TIFF: %s",
+    xcorr_file_fail (&file->error, "cannot read %s as TIFF: %s",
         file->disk_file->name, text);
   return 1;
 }
@@ -102,7 +104,7 @@ note_warning (TIFF *tiff, void *data, const char *module, const char *format,
       (g_strcmp0 (module, "JPEGLib") == 0 ||
           (g_strcmp0 (module, "TIFFFetchStripThing") == 0 &&
               g_str_has_prefix (text, "Incorrect count"))))
-    xcorr_array_file_fail (&file->error, "cannot read %s as TIFF: %s",
+    xcorr_file_fail (&file->error, "cannot read %s as TIFF: %s",
         file->disk_file->name, text);
   return 1;
 }
@@ -115,7 +117,7 @@ xcorr_tiff_file_check (XcorrTiffFile *file, gboolean succeeded, GError **error)
     return FALSE;
   }
   return succeeded ||
-      xcorr_array_file_fail (error, "cannot read %s as TIFF: it is damaged",
+      xcorr_file_fail (error, "cannot read %s as TIFF: it is damaged",
           file->disk_file->name);
 }
 
@@ -198,11 +200,10 @@ find_format (XcorrTiffFile *file, XcorrTiffPage *page, GError **error)
     if (kind != 0 && xcorr_tiff_sample_format (page->format) == kind &&
         8 * xc_format_size (page->format) == widened)
       return TRUE;
-  return xcorr_array_file_fail (error,
+  return xcorr_file_fail (error,
       "%s has samples of %u bits in the SampleFormat %u, but only unsigned "
-      "ones of up to 16 "
-      "bits, integers of 8 to 64, floats of 16 to 64 and their usual complex "
-      "pairs can be read",
+      "ones of up to 16 bits, integers of 8 to 64, floats of 16 to 64 and "
+      "their usual complex pairs can be read",
       file->disk_file->name, bits, kind);
 }
 
@@ -215,12 +216,12 @@ prepare_decoder (XcorrTiffFile *file, GError **error)
   guint16 down = 1;
 
   if (!TIFFIsCODECConfigured (compression))
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s has the compression %u, which libtiff lacks here; save it with LZW "
         "or Deflate",
         name, compression);
   if (get_long (file, TIFFTAG_IMAGEDEPTH) > 1)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s has a page with a depth of %u; save it with a page for each image",
         name, get_long (file, TIFFTAG_IMAGEDEPTH));
   if (get_short (file, TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_YCBCR)
@@ -232,7 +233,7 @@ prepare_decoder (XcorrTiffFile *file, GError **error)
     TIFFGetFieldDefaulted (
         file->tiff, TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
   return across * down == 1 ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s has colours that are subsampled %ux%u; save it as RGB or grey",
           name, down, across);
 }
@@ -269,7 +270,7 @@ measure (XcorrTiffFile *file, XcorrTiffPage *page, GError **error)
   page->n_across = (page->width - 1) / page->block_width + 1;
   page->n_down = (page->height - 1) / page->block_height + 1;
   return page->row_bytes <= limit / page->block_height ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "%s has strips or tiles of %ux%u, but one may take at most "
           "%" G_GUINT64_FORMAT " bytes; save it with smaller ones",
           file->disk_file->name, page->block_height, page->block_width, limit);
@@ -294,7 +295,7 @@ check_blocks (XcorrTiffFile *file, XcorrTiffPage *page, GError **error)
     const guint64 size = TIFFGetStrileByteCount (file->tiff, i);
 
     if (page->is_plain && n_blocks > 1 && size > 0 && size < plain_bytes)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "strip or tile %u of %s needs %" G_GUINT64_FORMAT
           " bytes, and has %" G_GUINT64_FORMAT,
           i, file->disk_file->name, plain_bytes, size);

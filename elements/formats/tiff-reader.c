@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "elements/formats/dense-reader.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/numbers.h"
 #include "elements/formats/tiff-description.h"
 #include "elements/formats/tiff-file.h"
@@ -95,7 +96,7 @@ decode (TiffReader *self, guint32 block, GError **error)
   if (slot->bytes == NULL)
     slot->bytes = g_try_malloc0 (size);
   if (slot->bytes == NULL) {
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "a strip or tile of %s needs %" G_GUINT64_FORMAT
         " bytes of memory; save it with smaller ones",
         self->file->disk_file->name, size);
@@ -307,7 +308,7 @@ add_page (TiffReader *self, GError **error)
   if (number == 0)
     self->page = page;
   else if (self->has_truncated_page)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s holds a stack with one directory, and other images too; save each "
         "apart, or without truncate=True",
         self->file->disk_file->name);
@@ -318,7 +319,7 @@ add_page (TiffReader *self, GError **error)
   g_autofree gchar *found = xcorr_shape_describe (&shape);
   return (g_str_equal (needed, found) &&
              page.n_planes == self->page.n_planes) ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "page %u of %s is %s, but page 0 is %s; pages of one shape make an "
           "array, so save the others apart, as tiffsplit does",
           number, self->file->disk_file->name, found, needed);

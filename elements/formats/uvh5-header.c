@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-chunks.h"
 #include "elements/formats/hdf5-sources.h"
 
@@ -66,7 +67,7 @@ xcorr_uvh5_open_dataset (const XcorrVisFile *file, hid_t root,
             xcorr_hdf5_check_stored (dataset, file->disk->name, error)))
       return dataset;
   } else if (is_needed) {
-    xcorr_array_file_fail (error, "%s has no /%s, which a UVH5 file needs",
+    xcorr_file_fail (error, "%s has no /%s, which a UVH5 file needs",
         file->disk->name, name);
   }
   if (dataset >= 0)
@@ -86,7 +87,7 @@ static gboolean
 check_count (Header *self, const gchar *name, gssize found, gsize count)
 {
   return (gsize) found == count ||
-      xcorr_array_file_fail (&self->error,
+      xcorr_file_fail (&self->error,
           "/%s of %s has %zd values, but the rest of the file calls for %zu",
           name, self->file->disk->name, found, count);
 }
@@ -158,8 +159,8 @@ read_texts (Header *self, const gchar *name, gchar **texts, gsize count)
   const hid_t type = H5Dget_type (dataset);
   if (H5Tget_class (type) != H5T_STRING ||
       H5Tget_size (type) * count > MAX_TEXT_BYTES)
-    xcorr_array_file_fail (&self->error, "/%s of %s must hold short texts",
-        name, self->file->disk->name);
+    xcorr_file_fail (&self->error, "/%s of %s must hold short texts", name,
+        self->file->disk->name);
   else if (check_count (self, name, count_values (dataset), count))
     copy_texts (dataset, type, texts, count);
   H5Tclose (type);
@@ -181,7 +182,7 @@ read_antennas (Header *self)
   const gssize count = count_entry (self, "Header/antenna_numbers", TRUE);
 
   if (count > XCORR_VIS_MAX_ANTENNAS)
-    xcorr_array_file_fail (&self->error,
+    xcorr_file_fail (&self->error,
         "%s has %zd antennas, but at most %d are possible",
         self->file->disk->name, count, XCORR_VIS_MAX_ANTENNAS);
   if (self->error != NULL)
@@ -235,7 +236,7 @@ read_telescope (Header *self)
   g_autofree gchar *frame = read_text (self, "Header/telescope_frame");
 
   if (frame != NULL && g_ascii_strcasecmp (frame, "mcmf") == 0)
-    xcorr_array_file_fail (&self->error,
+    xcorr_file_fail (&self->error,
         "the telescope of %s is on the Moon, but it must be on Earth",
         file->disk->name);
   file->telescope_name = read_text (self, "Header/telescope_name");
@@ -258,7 +259,7 @@ read_axes (Header *self)
   gdouble products[XCORR_VIS_MAX_PRODUCTS] = { 0 };
 
   if (count_entry (self, "Header/flex_spw_polarization_array", FALSE) > 0)
-    xcorr_array_file_fail (&self->error,
+    xcorr_file_fail (&self->error,
         "%s gives each spectral window a polarisation of its own; pyuvdata's "
         "remove_flex_pol() makes them an axis",
         file->disk->name);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/hdf5-chunks.h"
 #include "elements/formats/hdf5-scope.h"
 #include "elements/formats/hdf5-types.h"
@@ -228,7 +229,7 @@ open_table (Reader *self, gsize index, GError **error)
   H5Tclose (stored);
   H5Sclose (space);
   return is_usable ||
-      xcorr_array_file_fail (error,
+      xcorr_file_fail (error,
           "/Data/visdata of %s must be complex, with the members r and i",
           self->file.disk->name);
 }
@@ -271,7 +272,7 @@ read_layout (Reader *self, GError **error)
     return FALSE;
   file->has_chunks = has_chunks (data->dataset);
   if (data->rank != 3 && (data->rank != 4 || data->sizes[1] != 1))
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "/Data/visdata of %s has %d axes, but it must be "
         "[row][channel][product] or [row][1][channel][product]",
         file->disk->name, data->rank);
@@ -283,7 +284,7 @@ read_layout (Reader *self, GError **error)
     if (i != DATA && !open_table (self, i, error))
       return FALSE;
     if (!has_right_shape (self, i))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "the shape of /%s in %s does not suit its %" G_GUINT64_FORMAT
           " rows of %zu channels and %zu products",
           table_names[i], file->disk->name, file->n_rows, file->n_channels,
@@ -308,7 +309,7 @@ xcorr_uvh5_open (const gchar *path, XcorrDiskFile *disk, GError **error)
   xcorr_hdf5_scope_begin (&scope);
   self->root = H5I_INVALID_HID;
   if (H5Fis_hdf5 (path) == 0)
-    xcorr_array_file_fail (error,
+    xcorr_file_fail (error,
         "%s is neither UVH5 nor UVFITS; pyuvdata converts other formats",
         disk->name);
   else

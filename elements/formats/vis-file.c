@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "elements/formats/file-error.h"
 #include "elements/formats/plain-file.h"
 #include "elements/formats/uvfits-reader.h"
 #include "elements/formats/uvh5-reader.h"
@@ -107,10 +108,10 @@ xcorr_vis_file_set_shape (XcorrVisFile *self, guint64 n_rows,
 {
   if (n_rows == 0 || n_channels == 0 || n_channels > XCORR_VIS_MAX_CHANNELS ||
       n_products == 0 || n_products > XCORR_VIS_MAX_PRODUCTS)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "%s has %" G_GUINT64_FORMAT " rows of %" G_GUINT64_FORMAT
-        " channels and %" G_GUINT64_FORMAT " products, but it needs a row, 1 "
-        "to %d channels and 1 to %d products",
+        " channels and %" G_GUINT64_FORMAT
+        " products, but it needs a row, 1 to %d channels and 1 to %d products",
         self->disk->name, n_rows, n_channels, n_products,
         XCORR_VIS_MAX_CHANNELS, XCORR_VIS_MAX_PRODUCTS);
   self->n_rows = n_rows;
@@ -139,14 +140,14 @@ check_axes (const XcorrVisFile *self, GError **error)
 {
   for (gsize i = 0; i < self->n_products; i++)
     if (xcorr_vis_product_name (self->products[i]) == NULL)
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "%s has the polarisation code %d, but the codes are -8 to -1 and 1 "
           "to 4",
           self->disk->name, self->products[i]);
   for (gsize i = 0; i < self->n_channels; i++)
     if (!(self->frequencies[i] >= 0 && self->widths[i] != 0 &&
             isfinite (self->frequencies[i] + self->widths[i])))
-      return xcorr_array_file_fail (error,
+      return xcorr_file_fail (error,
           "channel %zu of %s is at %g Hz and %g Hz wide, but it needs a sky "
           "frequency and a width",
           i, self->disk->name, self->frequencies[i], self->widths[i]);

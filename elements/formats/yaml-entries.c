@@ -3,7 +3,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/text-file.h"
 
 #define MAX_DEPTH 32
@@ -11,7 +11,6 @@
  */
 #define FREE_ALIASED 1000000
 #define ALIASED_PER_NODE 100
-#define FAIL(...) xcorr_array_file_fail (error, __VA_ARGS__)
 
 typedef struct {
   XcorrTextFile *file;
@@ -78,11 +77,12 @@ next_event (Reader *self, GError **error)
   if (parser->error != YAML_READER_ERROR)
     self->line = MIN (self->line, parser->problem_mark.line + 1);
   if (self->file_error != NULL)
-    return FAIL ("%s", self->file_error->message);
+    return xcorr_file_fail (error, "%s", self->file_error->message);
   if (parser->context != NULL)
-    return FAIL ("this is not YAML or JSON: %s, %s that starts on line %zu",
+    return xcorr_file_fail (error,
+        "this is not YAML or JSON: %s, %s that starts on line %zu",
         parser->problem, parser->context, parser->context_mark.line + 1);
-  return FAIL ("this is not YAML or JSON: %s",
+  return xcorr_file_fail (error, "this is not YAML or JSON: %s",
       parser->problem != NULL ? parser->problem : "it is too large");
 }
 
@@ -93,10 +93,11 @@ read_alias (Reader *self, XcorrYamlNode **result, GError **error)
 
   *result = g_hash_table_lookup (self->anchors, anchor);
   if (*result == NULL)
-    return FAIL ("the alias *%.40s needs an anchor before it", anchor);
+    return xcorr_file_fail (
+        error, "the alias *%.40s needs an anchor before it", anchor);
   self->n_aliased += (*result)->n_nodes;
   return self->n_aliased <= FREE_ALIASED + ALIASED_PER_NODE * self->n_written ||
-      FAIL (
+      xcorr_file_fail (error,
           "aliases make the file over %d times as long; write their values out",
           ALIASED_PER_NODE);
 }
@@ -110,7 +111,8 @@ read_node (Reader *self, guint depth, XcorrYamlNode **result, GError **error)
   if (event->type == YAML_ALIAS_EVENT)
     return read_alias (self, result, error);
   if (depth > MAX_DEPTH)
-    return FAIL ("lists and maps are nested more than %d deep", MAX_DEPTH);
+    return xcorr_file_fail (
+        error, "lists and maps are nested more than %d deep", MAX_DEPTH);
 
   XcorrYamlNode *node = *result = g_new0 (XcorrYamlNode, 1);
   /* It is the first member for each kind of node. */
@@ -165,7 +167,8 @@ read_map (Reader *self, XcorrYamlEntryFunc take, gpointer data, GError **error)
   if (is_map && !next_event (self, error))
     return FALSE;
   if (!is_map || self->event.type == YAML_MAPPING_END_EVENT)
-    return FAIL ("the file must be a map with at least one `NAME:`");
+    return xcorr_file_fail (
+        error, "the file must be a map with at least one `NAME:`");
 
   while (self->event.type != YAML_MAPPING_END_EVENT) {
     XcorrYamlNode *key, *value;
@@ -180,7 +183,7 @@ read_map (Reader *self, XcorrYamlEntryFunc take, gpointer data, GError **error)
   }
   return skip_events (self, 2, error) &&
       (self->event.type == YAML_STREAM_END_EVENT ||
-          FAIL (
+          xcorr_file_fail (error,
               "a second document starts here; remove the `---` to join them"));
 }
 
@@ -198,7 +201,7 @@ xcorr_yaml_read_entries (
     return FALSE;
   xcorr_text_file_allow_long_lines (file);
   if (!yaml_parser_initialize (&self.parser))
-    return FAIL ("there is no memory left to read %s", path);
+    return xcorr_file_fail (error, "there is no memory left to read %s", path);
   yaml_parser_set_input (&self.parser, feed, &self);
 
   const gboolean is_read = read_map (&self, take, data, error);

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "elements/formats/array-file.h"
 #include "elements/formats/decimal.h"
+#include "elements/formats/file-error.h"
 #include "elements/formats/yaml-entries.h"
 
 #define MAX_KEYS 5
 #define FAIL(node, ...) \
-  (*self->line = (node)->line, xcorr_array_file_fail (self->error, __VA_ARGS__))
+  (*self->line = (node)->line, xcorr_file_fail (self->error, __VA_ARGS__))
 
 typedef const XcorrYamlNode Node;
 
@@ -215,7 +215,7 @@ read_source (
 
   *line = name->line;
   if (name->text == NULL)
-    return xcorr_array_file_fail (error,
+    return xcorr_file_fail (error,
         "a source's name is %s, but it must be text; put it in quotes",
         describe (name));
   xcorr_source_list_add_source (list, name->text);

@@ -47,12 +47,12 @@ xcorr_gdal_driver_find (
         drivers[i].name, drivers[i].extensions);
   }
   if (name != NULL)
-    gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    GST_XCORR_BAD_SETTINGS (error,
         "driver=%s is not one of %s; gdal_translate makes other types from "
         "these",
         name, known->str);
   else
-    gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    GST_XCORR_BAD_SETTINGS (error,
         "the extension of %s names no file type; set driver to one of %s",
         location, known->str);
   return NULL;
@@ -67,7 +67,7 @@ xcorr_gdal_driver_choose_format (
     if (xcorr_gdal_type_of (each) != GDT_Unknown &&
         has_word (driver->formats, xc_format_name (each)))
       return each;
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  GST_XCORR_BAD_FORMAT (error,
       "the stream is %s, but %s files hold %s; use arrayconvert, or "
       "driver=GTiff",
       xc_format_name (format), driver->name, driver->formats);
@@ -103,13 +103,11 @@ xcorr_gdal_driver_parse_options (const XcorrGdalDriver *driver,
   g_auto (GStrv) options = (GStrv) g_ptr_array_free (list, FALSE);
 
   if (handle == NULL)
-    gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "this GDAL has no %s driver", driver->name);
+    GST_XCORR_BAD_SETTINGS (error, "this GDAL has no %s driver", driver->name);
   else if (n_given > 0 && g_str_equal (driver->name, "VRT"))
-    gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "options=%s, but VRT files take none", text);
+    GST_XCORR_BAD_SETTINGS (error, "options=%s, but VRT files take none", text);
   else if (!GDALValidateCreationOptions (handle, options))
-    gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    GST_XCORR_BAD_SETTINGS (error,
         "options=%s: %s; `gdalinfo --format %s` lists the options",
         GST_STR_NULL (text), GST_STR_NULL (scope.warning), driver->name);
   else

@@ -1,6 +1,8 @@
 /* A plugin of its own, so that only those who want GDAL load it. */
-#include "elements/gdal/gstgdalsink.h"
-#include "elements/gdal/gstgdalsrc.h"
+#include "gst/xcorr/stream.h"
+
+GST_ELEMENT_REGISTER_DECLARE (gdalsink)
+GST_ELEMENT_REGISTER_DECLARE (gdalsrc)
 
 static gboolean
 plugin_init (GstPlugin *plugin)

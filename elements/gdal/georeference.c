@@ -7,6 +7,7 @@
 
 #include "elements/gdal/scope.h"
 #include "plugin/error.h"
+#include "plugin/notes.h"
 
 static gchar *
 system_to_text (OGRSpatialReferenceH system)
@@ -35,7 +36,7 @@ parse_system (gchar *text, OGRSpatialReferenceH *system, GError **error)
   if (OSRImportFromWkt (*system, &rest) == OGRERR_NONE)
     return TRUE;
   g_clear_pointer (system, OSRRelease);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "the stream's coordinate system is '%.80s', but it must be WKT", text);
 }
 

@@ -6,11 +6,11 @@
  *   gst-launch-1.0 gdalsrc location=scene.slc \
  *       ! gdalsink location=scene.tif options=COMPRESS=DEFLATE,TILED=YES
  */
-#include "elements/gdal/gstgdalsink.h"
-
 #include "elements/gdal/scope.h"
 #include "elements/gdal/workshop.h"
 #include "elements/gdal/writer.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-sink.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/raster.h"
 
@@ -34,9 +34,8 @@ struct _GstGdalSink {
   Output output;
 };
 
-G_DEFINE_TYPE (GstGdalSink, gst_gdal_sink, GST_XCORR_TYPE_FILE_SINK)
-GST_ELEMENT_REGISTER_DEFINE (
-    gdalsink, "gdalsink", GST_RANK_NONE, GST_TYPE_GDAL_SINK)
+GST_XCORR_DEFINE_ELEMENT (gdalsink, GstGdalSink, gst_gdal_sink, GDAL_SINK,
+    GstXcorrFileSink, GST_XCORR_TYPE_FILE_SINK)
 
 /* Returns: (transfer full): the creation options, or NULL. */
 static GStrv
@@ -59,7 +58,7 @@ check (GstXcorrFileSink *sink, const gchar *location, GError **error)
     return FALSE;
   if (g_file_test (path, G_FILE_TEST_EXISTS) &&
       !g_file_test (path, G_FILE_TEST_IS_REGULAR))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "location=%s is a device or a pipe, but a raster needs a regular file",
         location);
 
@@ -79,7 +78,7 @@ choose_plane (GstGdalSink *self, const GstXcorrInfo *info, GError **error)
       return TRUE;
     g_string_append_printf (names, " %s", info->planes[i].name);
   }
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+  return GST_XCORR_BAD_SETTINGS (error,
       "plane=%s is not in the stream, which has:%s", self->plane, names->str);
 }
 
@@ -91,7 +90,7 @@ measure_image (Output *output, const GstXcorrInfo *info, GError **error)
   gint sizes[] = { 1, 1, 1 };
 
   if (plane->rank != 2 && plane->rank != 3)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the stream is %s, but a raster is [rows][columns] or "
         "[band][rows][columns]; arraysink takes any shape",
         found);
@@ -99,7 +98,7 @@ measure_image (Output *output, const GstXcorrInfo *info, GError **error)
     const guint64 size = info->axes[plane->axes[i]].size;
 
     if (size == 0 || size > G_MAXINT)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "the stream is %s, but a raster's sizes must be known at the start "
           "and at most %d; arraysink takes any size",
           found, G_MAXINT);
@@ -181,7 +180,7 @@ write_slab (GstXcorrFileSink *sink, const GstXcorrSlab *slab, GError **error)
   XcorrGdalWindow window = output->whole;
 
   if (output->has_begun && slab->start == 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "a second array arrived, but a raster file holds one; arraysink stacks "
         "any number");
   output->has_begun = TRUE;
@@ -237,17 +236,14 @@ gst_gdal_sink_class_init (GstGdalSinkClass *klass)
   sink_class->finish = finish;
   sink_class->close = close_file;
 
-  gst_xcorr_class_add_property (klass, offsetof (GstGdalSink, driver),
-      g_param_spec_string ("driver", "Driver",
-          "GTiff, ENVI, ISCE or VRT; unset goes by the extension", NULL,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, offsetof (GstGdalSink, options), "options",
-      "Options", "GDAL's creation options, such as COMPRESS=DEFLATE,TILED=YES",
-      NULL);
-  gst_xcorr_class_add_property (klass, offsetof (GstGdalSink, plane),
-      g_param_spec_string ("plane", "Plane",
-          "The name of the plane to write; unset gives the first", NULL,
-          GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstGdalSink, driver), string,
+      "driver", "Driver",
+      "GTiff, ENVI, ISCE or VRT; unset goes by the extension", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstGdalSink, options), string,
+      "options", "Options",
+      "GDAL's creation options, such as COMPRESS=DEFLATE,TILED=YES", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstGdalSink, plane), string, "plane",
+      "Plane", "The name of the plane to write; unset gives the first", NULL);
 }
 
 static void

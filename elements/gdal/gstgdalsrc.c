@@ -6,8 +6,6 @@
  *   gst-launch-1.0 gdalsrc location=scene.tif region=100:200,0:50 \
  *       ! gdalsink location=part.tif
  */
-#include "elements/gdal/gstgdalsrc.h"
-
 #include <cpl_string.h>
 #include <math.h>
 
@@ -16,6 +14,8 @@
 #include "elements/gdal/reader.h"
 #include "elements/gdal/scope.h"
 #include "elements/gdal/types.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
 
 /* Below the usual size, because GDAL's cache holds each slab a second time. */
@@ -31,9 +31,8 @@ struct _GstGdalSrc {
   XcorrGdalWindow window;
 };
 
-G_DEFINE_TYPE (GstGdalSrc, gst_gdal_src, GST_XCORR_TYPE_FILE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (
-    gdalsrc, "gdalsrc", GST_RANK_NONE, GST_TYPE_GDAL_SRC)
+GST_XCORR_DEFINE_ELEMENT (gdalsrc, GstGdalSrc, gst_gdal_src, GDAL_SRC,
+    GstXcorrFileSource, GST_XCORR_TYPE_FILE_SOURCE)
 
 static gboolean
 choose_bands (GstGdalSrc *self, GError **error)
@@ -41,7 +40,7 @@ choose_bands (GstGdalSrc *self, GError **error)
   const gint count = GDALGetRasterCount (self->reader->dataset);
 
   if (self->band > (guint) count)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "band=%u, but the bands of %s are 1 to %d", self->band,
         self->reader->name, count);
   self->window.band = MAX ((gint) self->band, 1);
@@ -85,7 +84,7 @@ choose_region (GstGdalSrc *self, GError **error)
              parse_range (ranges[0], rows, &window->row, &window->n_rows) &&
              parse_range (n_ranges == 2 ? ranges[1] : ":", columns,
                  &window->column, &window->n_columns)) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "region=%s, but it must be rows and columns within 0:%d,0:%d for %s, "
           "and not empty",
           text, rows, columns, self->reader->name);
@@ -107,7 +106,7 @@ static gboolean
 check_bands (const GstGdalSrc *self, GDALRasterBandH first, GError **error)
 {
   if (xcorr_gdal_format_of (first) == XC_FORMAT_UNKNOWN)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "%s holds the type %s, but a stream needs integers or floats; convert "
         "it with gdal_translate -ot",
         self->reader->name,
@@ -119,7 +118,7 @@ check_bands (const GstGdalSrc *self, GDALRasterBandH first, GError **error)
         describe_band (GDALGetRasterBand (self->reader->dataset, band));
 
     if (!g_str_equal (found, expected))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "band 1 of %s is %s, but band %d is %s; pick one with band=N",
           self->reader->name, expected, band, found);
   }
@@ -252,14 +251,13 @@ gst_gdal_src_class_init (GstGdalSrcClass *klass)
       "Reads a raster file with its map coordinates and no-data value",
       "The gst-xcorr authors");
 
-  gst_xcorr_class_add_property (klass, offsetof (GstGdalSrc, band),
-      g_param_spec_uint ("band", "Band",
-          "The band to read, counted from 1 as in GDAL; 0 reads all", 0,
-          G_MAXINT, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstGdalSrc, region),
-      g_param_spec_string ("region", "Region",
-          "The rows and columns to read, such as 100:200,0:50; unset reads all",
-          NULL, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstGdalSrc, band), uint, "band",
+      "Band", "The band to read, counted from 1 as in GDAL; 0 reads all", 0,
+      G_MAXINT, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstGdalSrc, region), string,
+      "region", "Region",
+      "The rows and columns to read, such as 100:200,0:50; unset reads all",
+      NULL);
 }
 
 static void

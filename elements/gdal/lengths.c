@@ -219,9 +219,10 @@ xcorr_gdal_lengths_check (const XcorrGdalLengths *lengths, GError **error)
 
     /* A file that is missing is GDAL's to report. */
     if (stat (path, &status) == 0 && (gdouble) status.st_size < needed)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-          "%s has %" G_GINT64_FORMAT " bytes, but its header needs %.0f; the "
-          "file is cut short, or the header is wrong",
+      return GST_XCORR_BAD_FORMAT (error,
+          "%s has %" G_GINT64_FORMAT
+          " bytes, but its header needs %.0f; the file is cut short, or the "
+          "header is wrong",
           (const gchar *) path, (gint64) status.st_size, needed);
   }
   return TRUE;

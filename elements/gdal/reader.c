@@ -23,8 +23,8 @@ check_readable (const gchar *location, GError **error)
     return FALSE;
   }
   return S_ISREG (status.st_mode) || S_ISDIR (status.st_mode) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-          "cannot read %s: it is not a regular file", location);
+      GST_XCORR_BAD_SETTINGS (
+          error, "cannot read %s: it is not a regular file", location);
 }
 
 /* GDAL gives a.cor the header a.hdr of a.slc, even if there is an a.cor.xml. */
@@ -61,20 +61,20 @@ open_dataset (XcorrGdalReader *reader, const gchar *path, GError **error)
   XCORR_GDAL_SCOPE (scope);
 
   if (xcorr_gdal_takes_for_pattern (path))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "GDAL would take the %% in %s for a pattern; rename the file, or read "
         "it with arraysrc",
         reader->name);
   reader->dataset = open_by_own_header (path);
   if (reader->dataset == NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "cannot read %s as a raster (%s); it must be of a type that `gdalinfo "
         "--formats` lists, with its header beside it if it is raw. arraysrc "
         "reads raw files that have none",
         reader->name,
         scope.failure != NULL ? scope.failure : "its type is unknown");
   if (GDALGetRasterCount (reader->dataset) == 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "%s has no bands of its own; find a subdataset with gdalinfo, and read "
         "the file that `gdal_translate -of VRT` makes of it",
         reader->name);

@@ -123,7 +123,7 @@ xcorr_gdal_local_path (const gchar *path, GError **error)
     return g_strconcat ("./", path, NULL);
   if (!g_str_has_prefix (path, "/vsi"))
     return g_strdup (path);
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+  GST_XCORR_BAD_SETTINGS (error,
       "location=%s is in one of GDAL's virtual file systems, but it must be a "
       "local path",
       path);

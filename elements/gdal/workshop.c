@@ -139,8 +139,8 @@ deliver_file (const XcorrGdalWorkshop *workshop, const gchar *name,
   if (staged == NULL || !mend_header (workshop, path, target, error))
     return FALSE;
   if (g_stat (staged, &status) != 0 || !S_ISREG (status.st_mode))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "cannot write %s: it is not a regular file", target);
+    return GST_XCORR_BAD_SETTINGS (
+        error, "cannot write %s: it is not a regular file", target);
 
   /* This copies if the target is a link to another disk. */
   const gboolean is_moved = CPLMoveFile (staged, path) == 0;

@@ -226,7 +226,7 @@ verify (const XcorrGdalWriter *writer, GError **error)
 
   const gchar *loss = xcorr_gdal_find_loss (reader->dataset, writer->stream);
   return loss == NULL ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "%s would lose the stream's %s, which GDAL did not store; use "
           "driver=GTiff, and leave GDAL_PAM_ENABLED unset",
           writer->path, loss);

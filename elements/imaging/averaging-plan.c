@@ -59,7 +59,7 @@ number_rows (GArray *baselines, GError **error)
 
   for (guint i = 0; i < baselines->len; i++, baseline++) {
     if (i > 0 && compare (baseline - 1, baseline) == 0)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "inputs %d and %d have two rows in the first array, but each array "
           "must be one dump; average data only once",
           baseline->antennas[0], baseline->antennas[1]);
@@ -67,7 +67,7 @@ number_rows (GArray *baselines, GError **error)
     n_rows += baseline->n_rows;
   }
   return n_rows <= MAX_ROWS ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "a cadence would have %" G_GUINT64_FORMAT
           " rows, but the most is %d; lower cadence-s",
           n_rows, MAX_ROWS);
@@ -136,7 +136,7 @@ xcorr_averaging_plan (const XcorrAveraging *averaging, gdouble highest_hz,
 
     if (phasing->positions != NULL &&
         MAX ((guint) pair[0], (guint) pair[1]) >= phasing->n_inputs) {
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "a row joins inputs %d and %d, but the array has only %u; set "
           "`telescope` to a file that lists them all",
           pair[0], pair[1], phasing->n_inputs);

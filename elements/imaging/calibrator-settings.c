@@ -13,8 +13,6 @@
 /* One of the MWA's coarse channels. */
 #define USUAL_BAND_HZ 1.28e6
 #define MOST_SOURCES 100000
-#define FAIL(code, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_##code, __VA_ARGS__)
 
 GST_XCORR_DEFINE_ENUM (restore_place_type, "GstXcorrRestorePlace",
     { XCORR_RESTORE_AUTO,
@@ -22,69 +20,76 @@ GST_XCORR_DEFINE_ENUM (restore_place_type, "GstXcorrRestorePlace",
     { XCORR_RESTORE_CATALOGUE, "Where the list has them", "catalogue" },
     { XCORR_RESTORE_APPARENT, "Where the ionosphere moved them", "apparent" })
 
-#define ADD_PROPERTY(member, kind, ...) \
-  gst_xcorr_class_add_property (klass, \
-      offset + offsetof (XcorrCalibratorSettings, member), \
-      g_param_spec_##kind (__VA_ARGS__, GST_XCORR_PROPERTY_FLAGS))
+#define SETTING(member) (offset + offsetof (XcorrCalibratorSettings, member))
 
 void
 xcorr_calibrator_settings_install (gpointer klass, gsize offset)
 {
-  ADD_PROPERTY (sources, string, "sources", "Sources",
-      "A source list: RTS text, hyperdrive YAML or FITS", NULL);
-  ADD_PROPERTY (solutions, string, "solutions", "Solutions",
-      "An HDF5 file to write every cadence's solutions to", NULL);
-  ADD_PROPERTY (load_solutions, string, "load-solutions", "Solutions to load",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (sources), string, "sources",
+      "Sources", "A source list: RTS text, hyperdrive YAML or FITS", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (solutions), string, "solutions",
+      "Solutions", "An HDF5 file to write every cadence's solutions to", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (load_solutions), string,
+      "load-solutions", "Solutions to load",
       "A solutions file to start from, or with passes=0 to apply", NULL);
-  ADD_PROPERTY (peel_sources, int, "peel-sources", "Peeled sources",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (peel_sources), int, "peel-sources",
+      "Peeled sources",
       "How many sources get an offset and an amplitude, and are subtracted; -1 "
       "is 50, or jones-sources if that is more",
       -1, MOST_SOURCES, -1);
-  ADD_PROPERTY (jones_sources, uint, "jones-sources", "Jones sources",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (jones_sources), uint, "jones-sources",
+      "Jones sources",
       "How many of the peeled sources also get a Jones matrix for each tile", 0,
       MOST_SOURCES, 5);
-  ADD_PROPERTY (passes, uint, "passes", "Passes",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (passes), uint, "passes", "Passes",
       "Passes over the sources in each cadence; 0 solves nothing", 0, 10000, 1);
-  ADD_PROPERTY (band_channels, uint, "band-channels", "Channels in a band",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (band_channels), uint, "band-channels",
+      "Channels in a band",
       "Adjacent channels that share a Jones matrix; 0 is those in 1.28 MHz", 0,
       G_MAXINT, 0);
-  ADD_PROPERTY (jones_step, double, "jones-step", "Jones step",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (jones_step), double, "jones-step",
+      "Jones step",
       "The part of the way to the best Jones matrices that a pass goes", 0, 1,
       0.5);
-  ADD_PROPERTY (jones_rms, double, "jones-rms", "Jones RMS",
-      "How far Jones matrices are expected to be from their start, which "
-      "holds them there where noise dominates; 0 leaves them free",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (jones_rms), double, "jones-rms",
+      "Jones RMS",
+      "How far Jones matrices are expected to be from their start, which holds "
+      "them there where noise dominates; 0 leaves them free",
       0, 1e6, 0.1);
-  ADD_PROPERTY (min_snr, double, "min-snr", "Least signal to noise",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (min_snr), double, "min-snr",
+      "Least signal to noise",
       "A source with an amplitude under this many sigma keeps its offset", 0,
       1e12, 3);
-  ADD_PROPERTY (max_offset_arcsec, double, "max-offset-arcsec",
-      "Largest offset",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (max_offset_arcsec), double,
+      "max-offset-arcsec", "Largest offset",
       "The limit of an offset at a wavelength of 1 m; 0 fits no offsets", 0,
       1e5, 200);
-  ADD_PROPERTY (gains, boolean, "gains", "Gains",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (gains), boolean, "gains", "Gains",
       "Solve each tile's gain against the whole list, and take it out", FALSE);
-  ADD_PROPERTY (gain_channels, uint, "gain-channels", "Channels for a gain",
-      "Adjacent channels that share a gain", 1, G_MAXINT, 1);
-  ADD_PROPERTY (gain_steps, uint, "gain-steps", "Gain steps",
-      "Steps of the gains' fit in each pass", 1, 10000, 20);
-  ADD_PROPERTY (leakage, boolean, "leakage", "Leakage",
-      "Solve whole matrices, and not only their diagonals", TRUE);
-  ADD_PROPERTY (uv_min, double, "uv-min", "Shortest baseline",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (gain_channels), uint, "gain-channels",
+      "Channels for a gain", "Adjacent channels that share a gain", 1, G_MAXINT,
+      1);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (gain_steps), uint, "gain-steps",
+      "Gain steps", "Steps of the gains' fit in each pass", 1, 10000, 20);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (leakage), boolean, "leakage",
+      "Leakage", "Solve whole matrices, and not only their diagonals", TRUE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (uv_min), double, "uv-min",
+      "Shortest baseline",
       "Fits leave out baselines under this many wavelengths", 0, G_MAXDOUBLE,
       20);
-  ADD_PROPERTY (uv_max, double, "uv-max", "Longest baseline",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (uv_max), double, "uv-max",
+      "Longest baseline",
       "Fits leave out baselines over this many wavelengths; 0 is no limit", 0,
       G_MAXDOUBLE, 0);
-  ADD_PROPERTY (uv_taper, double, "uv-taper", "Taper",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (uv_taper), double, "uv-taper",
+      "Taper",
       "The sigma, in wavelengths, of a Gaussian that lowers the weight of "
-      "short "
-      "baselines in fits; 0 is none",
+      "short baselines in fits; 0 is none",
       0, 1e12, 40);
-  ADD_PROPERTY (restore, boolean, "restore", "Restore",
-      "Add the peeled sources back, corrected", TRUE);
-  ADD_PROPERTY (restore_at, enum, "restore-at", "Restore at",
-      "Where the sources are added back", restore_place_type (),
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (restore), boolean, "restore",
+      "Restore", "Add the peeled sources back, corrected", TRUE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (restore_at), enum, "restore-at",
+      "Restore at", "Where the sources are added back", restore_place_type (),
       XCORR_RESTORE_AUTO);
 }
 
@@ -103,12 +108,13 @@ xcorr_calibrator_settings_read_sources (
     const XcorrCalibratorSettings *settings, GError **error)
 {
   if (settings->uv_max > 0 && settings->uv_max <= settings->uv_min) {
-    FAIL (SETTINGS, "uv-max is %g, but it must be over uv-min, which is %g",
+    GST_XCORR_BAD_SETTINGS (error,
+        "uv-max is %g, but it must be over uv-min, which is %g",
         settings->uv_max, settings->uv_min);
     return NULL;
   }
   if (is_same_file (settings->sources, settings->solutions)) {
-    FAIL (SETTINGS,
+    GST_XCORR_BAD_SETTINGS (error,
         "solutions=%s would replace the source list; name another file",
         settings->solutions);
     return NULL;
@@ -118,7 +124,7 @@ xcorr_calibrator_settings_read_sources (
   if (settings->load_solutions != NULL && settings->passes == 0 &&
       settings->gains)
     return xcorr_source_list_new ();
-  FAIL (SETTINGS,
+  GST_XCORR_BAD_SETTINGS (error,
       "there is no sky to calibrate against; set sources=FILE, or apply saved "
       "gains with load-solutions=FILE gains=true passes=0");
   return NULL;
@@ -148,7 +154,7 @@ place_products (
   setup->is_diagonal = setup->is_diagonal || !has_crosses;
   return (n_placed == g_strv_length (names) &&
              (n_placed == 4 || !has_crosses)) ||
-      FAIL (FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the products are %s, but calibration needs XX, YY or both, or all "
           "four of XX:XY:YX:YY, or the same of R and L",
           text);
@@ -169,17 +175,18 @@ read_stream (
     return FALSE;
   if (!job->observation->has_phase_centre ||
       gst_xcorr_info_find_plane (info, "uvw") < 0)
-    return FAIL (FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the visibilities are not phased, or have no uvw; put visintegrator "
         "before this element");
   if (job->observation->antennas->len == 0 ||
       !gst_xcorr_info_has_field (info, GST_XCORR_EPOCH_S))
-    return FAIL (FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the visibilities have no array or no date; visintegrator takes a "
         "telescope file");
   for (gsize i = 0; i < job->channels.count; i++)
     if (!(job->channels.frequencies[i] > 0))
-      return FAIL (FORMAT, "channel %zu is at %g Hz, but it must be above 0", i,
+      return GST_XCORR_BAD_FORMAT (error,
+          "channel %zu is at %g Hz, but it must be above 0", i,
           job->channels.frequencies[i]);
   job->epoch_s = gst_xcorr_info_get_integer (info, GST_XCORR_EPOCH_S, 0);
   job->epoch_fraction_s =

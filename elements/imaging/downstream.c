@@ -1,7 +1,5 @@
 #include "elements/imaging/downstream.h"
 
-#include "elements/imaging/gstregridder.h"
-
 /* A pipeline may have a loop. */
 #define FARTHEST_REGRIDDER 32
 
@@ -9,6 +7,13 @@ typedef struct {
   guint distance;
   gboolean is_found;
 } Search;
+
+static gboolean
+is_regridder (GstObject *object)
+{
+  return object != NULL &&
+      g_str_equal (G_OBJECT_TYPE_NAME (object), "GstRegridder");
+}
 
 /* A proxy pad's internal link leads into and out of a bin. */
 static gboolean
@@ -22,8 +27,8 @@ find_regridder (GstPad *source_pad, gpointer user_data)
 
   g_autoptr (GstObject) parent = gst_object_get_parent (GST_OBJECT (peer));
   search->distance++;
-  search->is_found = GST_IS_REGRIDDER (parent) ||
-      gst_pad_forward (peer, find_regridder, search);
+  search->is_found =
+      is_regridder (parent) || gst_pad_forward (peer, find_regridder, search);
   search->distance--;
   return search->is_found;
 }

@@ -11,7 +11,7 @@ xcorr_dump_phasing_configure (XcorrDumpPhasing *phasing,
   const GstXcorrInfo *info = &stream->info;
 
   if (!gst_xcorr_info_has_field (info, GST_XCORR_EPOCH_S))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the visibilities have no date; add epoch-s and sample-period-s with a "
         "caps filter before the correlator");
   phasing->epoch_s = gst_xcorr_info_get_integer (info, GST_XCORR_EPOCH_S, 0);

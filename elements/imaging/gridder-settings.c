@@ -8,8 +8,6 @@
 #include "plugin/observation.h"
 #include "plugin/sky-image.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 #define PIXELS_PER_FRINGE 3
 /* Past this support, a longer grid is the cheaper way to an accuracy. */
 #define USUAL_MOST_SUPPORT 10
@@ -67,7 +65,7 @@ choose_planes (XcorrGridderJob *job, const gchar *names, GError **error)
     }
   return (job->setup.grid.n_planes == count &&
              strlen (job->products) < sizeof job->products / 2) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the products are %s, but an image needs up to %d of them, and one "
           "such as XY only together with YX",
           names, XC_GRID_MAX_PRODUCTS);
@@ -102,7 +100,7 @@ choose_pixel (XcorrGridderJob *job, const GstXcorrObservation *observation,
             XC_SPEED_OF_LIGHT);
 
     if (!(longest > 1))
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "the stream's array gives no resolution to choose a pixel from; set "
           "pixel-arcsec");
     job->pixel_arcsec = 1 / (PIXELS_PER_FRINGE * longest) / GST_XCORR_ARCSEC;
@@ -134,13 +132,13 @@ choose_window (
     pad (grid, 2);
     grid->window = (XcWindow){ XC_SPHEROIDAL_SUPPORT, 0 };
     return support == 0 || support == XC_SPHEROIDAL_SUPPORT ||
-        FAIL (error,
+        GST_XCORR_BAD_SETTINGS (error,
             "support=%d, but the spheroidal function has %d; leave out either",
             support, XC_SPHEROIDAL_SUPPORT);
   }
   if (support == 1)
-    return FAIL (error, "support=1, but a window spans 2 to %d cells",
-        XC_WINDOW_MAX_SUPPORT);
+    return GST_XCORR_BAD_SETTINGS (error,
+        "support=1, but a window spans 2 to %d cells", XC_WINDOW_MAX_SUPPORT);
 
   for (gsize i = 0; i < G_N_ELEMENTS (paddings); i++) {
     const gdouble padding = pad (grid, paddings[i]);
@@ -154,7 +152,8 @@ choose_window (
         return TRUE;
     }
   }
-  return FAIL (error, "accuracy=%g is out of reach: the least error%s is %.2g",
+  return GST_XCORR_BAD_SETTINGS (error,
+      "accuracy=%g is out of reach: the least error%s is %.2g",
       settings->accuracy, support > 0 ? " with this support" : "",
       1.05 * least_error);
 }
@@ -164,11 +163,11 @@ check_input (const GstXcorrInfo *info, const GstXcorrObservation *observation,
     GError **error)
 {
   if (!observation->has_phase_centre)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the visibilities are not phased to a place on the sky; put "
         "visintegrator before gridder, and it phases them");
   return gst_xcorr_info_find_plane (info, "uvw") >= 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the visibilities have no uvw; give their source a telescope file "
           "and a start time");
 }
@@ -201,20 +200,21 @@ xcorr_gridder_job_init (XcorrGridderJob *job, GstElement *element,
 
   for (gsize i = 0; i < channels->count; i++) {
     if (!(channels->frequencies[i] > 0))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "channel %zu is at %g Hz, but an image needs frequencies above 0", i,
           channels->frequencies[i]);
     setup->top_frequency = MAX (setup->top_frequency, channels->frequencies[i]);
   }
   if (setup->uv_min >= setup->uv_max)
-    return FAIL (error, "uv-min=%g must be less than uv-max=%g", setup->uv_min,
-        setup->uv_max);
+    return GST_XCORR_BAD_SETTINGS (error,
+        "uv-min=%g must be less than uv-max=%g", setup->uv_min, setup->uv_max);
   if (settings->robustness != 0 && setup->weighting != XC_WEIGHTING_BRIGGS)
-    return FAIL (error, "robustness=%g has no effect without weighting=briggs",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "robustness=%g has no effect without weighting=briggs",
         settings->robustness);
   if (setup->combines_channels &&
       gst_xcorr_stream_get_channel_share (input).is_shared)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "combine-channels=true needs all the channels, but the ranks share "
         "them; put mpireduce before gridder");
   return gst_xcorr_find_band_top (

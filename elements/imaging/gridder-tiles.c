@@ -5,9 +5,6 @@
 #include "plugin/error.h"
 #include "plugin/observation.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
-
 static gboolean
 find_feeds (const gchar *names, XcGridderTiles *setup, GError **error)
 {
@@ -21,10 +18,9 @@ find_feeds (const gchar *names, XcGridderTiles *setup, GError **error)
     while (k < G_N_ELEMENTS (known) && !g_str_equal (products[i], known[k]))
       k++;
     if (k == G_N_ELEMENTS (known) || is_used[k])
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "the products are %s, but baseline-kernels=true needs those of a "
-          "tile's "
-          "feeds X and Y, each at most once; leave it out",
+          "tile's feeds X and Y, each at most once; leave it out",
           names);
     is_used[k] = TRUE;
     setup->feeds[i][0] = k / 2;
@@ -44,7 +40,7 @@ find_frame (const GstXcorrStream *input, XcGridderTiles *setup, GError **error)
     return FALSE;
   if (observation->antennas->len == 0 ||
       !gst_xcorr_info_has_field (info, GST_XCORR_EPOCH_S))
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "baseline-kernels=true needs the array's site and the time, but the "
         "stream lacks one of them; give its source a telescope file and a "
         "start time");
@@ -74,10 +70,10 @@ xcorr_gridder_use_tiles (XcContext *context, XcGridder *plan,
   if (beam.model.kind != XC_BEAM_MWA) {
     g_autoptr (GEnumClass) kinds = g_type_class_ref (GST_XCORR_TYPE_BEAM_KIND);
 
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the stream's beam is '%s', but baseline-kernels=true needs the tiles "
-        "of "
-        "'mwa'; give vissrc a metafits or skysimsrc beam=mwa, or leave it out",
+        "of 'mwa'; give vissrc a metafits or skysimsrc beam=mwa, or leave it "
+        "out",
         g_enum_get_value (kinds, (gint) beam.model.kind)->value_nick);
   }
 

@@ -6,15 +6,15 @@
  *
  *   vissrc location=obs.uvh5 ! calibrator sources=sky.txt restore=false !
  *       uvh5sink location=residual.uvh5 */
-#include "elements/imaging/gstcalibrator.h"
-
 #include "elements/imaging/calibration-report.h"
 #include "elements/imaging/calibrator-settings.h"
 #include "elements/imaging/downstream.h"
 #include "elements/imaging/shared-solutions.h"
 #include "elements/imaging/solutions-loader.h"
 #include "elements/imaging/solutions-saver.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/fields.h"
+#include "gst/xcorr/filter.h"
 #include "kernels/runtime/format.h"
 #include "plugin/channel-share.h"
 #include "plugin/error.h"
@@ -42,15 +42,8 @@ struct _GstCalibrator {
   gdouble time; /* of the last cadence that had one, from the epoch */
 };
 
-G_DEFINE_FINAL_TYPE (GstCalibrator, gst_calibrator, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (
-    calibrator, "calibrator", GST_RANK_NONE, GST_TYPE_CALIBRATOR)
-
-static XcContext *
-context_of (GstCalibrator *self)
-{
-  return gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
-}
+GST_XCORR_DEFINE_ELEMENT (calibrator, GstCalibrator, gst_calibrator, CALIBRATOR,
+    GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 /* regridder moves the whole sky back, so it needs the sources where they
  * appear. */
@@ -67,12 +60,6 @@ share (void *group, XcContext *context, double *values, size_t count)
 {
   return group == NULL ||
       gst_xcorr_group_all_reduce (group, context, values, count);
-}
-
-static gboolean
-is_first (const GstCalibrator *self)
-{
-  return self->group == NULL || gst_xcorr_group_get_rank (self->group) == 0;
 }
 
 static gboolean
@@ -124,7 +111,7 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
               self->settings.load_solutions),
           (NULL));
   }
-  if (self->saver != NULL && is_first (self) &&
+  if (self->saver != NULL && gst_xcorr_group_leads (self->group) &&
       !xcorr_solutions_saver_expect (self->saver, &self->shared.layout, error))
     return FALSE;
 
@@ -134,7 +121,8 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
   xcorr_solutions_init (&self->solutions, &job->layout);
   self->report.tiles = g_new0 (guint8, job->layout.n_tiles);
   self->time = 0;
-  self->calibrator = xc_calibrator_new (context_of (self), &job->setup);
+  self->calibrator =
+      xc_calibrator_new (GST_XCORR_CONTEXT_OF (self), &job->setup);
   return self->calibrator != NULL;
 }
 
@@ -144,7 +132,7 @@ solve (GstCalibrator *self, const GstXcorrSlab *input, gboolean *has_rows,
 {
   const XcorrCalibratorJob *job = &self->job;
   XcorrSolutions *solutions = &self->solutions;
-  XcContext *context = context_of (self);
+  XcContext *context = GST_XCORR_CONTEXT_OF (self);
   /* The calibrator has its own copy of the frequencies. */
   const XcVisibilities from =
       gst_xcorr_visibilities_to_read (input, job->channels.frequencies);
@@ -186,7 +174,7 @@ save (GstCalibrator *self, GError **error)
     return xcorr_solutions_saver_add (self->saver, &self->solutions, error);
   return xcorr_shared_solutions_gather (
              &self->shared, &self->solutions, &whole, error) &&
-      (!is_first (self) ||
+      (!gst_xcorr_group_leads (self->group) ||
           xcorr_solutions_saver_add (self->saver, &whole, error));
 }
 
@@ -198,7 +186,7 @@ tell (GstCalibrator *self, gdouble seconds, GError **error)
 
   solutions->rms_before = self->report.rms_before;
   solutions->rms_after = self->report.rms_after;
-  if (!xc_calibrator_get (context_of (self), self->calibrator,
+  if (!xc_calibrator_get (GST_XCORR_CONTEXT_OF (self), self->calibrator,
           &(XcCalibratorSolutions){ solutions->fits,
               saves ? solutions->jones : NULL, solutions->jones_states,
               saves ? solutions->gains : NULL, solutions->gain_states }))
@@ -219,7 +207,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
   GST_BUFFER_PTS (slab->buffer) = GST_BUFFER_PTS (input->buffer);
   GST_BUFFER_DURATION (slab->buffer) = GST_BUFFER_DURATION (input->buffer);
   slab->lost = input->lost;
-  return xc_calibrator_read (context_of (self), self->calibrator, &to,
+  return xc_calibrator_read (GST_XCORR_CONTEXT_OF (self), self->calibrator, &to,
       slab->start, gst_xcorr_slab_plane (slab, GST_XCORR_PLANE_IONOSPHERE));
 }
 
@@ -232,7 +220,7 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
   gboolean has_rows = FALSE;
 
   /* The time of earlier elements is not this one's. */
-  if (!xc_context_synchronize (context_of (self)))
+  if (!xc_context_synchronize (GST_XCORR_CONTEXT_OF (self)))
     return FALSE;
 
   const gint64 start_us = g_get_monotonic_time ();
@@ -254,7 +242,8 @@ release (GstXcorrElement *element)
 {
   GstCalibrator *self = GST_CALIBRATOR (element);
 
-  xc_calibrator_free (context_of (self), g_steal_pointer (&self->calibrator));
+  xc_calibrator_free (
+      GST_XCORR_CONTEXT_OF (self), g_steal_pointer (&self->calibrator));
   g_clear_pointer (&self->loader, xcorr_solutions_loader_free);
   g_clear_pointer (&self->report.tiles, g_free);
   xcorr_solutions_clear (&self->solutions);

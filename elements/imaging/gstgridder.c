@@ -6,18 +6,18 @@
  *   vissrc location=obs.uvh5 ! gridder size=256 pixel-arcsec=240 ! imager
  *       ! polconverter beam=none ! skymapsink location=dirty.fits
  */
-#include "elements/imaging/gstgridder.h"
-
 #include "elements/imaging/downstream.h"
 #include "elements/imaging/gridder-settings.h"
 #include "elements/imaging/gridder-tiles.h"
 #include "elements/imaging/held-rows.h"
 #include "elements/imaging/uv-grid.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/astrometry/astrometry.h"
 #include "plugin/channel-share.h"
 #include "plugin/error.h"
-#include "plugin/raster.h"
+#include "plugin/notes.h"
 #include "plugin/sky-image.h"
 #include "plugin/visibility.h"
 
@@ -62,15 +62,8 @@ struct _GstGridder {
   gboolean has_input;
 };
 
-G_DEFINE_FINAL_TYPE (GstGridder, gst_gridder, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (
-    gridder, "gridder", GST_RANK_NONE, GST_TYPE_GRIDDER)
-
-static XcContext *
-context_of (GstGridder *self)
-{
-  return gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
-}
+GST_XCORR_DEFINE_ELEMENT (gridder, GstGridder, gst_gridder, GRIDDER,
+    GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 /* Returns the middle of the band. */
 static gdouble
@@ -162,14 +155,14 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
   if (self->job.uses_tiles)
     gst_xcorr_stream_set_note (output, "baseline-kernels", "true");
 
-  self->plan = xc_gridder_plan (context_of (self), setup);
+  self->plan = xc_gridder_plan (GST_XCORR_CONTEXT_OF (self), setup);
   if (self->plan == NULL || !describe_grids (self, output, error) ||
       (self->job.uses_tiles &&
-          !xcorr_gridder_use_tiles (
-              context_of (self), self->plan, input, combined_hz, error)))
+          !xcorr_gridder_use_tiles (GST_XCORR_CONTEXT_OF (self), self->plan,
+              input, combined_hz, error)))
     return FALSE;
   self->output = gst_xcorr_stream_copy (output);
-  return xc_scratch_upload (context_of (self), &self->frequencies,
+  return xc_scratch_upload (GST_XCORR_CONTEXT_OF (self), &self->frequencies,
       channels.frequencies, channels.count * sizeof (gdouble));
 }
 
@@ -190,7 +183,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
           self->end_time >= self->start_time
       ? self->end_time - self->start_time
       : GST_CLOCK_TIME_NONE;
-  return xc_gridder_spread (context_of (self), self->plan,
+  return xc_gridder_spread (GST_XCORR_CONTEXT_OF (self), self->plan,
       slab->start - *(const guint64 *) user_data, slab->end - slab->start,
       &output);
 }
@@ -201,7 +194,7 @@ grid (GstGridder *self, const XcVisibilities *from, guint64 first_channel,
     GError **error)
 {
   GstXcorrElement *element = GST_XCORR_ELEMENT (self);
-  XcContext *context = context_of (self);
+  XcContext *context = GST_XCORR_CONTEXT_OF (self);
 
   if (!xc_gridder_survey (context, self->plan, from))
     return FALSE;
@@ -262,7 +255,7 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
       : GST_CLOCK_TIME_NONE;
   if (self->n_arrays == 1)
     return grid (self, &rows, input->start, error);
-  if (!xcorr_held_rows_add (&self->held, context_of (self), &rows))
+  if (!xcorr_held_rows_add (&self->held, GST_XCORR_CONTEXT_OF (self), &rows))
     return FALSE;
 
   const gboolean is_too_large = self->n_arrays == 0 &&
@@ -327,19 +320,19 @@ drain (GstXcorrElement *element, GError **error)
   if (!self->has_input)
     return TRUE;
   if (!grid_held (self, error) ||
-      !xc_gridder_report (context_of (self), self->plan, &report) ||
+      !xc_gridder_report (GST_XCORR_CONTEXT_OF (self), self->plan, &report) ||
       (self->group != NULL && !add_other_ranks (self->group, &report, error)))
     return FALSE;
-  if (self->group != NULL && gst_xcorr_group_get_rank (self->group) > 0)
+  if (!gst_xcorr_group_leads (self->group))
     return TRUE;
   if (report.n_used + report.n_flagged + report.n_outside_limits +
           report.n_beyond_grid ==
       0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "there is nothing to image: the stream has no cross-correlations, "
         "which need two antennas or more");
   if (report.n_used == 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "there is nothing to image: of the cross-correlations' samples, %.0f "
         "are flagged or have no weight, %.0f lie outside uv-min and uv-max, "
         "and %.0f beyond the grid, which ends at %.4g wavelengths",
@@ -354,17 +347,15 @@ release (GstXcorrElement *element)
 {
   GstGridder *self = GST_GRIDDER (element);
 
-  xc_gridder_free (context_of (self), g_steal_pointer (&self->plan));
-  xc_scratch_free (context_of (self), &self->frequencies);
-  xcorr_held_rows_clear (&self->held, context_of (self));
+  xc_gridder_free (GST_XCORR_CONTEXT_OF (self), g_steal_pointer (&self->plan));
+  xc_scratch_free (GST_XCORR_CONTEXT_OF (self), &self->frequencies);
+  xcorr_held_rows_clear (&self->held, GST_XCORR_CONTEXT_OF (self));
   g_clear_pointer (&self->output, gst_xcorr_stream_unref);
   g_clear_pointer (&self->group, gst_xcorr_group_leave);
   self->has_input = FALSE;
 }
 
-#define ADD(member, kind, ...) \
-  gst_xcorr_class_add_property (klass, offsetof (GstGridder, member), \
-      g_param_spec_##kind (__VA_ARGS__, GST_XCORR_PROPERTY_FLAGS))
+#define SETTING(member) offsetof (GstGridder, settings.member)
 
 static void
 gst_gridder_class_init (GstGridderClass *klass)
@@ -374,39 +365,47 @@ gst_gridder_class_init (GstGridderClass *klass)
   GST_XCORR_ELEMENT_CLASS (klass)->drain = drain;
   GST_XCORR_ELEMENT_CLASS (klass)->release = release;
 
-  ADD (settings.size, uint, "size", "Size", "Pixels along a side of the image",
-      1, XCORR_MOST_IMAGE_SIZE, 1024);
-  ADD (settings.pixel_arcsec, double, "pixel-arcsec", "Pixel",
-      "The side of a pixel; 0 is a third of the array's finest fringe", 0, 1e6,
-      0);
-  ADD (settings.weighting, enum, "weighting", "Weighting",
-      "How samples are weighted", weighting_get_type (), XC_WEIGHTING_NATURAL);
-  ADD (settings.robustness, double, "robustness", "Robustness",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (size), uint, "size", "Size",
+      "Pixels along a side of the image", 1, XCORR_MOST_IMAGE_SIZE, 1024);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (pixel_arcsec), double, "pixel-arcsec",
+      "Pixel", "The side of a pixel; 0 is a third of the array's finest fringe",
+      0, 1e6, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (weighting), enum, "weighting",
+      "Weighting", "How samples are weighted", weighting_get_type (),
+      XC_WEIGHTING_NATURAL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (robustness), double, "robustness",
+      "Robustness",
       "Of Briggs weights: -2 is nearly uniform, and 2 nearly natural", -10, 10,
       0);
-  ADD (settings.uv_min, double, "uv-min", "Shortest baseline",
-      "The least sqrt (u^2 + v^2), in wavelengths", 0, G_MAXDOUBLE, 0);
-  ADD (settings.uv_max, double, "uv-max", "Longest baseline",
-      "The largest, in wavelengths; 0 is no limit", 0, G_MAXDOUBLE, 0);
-  ADD (settings.w_correction, enum, "w-correction", "w correction",
-      "What is done about w", w_correction_get_type (), XC_W_SNAPSHOT);
-  ADD (settings.window, enum, "kernel", "Kernel",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (uv_min), double, "uv-min",
+      "Shortest baseline", "The least sqrt (u^2 + v^2), in wavelengths", 0,
+      G_MAXDOUBLE, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (uv_max), double, "uv-max",
+      "Longest baseline", "The largest, in wavelengths; 0 is no limit", 0,
+      G_MAXDOUBLE, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (w_correction), enum, "w-correction",
+      "w correction", "What is done about w", w_correction_get_type (),
+      XC_W_SNAPSHOT);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (window), enum, "kernel", "Kernel",
       "The function that spreads a sample", window_get_type (),
       XCORR_WINDOW_SEMICIRCLE);
-  ADD (settings.accuracy, double, "accuracy", "Accuracy",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (accuracy), double, "accuracy",
+      "Accuracy",
       "The largest error that gridding may give one visibility in any pixel", 0,
       1, 1e-4);
-  ADD (settings.support, uint, "support", "Support",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (support), uint, "support", "Support",
       "Cells across the kernel; 0 is the fewest for the accuracy", 0,
       XC_WINDOW_MAX_SUPPORT, 0);
-  ADD (settings.combine_channels, boolean, "combine-channels",
-      "Combine channels", "Make one image of all channels", FALSE);
-  ADD (settings.psf, boolean, "psf", "PSF",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (combine_channels), boolean,
+      "combine-channels", "Combine channels", "Make one image of all channels",
+      FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (psf), boolean, "psf", "PSF",
       "Also make the point spread function", FALSE);
-  ADD (settings.baseline_kernels, boolean, "baseline-kernels",
-      "Baseline kernels",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (baseline_kernels), boolean,
+      "baseline-kernels", "Baseline kernels",
       "Give each baseline a kernel made from its two tiles' responses", FALSE);
-  ADD (arrays_per_image, int, "arrays-per-image", "Arrays per image",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstGridder, arrays_per_image), int,
+      "arrays-per-image", "Arrays per image",
       "0 is the whole stream; -1 is that, or 1 for a stream of cadences", -1,
       G_MAXINT, -1);
   gst_xcorr_class_set_memory_advice (klass,

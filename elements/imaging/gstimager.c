@@ -6,11 +6,11 @@
  *   vissrc location=obs.uvh5 ! gridder size=256 pixel-arcsec=240 ! imager
  *       ! polconverter beam=none ! skymapsink location=dirty.fits
  */
-#include "elements/imaging/gstimager.h"
-
 #include <string.h>
 
 #include "elements/imaging/uv-grid.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/filter.h"
 #include "kernels/imager/imager.h"
 #include "plugin/error.h"
 #include "plugin/sky-image.h"
@@ -23,8 +23,8 @@ struct _GstImager {
   XcImager *plan;
 };
 
-G_DEFINE_FINAL_TYPE (GstImager, gst_imager, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (imager, "imager", GST_RANK_NONE, GST_TYPE_IMAGER)
+GST_XCORR_DEFINE_ELEMENT (imager, GstImager, gst_imager, IMAGER, GstXcorrFilter,
+    GST_XCORR_TYPE_FILTER)
 
 /* The input's layer that ends the first image of an output. */
 typedef struct {
@@ -52,8 +52,7 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
           products, (guint64) grid->size, grid->has_psf, error))
     return FALSE;
   self->ends_in_pair = strstr (products, ":Im") != NULL;
-  self->plan = xc_imager_plan (
-      gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self)), grid);
+  self->plan = xc_imager_plan (GST_XCORR_CONTEXT_OF (self), grid);
   return self->plan != NULL;
 }
 
@@ -71,7 +70,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
     GError **error)
 {
   GstImager *self = GST_IMAGER (element);
-  XcContext *context = gst_xcorr_element_get_context (element);
+  XcContext *context = GST_XCORR_CONTEXT_OF (element);
   const Origin *origin = user_data;
   const GstXcorrSkyImages images = gst_xcorr_sky_images_of (slab);
   const gdouble *weights = gst_xcorr_slab_plane (origin->input, "weight");
@@ -110,7 +109,7 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
                         : MIN (XC_ROUND_UP (start + 1, n_layers), input->end);
 
     Origin origin = { input, n_layers == 1 ? first : end - 1 - input->start };
-    if (!xc_imager_take (gst_xcorr_element_get_context (element), self->plan,
+    if (!xc_imager_take (GST_XCORR_CONTEXT_OF (element), self->plan,
             (const gfloat *) input->planes[0] + first * layer_floats,
             start % n_layers, end - start) ||
         (end % n_layers == 0 &&
@@ -124,7 +123,7 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
 static void
 release (GstXcorrElement *element)
 {
-  xc_imager_free (gst_xcorr_element_get_context (element),
+  xc_imager_free (GST_XCORR_CONTEXT_OF (element),
       g_steal_pointer (&GST_IMAGER (element)->plan));
 }
 

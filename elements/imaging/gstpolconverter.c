@@ -7,24 +7,22 @@
  *   vissrc location=obs.uvh5 ! gridder size=256 pixel-arcsec=240 ! imager
  *       ! polconverter beam=mwa ! skymapsink location=dirty.fits
  */
-#include "elements/imaging/gstpolconverter.h"
-
 #include "elements/imaging/stokes-products.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/beam.h"
 #include "plugin/channel-share.h"
 #include "plugin/channels.h"
 #include "plugin/error.h"
+#include "plugin/notes.h"
 #include "plugin/observation.h"
 #include "plugin/planes.h"
-#include "plugin/raster.h"
 #include "plugin/sky-image.h"
 
 #define AS_STREAM (-1)
 /* Channels beyond this many bytes of matrices share one set, in turn. */
 #define MOST_KEPT_BYTES (G_GUINT64_CONSTANT (6) << 30)
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 GST_XCORR_DEFINE_ENUM (beam_get_type, "GstPolConverterBeam",
     { AS_STREAM, "The one that the stream names, if any", "auto" },
@@ -63,15 +61,8 @@ struct _GstPolConverter {
   Run run;
 };
 
-G_DEFINE_FINAL_TYPE (GstPolConverter, gst_pol_converter, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (
-    polconverter, "polconverter", GST_RANK_NONE, GST_TYPE_POL_CONVERTER)
-
-static XcContext *
-context_of (GstPolConverter *self)
-{
-  return gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
-}
+GST_XCORR_DEFINE_ELEMENT (polconverter, GstPolConverter, gst_pol_converter,
+    POL_CONVERTER, GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 static gboolean
 parse_delays (const gchar *text, guint8 *delays, GError **error)
@@ -87,7 +78,7 @@ parse_delays (const gchar *text, guint8 *delays, GError **error)
     delays[k] = (guint8) delay;
   }
   return is_good ||
-      FAIL (error,
+      GST_XCORR_BAD_SETTINGS (error,
           "delays is '%s', but it must be 16 whole numbers from 0 to 32, "
           "separated by commas",
           text);
@@ -112,16 +103,16 @@ choose_beam (GstPolConverter *self, const GstXcorrStream *input, GError **error)
   if (self->x_feed != AS_STREAM)
     beam->feeds = (XcFeeds) self->x_feed;
   if (self->diameter_m > 0 && beam->kind < XC_BEAM_GAUSSIAN)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "diameter-m=%g has no effect without beam=gaussian or beam=airy",
         self->diameter_m);
   if (self->delays != NULL && beam->kind != XC_BEAM_MWA)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (
         error, "delays=%s has no effect without beam=mwa", self->delays);
   if (self->diameter_m > 0)
     beam->diameter_m = self->diameter_m;
   if (beam->kind >= XC_BEAM_GAUSSIAN && beam->diameter_m == 0)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the beam is a dish's, but the stream gives no diameter; set "
         "diameter-m");
   return self->delays == NULL ||
@@ -135,7 +126,7 @@ plan_beam (GstPolConverter *self, const GstXcorrStream *input, GError **error)
   Run *run = &self->run;
 
   if (gst_xcorr_info_find_plane (info, GST_XCORR_PLANE_SENSITIVITY) >= 0)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "these images have already been corrected for a beam; set beam=none");
   run->observation = gst_xcorr_observation_from_stream (input, error);
   if (run->observation == NULL ||
@@ -144,7 +135,7 @@ plan_beam (GstPolConverter *self, const GstXcorrStream *input, GError **error)
   if (run->observation->antennas->len == 0 ||
       !run->observation->has_phase_centre ||
       !gst_xcorr_info_has_field (info, GST_XCORR_EPOCH_S))
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "a beam needs the array's site, the phase centre and the time, but the "
         "stream lacks one of them; beam=none does without");
 
@@ -166,7 +157,7 @@ plan_beam (GstPolConverter *self, const GstXcorrStream *input, GError **error)
       gst_xcorr_stream_get_channel_share (input).is_shared)
     run->setup.refresh_s = 0;
   return xc_scratch_reserve (
-      context_of (self), &run->sets, run->n_sets * set_bytes);
+      GST_XCORR_CONTEXT_OF (self), &run->sets, run->n_sets * set_bytes);
 }
 
 static gboolean
@@ -218,7 +209,7 @@ point_tiles (GstPolConverter *self, GError **error)
   XcError cause;
 
   if (!xc_tile_delays_toward (azimuth, elevation, setup->beam.delays, &cause))
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the stream has no delays for the tiles, and the phase centre is too "
         "low to guess them from, at an elevation of %.1f degrees; give vissrc "
         "a metafits, or set delays",
@@ -244,9 +235,9 @@ find_frame (GstPolConverter *self, const GstXcorrSlab *input, GError **error)
   gdouble span[2];
   XcError cause;
 
-  if (!xc_download (context_of (self), span,
+  if (!xc_download (GST_XCORR_CONTEXT_OF (self), span,
           gst_xcorr_slab_plane (input, "span"), sizeof span) ||
-      !xc_fill (context_of (self), run->sets.data, 0, run->sets.size))
+      !xc_fill (GST_XCORR_CONTEXT_OF (self), run->sets.data, 0, run->sets.size))
     return FALSE;
   /* An image without data may have no time, and needs no frame. */
   run->setup.frame_s = input->lost ? NAN : (span[0] + span[1]) / 2;
@@ -295,7 +286,7 @@ convert_group (GstPolConverter *self, gsize group, const GstXcorrSlab *input,
 
   for (gsize i = first; i < end; i++)
     sum_hz += run->channels.frequencies[i];
-  return xc_stokes_convert (context_of (self), &run->setup,
+  return xc_stokes_convert (GST_XCORR_CONTEXT_OF (self), &run->setup,
       (guint8 *) run->sets.data +
           MIN (group, run->n_sets - 1) * xc_stokes_set_bytes (&run->setup),
       sum_hz / (gdouble) (end - first), &images);
@@ -312,7 +303,7 @@ transform (GstXcorrFilter *filter, const GstXcorrSlab *input,
         images_between (input, output, input->start, input->end);
 
     return xc_stokes_convert (
-        context_of (self), &self->run.setup, NULL, 0, &images);
+        GST_XCORR_CONTEXT_OF (self), &self->run.setup, NULL, 0, &images);
   }
   if (!self->run.has_frame && !find_frame (self, input, error))
     return FALSE;
@@ -330,13 +321,9 @@ release (GstXcorrElement *element)
 
   g_clear_pointer (&run->observation, gst_xcorr_observation_free);
   gst_xcorr_channels_clear (&run->channels);
-  xc_scratch_free (gst_xcorr_element_get_context (element), &run->sets);
+  xc_scratch_free (GST_XCORR_CONTEXT_OF (element), &run->sets);
   *run = (Run){ 0 };
 }
-
-#define ADD(member, kind, ...) \
-  gst_xcorr_class_add_property (klass, offsetof (GstPolConverter, member), \
-      g_param_spec_##kind (__VA_ARGS__, GST_XCORR_PROPERTY_FLAGS))
 
 static void
 survey (GstElement *element, GstXcorrChannelSurvey *found)
@@ -351,22 +338,28 @@ gst_pol_converter_class_init (GstPolConverterClass *klass)
   GST_XCORR_FILTER_CLASS (klass)->transform = transform;
   GST_XCORR_ELEMENT_CLASS (klass)->release = release;
 
-  ADD (beam, enum, "beam", "Beam", "The antennas' beam, which is undone",
-      beam_get_type (), AS_STREAM);
-  ADD (x_feed, enum, "x-feed", "X feed", "Which way the linear feed X lies",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, beam), enum, "beam",
+      "Beam", "The antennas' beam, which is undone", beam_get_type (),
+      AS_STREAM);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, x_feed), enum,
+      "x-feed", "X feed", "Which way the linear feed X lies",
       x_feed_get_type (), AS_STREAM);
-  ADD (delays, string, "delays", "Delays",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, delays), string,
+      "delays", "Delays",
       "A tile's 16 delays, separated by commas; unset takes the stream's",
       NULL);
-  ADD (diameter_m, double, "diameter-m", "Diameter",
-      "Of a dish; 0 takes the stream's", 0, 1e4, 0);
-  ADD (min_gain, double, "min-gain", "Least gain",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, diameter_m), double,
+      "diameter-m", "Diameter", "Of a dish; 0 takes the stream's", 0, 1e4, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, min_gain), double,
+      "min-gain", "Least gain",
       "Pixels are blank where the beam's power is no higher than this", 0, 1,
       0.01);
-  ADD (refresh_s, double, "refresh-s", "Refresh",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, refresh_s), double,
+      "refresh-s", "Refresh",
       "The matrices are made again when they are older than this", 0,
       G_MAXDOUBLE, 10);
-  ADD (channel_group, uint, "channel-group", "Channel group",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, channel_group),
+      uint, "channel-group", "Channel group",
       "How many neighbouring channels share their matrices", 1, G_MAXINT, 1);
   gst_xcorr_class_set_channel_survey (klass, survey);
   gst_xcorr_class_set_memory_advice (

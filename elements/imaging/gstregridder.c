@@ -5,10 +5,10 @@
  * Out: sky maps, f32 [chan][pol][pixel]
  *
  *   ... ! imager ! regridder nside=2048 ! skymapsink location=sky.fits */
-#include "elements/imaging/gstregridder.h"
-
 #include <math.h>
 
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/regrid/regrid.h"
 #include "plugin/channel-share.h"
@@ -58,15 +58,8 @@ struct _GstRegridder {
   GstClockTime end_time;
 };
 
-G_DEFINE_FINAL_TYPE (GstRegridder, gst_regridder, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (
-    regridder, "regridder", GST_RANK_NONE, GST_TYPE_REGRIDDER)
-
-static XcContext *
-context_of (GstRegridder *self)
-{
-  return gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
-}
+GST_XCORR_DEFINE_ELEMENT (regridder, GstRegridder, gst_regridder, REGRIDDER,
+    GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 static gsize
 channel_values (const GstRegridder *self)
@@ -88,17 +81,17 @@ read_field (const GstRegridder *self, const GstXcorrStream *input,
   if (observation == NULL)
     return FALSE;
   if (!observation->has_phase_centre)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the images have no phase centre, so their place on the sky is "
         "unknown; make them with gridder ! imager");
   if (size > MAX_SIZE || arcsec < MIN_PIXEL_ARCSEC)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "the images are %" G_GUINT64_FORMAT " pixels of %g arcsec wide, but "
-        "they may have at most %d, of at least %g; change gridder's size or "
-        "pixel-arcsec",
+    return GST_XCORR_BAD_FORMAT (error,
+        "the images are %" G_GUINT64_FORMAT
+        " pixels of %g arcsec wide, but they may have at most %d, of at least "
+        "%g; change gridder's size or pixel-arcsec",
         size, arcsec, MAX_SIZE, MIN_PIXEL_ARCSEC);
   if ((self->nside & (self->nside - 1)) != 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "nside=%u must be a power of 2, such as %u", self->nside,
         1U << g_bit_storage (self->nside));
 
@@ -167,7 +160,7 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
     GstXcorrStream *output, GError **error)
 {
   GstRegridder *self = GST_REGRIDDER (filter);
-  XcContext *context = context_of (self);
+  XcContext *context = GST_XCORR_CONTEXT_OF (self);
   XcRegridSetup setup = { .n_products =
                               gst_xcorr_info_size_of (&input->info, "pol") };
 
@@ -225,7 +218,8 @@ add_images (GstRegridder *self, const GstXcorrSlab *input, XcRegridMaps maps)
        channel = end) {
     images.wavelength_squared = find_group (self, channel, &end);
     images.n_channels = MIN (end, input->end) - channel;
-    if (!xc_regrid_add (context_of (self), &self->plan, &images, maps))
+    if (!xc_regrid_add (
+            GST_XCORR_CONTEXT_OF (self), &self->plan, &images, maps))
       return FALSE;
     images.data += images.n_channels * slab.n_products * slab.size * slab.size;
     images.weight += images.n_channels * slab.n_products;
@@ -240,7 +234,7 @@ add_images (GstRegridder *self, const GstXcorrSlab *input, XcRegridMaps maps)
 static gboolean
 copy (GstRegridder *self, gpointer to, gconstpointer from, gsize size)
 {
-  return xc_copy_rows (context_of (self),
+  return xc_copy_rows (GST_XCORR_CONTEXT_OF (self),
       &(XcRows){ .to = to,
           .to_pitch = size,
           .from = from,
@@ -320,7 +314,8 @@ add_times (GstRegridder *self, const GstXcorrSlab *input)
   if (self->n_images == 0 && input->start == 0) {
     self->start_time = GST_BUFFER_PTS (buffer);
     /* These bytes are NaN. */
-    if (!xc_fill (context_of (self), self->span.data, 0xff, self->span.size))
+    if (!xc_fill (GST_XCORR_CONTEXT_OF (self), self->span.data, 0xff,
+            self->span.size))
       return FALSE;
   }
   self->end_time =
@@ -328,7 +323,7 @@ add_times (GstRegridder *self, const GstXcorrSlab *input)
       ? GST_BUFFER_PTS (buffer) + GST_BUFFER_DURATION (buffer)
       : GST_CLOCK_TIME_NONE;
   return input->lost ||
-      xc_regrid_join_spans (context_of (self), self->span.data,
+      xc_regrid_join_spans (GST_XCORR_CONTEXT_OF (self), self->span.data,
           gst_xcorr_sky_images_of (input).span);
 }
 
@@ -355,7 +350,8 @@ drain (GstXcorrElement *element, GError **error)
   const XcRegridField *field = &self->plan.setup.field;
   gdouble slant, offset;
 
-  if (!xc_regrid_get_extremes (context_of (self), &self->plan, &slant, &offset))
+  if (!xc_regrid_get_extremes (
+          GST_XCORR_CONTEXT_OF (self), &self->plan, &slant, &offset))
     return FALSE;
   if ((slant - field->max_slant) * xc_regrid_depth (field) > field->pixel / 10)
     GST_ELEMENT_WARNING (self, STREAM, FAILED,
@@ -376,7 +372,7 @@ static void
 release (GstXcorrElement *element)
 {
   GstRegridder *self = GST_REGRIDDER (element);
-  XcContext *context = context_of (self);
+  XcContext *context = GST_XCORR_CONTEXT_OF (self);
 
   xc_regrid_free (context, &self->plan);
   xc_scratch_free (context, &self->data);
@@ -389,37 +385,34 @@ release (GstXcorrElement *element)
 static void
 add_properties (GstRegridderClass *klass)
 {
-  gst_xcorr_class_add_property (klass, offsetof (GstRegridder, nside),
-      g_param_spec_uint ("nside", "Nside",
-          "The HEALPix resolution, a power of 2; 0 takes the one whose pixels "
-          "are nearest in size to the image's",
-          0, XC_HEALPIX_MAX_NSIDE, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstRegridder, ordering),
-      g_param_spec_enum ("ordering", "Ordering", "How pixels are numbered",
-          ordering_get_type (), ORDERING_RING, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstRegridder, images_per_map),
-      g_param_spec_uint ("images-per-map", "Images per map",
-          "How many images, or cadences, each map averages; 0 is all", 0,
-          G_MAXINT, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstRegridder, channel_group),
-      g_param_spec_uint ("channel-group", "Channel group",
-          "How many channels share one correction for the ionosphere", 1,
-          G_MAXINT, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstRegridder, tolerance_pixels),
-      g_param_spec_double ("tolerance-pixels", "Tolerance",
-          "Reuse the overlaps until the sky has moved this far in the image", 0,
-          G_MAXDOUBLE, 0.001, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstRegridder, max_slant),
-      g_param_spec_double ("max-slant", "Largest slant",
-          "The map has room for snapshots up to this tangent of the zenith "
-          "angle",
-          0, 20, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstRegridder, max_offset_pixels),
-      g_param_spec_double ("max-offset-pixels", "Largest offset",
-          "The map has room for ionospheric offsets of this many image pixels",
-          0, MAX_SIZE, 10, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstRegridder, nside), uint, "nside",
+      "Nside",
+      "The HEALPix resolution, a power of 2; 0 takes the one whose pixels are "
+      "nearest in size to the image's",
+      0, XC_HEALPIX_MAX_NSIDE, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstRegridder, ordering), enum,
+      "ordering", "Ordering", "How pixels are numbered", ordering_get_type (),
+      ORDERING_RING);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstRegridder, images_per_map), uint,
+      "images-per-map", "Images per map",
+      "How many images, or cadences, each map averages; 0 is all", 0, G_MAXINT,
+      0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstRegridder, channel_group), uint,
+      "channel-group", "Channel group",
+      "How many channels share one correction for the ionosphere", 1, G_MAXINT,
+      1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstRegridder, tolerance_pixels),
+      double, "tolerance-pixels", "Tolerance",
+      "Reuse the overlaps until the sky has moved this far in the image", 0,
+      G_MAXDOUBLE, 0.001);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstRegridder, max_slant), double,
+      "max-slant", "Largest slant",
+      "The map has room for snapshots up to this tangent of the zenith angle",
+      0, 20, 1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstRegridder, max_offset_pixels),
+      double, "max-offset-pixels", "Largest offset",
+      "The map has room for ionospheric offsets of this many image pixels", 0,
+      MAX_SIZE, 10);
 }
 
 static void

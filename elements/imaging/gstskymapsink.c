@@ -5,11 +5,11 @@
  *   vissrc location=obs.uvh5 ! gridder size=256 pixel-arcsec=240 ! imager
  *       ! polconverter beam=none ! skymapsink location=dirty.fits
  */
-#include "elements/imaging/gstskymapsink.h"
-
 #include <string.h>
 
 #include "elements/imaging/sky-export.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-sink.h"
 #include "gst/xcorr/properties.h"
 
 #define WHY_BLANK \
@@ -33,9 +33,8 @@ struct _GstSkyMapSink {
   Run run;
 };
 
-G_DEFINE_FINAL_TYPE (GstSkyMapSink, gst_sky_map_sink, GST_XCORR_TYPE_FILE_SINK)
-GST_ELEMENT_REGISTER_DEFINE (
-    skymapsink, "skymapsink", GST_RANK_NONE, GST_TYPE_SKY_MAP_SINK)
+GST_XCORR_DEFINE_ELEMENT (skymapsink, GstSkyMapSink, gst_sky_map_sink,
+    SKY_MAP_SINK, GstXcorrFileSink, GST_XCORR_TYPE_FILE_SINK)
 
 static gboolean
 is_special (const gchar *path)
@@ -48,7 +47,7 @@ static gboolean
 check (GstXcorrFileSink *sink, const gchar *location, GError **error)
 {
   return !(GST_SKY_MAP_SINK (sink)->series && is_special (location)) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "%s is no regular file, so it cannot take time stamps; unset series",
           location);
 }
@@ -140,11 +139,11 @@ write_to_series (GstSkyMapSink *self, GError **error)
   g_autofree gchar *stamp = xcorr_sky_export_stamp (run->export);
 
   if (stamp == NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the stream has no times to name a series by; add epoch-s with a caps "
         "filter after its source, or unset series");
   if (!g_hash_table_add (run->stamps, g_strdup (stamp)))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "two images start at %s, so their files would have one name; unset "
         "series to average them",
         stamp);
@@ -182,8 +181,8 @@ finish (GstXcorrFileSink *sink, GError **error)
 
   if (self->series ? g_hash_table_size (run->stamps) == 0
                    : xcorr_sky_export_is_blank (run->export))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "%s was not written: " WHY_BLANK, run->location);
+    return GST_XCORR_BAD_FORMAT (
+        error, "%s was not written: " WHY_BLANK, run->location);
   if (run->n_blank > 0)
     GST_ELEMENT_WARNING (self, STREAM, FAILED,
         ("%" G_GUINT64_FORMAT " images have no file: " WHY_BLANK, run->n_blank),
@@ -215,11 +214,11 @@ gst_sky_map_sink_class_init (GstSkyMapSinkClass *klass)
   sink_class->finish = finish;
   sink_class->close = close_sink;
 
-  gst_xcorr_class_add_property (klass, offsetof (GstSkyMapSink, series),
-      g_param_spec_boolean ("series", "Series",
-          "Write each image to a file named by its time, in place of one file "
-          "with their mean",
-          FALSE, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSkyMapSink, series), boolean,
+      "series", "Series",
+      "Write each image to a file named by its time, in place of one file with "
+      "their mean",
+      FALSE);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "Sky map sink", "Sink/File/Science",
       "Writes sky images and HEALPix maps as FITS", "The gst-xcorr authors");

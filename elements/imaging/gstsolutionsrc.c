@@ -10,9 +10,9 @@
  *     ! plotsink table=phase location=phase.png
  * ]|
  */
-#include "elements/imaging/gstsolutionsrc.h"
-
 #include "elements/imaging/solution-table.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
 
 struct _GstSolutionSrc {
@@ -23,9 +23,8 @@ struct _GstSolutionSrc {
   XcorrSolutionTable *table;
 };
 
-G_DEFINE_TYPE (GstSolutionSrc, gst_solution_src, GST_XCORR_TYPE_FILE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (
-    solutionsrc, "solutionsrc", GST_RANK_NONE, GST_TYPE_SOLUTION_SRC)
+GST_XCORR_DEFINE_ELEMENT (solutionsrc, GstSolutionSrc, gst_solution_src,
+    SOLUTION_SRC, GstXcorrFileSource, GST_XCORR_TYPE_FILE_SOURCE)
 
 GST_XCORR_DEFINE_ENUM (part_get_type, "GstXcorrSolutionPart",
     { XCORR_PART_OFFSETS, "Offsets and amplitudes against time", "offsets" },
@@ -33,7 +32,7 @@ GST_XCORR_DEFINE_ENUM (part_get_type, "GstXcorrSolutionPart",
     { XCORR_PART_JONES, "Jones matrices toward one source", "jones" })
 
 static gboolean
-gst_solution_src_open (GstXcorrFileSource *source, const gchar *location,
+open_source (GstXcorrFileSource *source, const gchar *location,
     GstXcorrStream *output, GError **error)
 {
   GstSolutionSrc *self = GST_SOLUTION_SRC (source);
@@ -44,15 +43,14 @@ gst_solution_src_open (GstXcorrFileSource *source, const gchar *location,
 }
 
 static gboolean
-gst_solution_src_fill (
-    GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
+fill (GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
 {
   return xcorr_solution_table_fill (
       GST_SOLUTION_SRC (source)->table, slab, error);
 }
 
 static void
-gst_solution_src_close (GstXcorrSource *source)
+close_source (GstXcorrSource *source)
 {
   g_clear_pointer (
       &GST_SOLUTION_SRC (source)->table, xcorr_solution_table_free);
@@ -61,23 +59,21 @@ gst_solution_src_close (GstXcorrSource *source)
 static void
 gst_solution_src_class_init (GstSolutionSrcClass *klass)
 {
-  GST_XCORR_FILE_SOURCE_CLASS (klass)->open = gst_solution_src_open;
-  GST_XCORR_SOURCE_CLASS (klass)->fill = gst_solution_src_fill;
-  GST_XCORR_SOURCE_CLASS (klass)->close = gst_solution_src_close;
+  GST_XCORR_FILE_SOURCE_CLASS (klass)->open = open_source;
+  GST_XCORR_SOURCE_CLASS (klass)->fill = fill;
+  GST_XCORR_SOURCE_CLASS (klass)->close = close_source;
 
-  gst_xcorr_class_add_property (klass, offsetof (GstSolutionSrc, choice.part),
-      g_param_spec_enum ("part", "Part", "Which solutions to read",
-          part_get_type (), XCORR_PART_OFFSETS, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, offsetof (GstSolutionSrc, choice.names),
-      "names", "Names",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSolutionSrc, choice.part), enum,
+      "part", "Part", "Which solutions to read", part_get_type (),
+      XCORR_PART_OFFSETS);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSolutionSrc, choice.names),
+      string, "names", "Names",
       "Sources, with ; between them; unset gives the offsets of all, or the "
       "Jones matrices of the first",
       NULL);
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstSolutionSrc, choice.cadence),
-      g_param_spec_int64 ("cadence", "Cadence",
-          "Of gains or Jones matrices, from 0; -1 is the last", -1, G_MAXINT64,
-          -1, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSolutionSrc, choice.cadence),
+      int64, "cadence", "Cadence",
+      "Of gains or Jones matrices, from 0; -1 is the last", -1, G_MAXINT64, -1);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "Calibration solutions source", "Source/File/Radio",
       "Reads offsets, gains or Jones matrices from a solutions file, as a "

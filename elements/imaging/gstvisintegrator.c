@@ -6,10 +6,10 @@
  *
  *   vissrc location=obs.uvh5 ! visintegrator cadence-s=8 !
  *       uvh5sink location=averaged.uvh5 */
-#include "elements/imaging/gstvisintegrator.h"
-
 #include "elements/imaging/averaging-plan.h"
 #include "elements/radio/array-files.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/channel-share.h"
 #include "plugin/channels.h"
@@ -48,16 +48,8 @@ struct _GstVisIntegrator {
   gdouble first_open; /* the first cadence that has not been sent */
 };
 
-G_DEFINE_FINAL_TYPE (
-    GstVisIntegrator, gst_vis_integrator, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (
-    visintegrator, "visintegrator", GST_RANK_NONE, GST_TYPE_VIS_INTEGRATOR)
-
-static XcContext *
-context_of (GstVisIntegrator *self)
-{
-  return gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
-}
+GST_XCORR_DEFINE_ELEMENT (visintegrator, GstVisIntegrator, gst_vis_integrator,
+    VIS_INTEGRATOR, GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 static gboolean
 set_frequencies (
@@ -70,14 +62,14 @@ set_frequencies (
   self->highest_hz = 0;
   for (gsize i = 0; i < channels.count; i++) {
     if (!(channels.frequencies[i] > 0))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "channel %zu is at %g Hz, but it must be above 0; check frequency-hz",
           i, channels.frequencies[i]);
     self->highest_hz = MAX (self->highest_hz, channels.frequencies[i]);
   }
   return gst_xcorr_find_band_top (
              GST_ELEMENT (self), input, &self->highest_hz, error) &&
-      xc_scratch_upload (context_of (self), &self->frequencies,
+      xc_scratch_upload (GST_XCORR_CONTEXT_OF (self), &self->frequencies,
           channels.frequencies, channels.count * sizeof (gdouble));
 }
 
@@ -113,7 +105,7 @@ describe (GstVisIntegrator *self, const GstXcorrInfo *input,
       gst_xcorr_info_get_text (input, GST_XCORR_PRODUCTS, "");
 
   if (gst_xcorr_count_names (products) > XC_INTEGRATOR_MAX_PRODUCTS)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the products are %s, but there must be at most %d", products,
         XC_INTEGRATOR_MAX_PRODUCTS);
   if (!gst_xcorr_visibility_info_init (output,
@@ -201,8 +193,8 @@ plan (GstVisIntegrator *self, const XcVisibilities *from, GError **error)
   self->first_open = 0;
   self->origin = self->dump.time - self->dump.duration / 2;
 
-  g_autoptr (GArray) baselines = xcorr_averaging_plan (
-      &averaging, self->highest_hz, phasing, context_of (self), from, error);
+  g_autoptr (GArray) baselines = xcorr_averaging_plan (&averaging,
+      self->highest_hz, phasing, GST_XCORR_CONTEXT_OF (self), from, error);
   if (baselines == NULL)
     return FALSE;
 
@@ -226,7 +218,7 @@ plan (GstVisIntegrator *self, const XcVisibilities *from, GError **error)
     return FALSE;
   if (self->phase_centre != NULL)
     doubt_centre (self);
-  self->integrator = xc_integrator_new (context_of (self), &setup);
+  self->integrator = xc_integrator_new (GST_XCORR_CONTEXT_OF (self), &setup);
   return self->integrator != NULL;
 }
 
@@ -251,12 +243,12 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
   for (guint i = self->first_passed; i < slab->info->n_planes; i++) {
     const gsize size = slab->layout.sizes[i];
 
-    if (!xc_copy_rows (context_of (self),
+    if (!xc_copy_rows (GST_XCORR_CONTEXT_OF (self),
             &(XcRows){
                 slab->planes[i], size, self->passed[i].data, size, size, 1 }))
       return FALSE;
   }
-  return xc_integrator_read (context_of (self), self->integrator,
+  return xc_integrator_read (GST_XCORR_CONTEXT_OF (self), self->integrator,
       self->origin + self->cadence * self->cadence_s, &to, slab->start);
 }
 
@@ -276,7 +268,7 @@ emit (GstVisIntegrator *self, GError **error)
     if (!gst_xcorr_element_push (GST_XCORR_ELEMENT (self), first,
             MIN (first + step, n_channels), fill, NULL, error))
       return FALSE;
-  return xc_integrator_clear (context_of (self), self->integrator);
+  return xc_integrator_clear (GST_XCORR_CONTEXT_OF (self), self->integrator);
 }
 
 /* From the longest row, since any other may be padding. */
@@ -313,18 +305,19 @@ time_dump (GstVisIntegrator *self, const GstBuffer *buffer,
 
   dump->time = is_first ? NAN : self->pts_zero + middle;
   dump->duration = length;
-  if (isnan (dump->time) && !read_time (context_of (self), from, dump))
+  if (isnan (dump->time) &&
+      !read_time (GST_XCORR_CONTEXT_OF (self), from, dump))
     return FALSE;
   if (is_first)
     self->pts_zero = dump->time - middle;
 
   if (!(dump->duration > 0 && fabs (dump->time) + dump->duration < G_MAXUINT32))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "a dump lasts %g s around %g s from the epoch, but it must have a "
         "length, and lie within a century of that",
         dump->duration, dump->time);
   return is_first || dump->time >= earlier ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the dump at %.3f s follows that at %.3f s, but dumps must come in "
           "the order of their times",
           dump->time, earlier);
@@ -340,8 +333,9 @@ keep_planes (GstVisIntegrator *self, const GstXcorrSlab *input)
         gst_xcorr_info_find_plane (input->info, output->planes[i].name);
     const gsize size = input->layout.sizes[plane];
 
-    if (!xc_scratch_reserve (context_of (self), &self->passed[i], size) ||
-        !xc_copy_rows (context_of (self),
+    if (!xc_scratch_reserve (
+            GST_XCORR_CONTEXT_OF (self), &self->passed[i], size) ||
+        !xc_copy_rows (GST_XCORR_CONTEXT_OF (self),
             &(XcRows){ self->passed[i].data, size, input->planes[plane], size,
                 size, 1 }))
       return FALSE;
@@ -383,9 +377,11 @@ begin_dump (GstVisIntegrator *self, const GstXcorrSlab *input,
     .frequencies = self->frequencies.data };
   return keep_planes (self, input) &&
       xcorr_dump_phasing_describe (&self->phasing, dump, error) &&
-      xc_integrator_begin (context_of (self), self->integrator, dump, from) &&
+      xc_integrator_begin (
+          GST_XCORR_CONTEXT_OF (self), self->integrator, dump, from) &&
       (input->start == 0 ||
-          xc_integrator_add (context_of (self), self->integrator, &lost, 0));
+          xc_integrator_add (
+              GST_XCORR_CONTEXT_OF (self), self->integrator, &lost, 0));
 }
 
 static gboolean
@@ -399,7 +395,7 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
     return TRUE;
   if ((!self->in_dump && !begin_dump (self, input, &from, error)) ||
       !xc_integrator_add (
-          context_of (self), self->integrator, &from, input->start))
+          GST_XCORR_CONTEXT_OF (self), self->integrator, &from, input->start))
     return FALSE;
   if (input->end < gst_xcorr_info_length (input->info))
     return TRUE;
@@ -407,7 +403,7 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
   /* The next dump may be shorter, so only this one's end closes a cadence. */
   const gdouble end = self->dump.time + self->dump.duration * (0.5 + ROUNDING);
   self->in_dump = FALSE;
-  return xc_integrator_end (context_of (self), self->integrator) &&
+  return xc_integrator_end (GST_XCORR_CONTEXT_OF (self), self->integrator) &&
       (cadences_before (self, end) < self->cadence + 1 || emit (self, error));
 }
 
@@ -424,7 +420,8 @@ drain (GstXcorrElement *element, GError **error)
 
   if (self->integrator == NULL)
     return TRUE;
-  if (!xc_integrator_get_strays (context_of (self), self->integrator, seen))
+  if (!xc_integrator_get_strays (
+          GST_XCORR_CONTEXT_OF (self), self->integrator, seen))
     return FALSE;
   for (gsize i = 0; i < XC_N_STRAYS; i++)
     if (seen[i])
@@ -438,18 +435,15 @@ release (GstXcorrElement *element)
 {
   GstVisIntegrator *self = GST_VIS_INTEGRATOR (element);
 
-  xc_integrator_free (context_of (self), g_steal_pointer (&self->integrator));
-  xc_scratch_free (context_of (self), &self->frequencies);
+  xc_integrator_free (
+      GST_XCORR_CONTEXT_OF (self), g_steal_pointer (&self->integrator));
+  xc_scratch_free (GST_XCORR_CONTEXT_OF (self), &self->frequencies);
   for (gsize i = 0; i < G_N_ELEMENTS (self->passed); i++)
-    xc_scratch_free (context_of (self), &self->passed[i]);
+    xc_scratch_free (GST_XCORR_CONTEXT_OF (self), &self->passed[i]);
   xcorr_dump_phasing_clear (&self->phasing);
   g_clear_pointer (&self->output, gst_xcorr_stream_unref);
   self->in_dump = self->has_sums = FALSE;
 }
-
-#define ADD_PROPERTY(member, kind, ...) \
-  gst_xcorr_class_add_property (klass, offsetof (GstVisIntegrator, member), \
-      g_param_spec_##kind (__VA_ARGS__, GST_XCORR_PROPERTY_FLAGS))
 
 static void
 gst_vis_integrator_class_init (GstVisIntegratorClass *klass)
@@ -458,25 +452,35 @@ gst_vis_integrator_class_init (GstVisIntegratorClass *klass)
   GST_XCORR_FILTER_CLASS (klass)->process = process;
   GST_XCORR_ELEMENT_CLASS (klass)->drain = drain;
   GST_XCORR_ELEMENT_CLASS (klass)->release = release;
-  ADD_PROPERTY (averaging.cadence_s, double, "cadence-s", "Cadence",
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstVisIntegrator, averaging.cadence_s), double, "cadence-s",
+      "Cadence",
       "The seconds in each array of the output, and the longest average", 1e-6,
       1e6, 8);
-  ADD_PROPERTY (averaging.shortest_s, double, "shortest-s", "Shortest average",
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstVisIntegrator, averaging.shortest_s), double, "shortest-s",
+      "Shortest average",
       "No average is halved to under this many seconds, or to under a dump", 0,
       1e6, 2);
-  ADD_PROPERTY (averaging.max_loss, double, "max-loss", "Greatest loss",
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstVisIntegrator, averaging.max_loss), double, "max-loss",
+      "Greatest loss",
       "The part of its amplitude that a source at the field's edge may lose", 0,
       1, 0.01);
-  ADD_PROPERTY (averaging.field_radius_deg, double, "field-radius-deg",
-      "Field radius", "Degrees from the phase centre to the field's edge", 0,
-      180, 10);
-  ADD_PROPERTY (phase_centre, string, "phase-centre", "Phase centre",
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstVisIntegrator, averaging.field_radius_deg), double,
+      "field-radius-deg", "Field radius",
+      "Degrees from the phase centre to the field's edge", 0, 180, 10);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstVisIntegrator, phase_centre),
+      string, "phase-centre", "Phase centre",
       "RA,DEC, or zenith for the zenith at the start; if unset, the stream's, "
       "or else zenith",
       NULL);
-  ADD_PROPERTY (telescope, string, "telescope", "Telescope",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstVisIntegrator, telescope), string,
+      "telescope", "Telescope",
       "A telescope file, for a stream without its array", NULL);
-  ADD_PROPERTY (observation, string, "observation", "Observation",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstVisIntegrator, observation),
+      string, "observation", "Observation",
       "An observation file, whose input_map names the inputs", NULL);
   gst_xcorr_class_set_memory_advice (klass,
       "lower cadence-s, raise max-loss, or share the channels between "

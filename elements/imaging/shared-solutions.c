@@ -106,7 +106,7 @@ gather_table (
     if (part == NULL)
       return FALSE;
     if (g_bytes_get_size (part) != table->n_rows * row_bytes)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "rank %u has solutions for other tiles or sources than rank 0; every "
           "rank needs the same line and the same input",
           rank);
@@ -126,7 +126,7 @@ xcorr_shared_solutions_gather (const XcorrSharedSolutions *self,
   const XcorrSolutionsLayout *layout = &self->layout;
   const gsize n_tiles = layout->n_tiles, n_sources = layout->n_jones_sources;
 
-  if (gst_xcorr_group_get_rank (self->group) == 0) {
+  if (gst_xcorr_group_leads (self->group)) {
     xcorr_solutions_init (whole, layout);
     whole->time = own->time;
     whole->duration_s = own->duration_s;

@@ -4,16 +4,14 @@
 
 #include "elements/formats/sky-fits.h"
 #include "plugin/channels.h"
+#include "plugin/notes.h"
 #include "plugin/observation.h"
 #include "plugin/planes.h"
-#include "plugin/raster.h"
 #include "plugin/sky-image.h"
 #include "plugin/sky-map.h"
 
 /* Two slants are the same if they part an image's corner by no more pixels. */
 #define SAME_SLANT_PIXELS 0.02
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
 
 struct XcorrSkyExport {
   XcorrSkyFits sky; /* points into the rest */
@@ -76,11 +74,11 @@ describe_image (
   sky->dec = export->observation->phase_centre_dec / XC_DEGREE;
   export->sensitivity_step = is_shared ? 0 : sky->n_pixels;
   if (!export->observation->has_phase_centre)
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "the stream has no phase centre, so the image has no place on the sky; "
         "arraysink writes it without one");
   if (!xcorr_sky_fits_has_axis_for (sky->products))
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "the products are %s, which no STOKES axis of FITS can stand for; put "
         "polconverter before this element",
         gst_xcorr_info_get_text (info, GST_XCORR_PRODUCTS, ""));
@@ -161,7 +159,7 @@ take_slant (XcorrSkyExport *export, const gdouble slant[2], GError **error)
   const gdouble shift = (1 - sqrt (MAX (1 - 2 * edge * edge, 0))) / pixel *
       hypot (slant[0] - sky->slant[0], slant[1] - sky->slant[1]);
   return shift <= SAME_SLANT_PIXELS ||
-      FAIL (error,
+      GST_XCORR_BAD_FORMAT (error,
           "these snapshots have different slants, which move their corners by "
           "%.2g pixels, so one image cannot hold them; put regridder before "
           "this element, set series=true for a file each, or give gridder "

@@ -4,12 +4,12 @@
 #include "kernels/astrometry/astrometry.h"
 #include "kernels/runtime/format.h"
 #include "plugin/error.h"
+#include "plugin/notes.h"
 #include "plugin/table.h"
 
 /* More would crowd a plot, and outnumber a stream's planes. */
 #define MAX_CURVES 8
 #define MAX_LISTED 10
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 /* The planes of each part. The curves come by quantity, then by source. */
 enum {
@@ -76,8 +76,9 @@ find_name (const XcorrSolutionTable *self, const gchar *name, guint *place,
       g_string_append_printf (
           known, "%s%s", *place > 0 ? "; " : "", name_at (self, *place));
   }
-  return FAIL ("names has '%s', but the sources with such solutions are %s%s",
-      name, known->str, self->sources->len > MAX_LISTED ? " and more" : "");
+  return GST_XCORR_BAD_SETTINGS (error,
+      "names has '%s', but the sources with such solutions are %s%s", name,
+      known->str, self->sources->len > MAX_LISTED ? " and more" : "");
 }
 
 /* Those that were ever peeled, by their first rank, or those of @names. */
@@ -105,7 +106,7 @@ choose_sources (XcorrSolutionTable *self, const gchar *names, GError **error)
 
   g_auto (GStrv) wanted = g_strsplit (names, ";", -1);
   if (g_strv_length (wanted) > MAX_CURVES)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (error,
         "names has %u sources, and the most is %d; leave it out to get all",
         g_strv_length (wanted), MAX_CURVES);
 
@@ -176,9 +177,10 @@ describe_offsets (XcorrSolutionTable *self, const gchar *path,
     const XcorrSolutionChoice *choice, GstXcorrStream *stream, GError **error)
 {
   if (choice->cadence >= 0)
-    return FAIL ("part=offsets gives every cadence; leave cadence out");
+    return GST_XCORR_BAD_SETTINGS (
+        error, "part=offsets gives every cadence; leave cadence out");
   if (self->layout->n_peeled == 0)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s has no offsets; calibrator fits them for peel-sources", path);
   if (!choose_sources (self, choice->names, error))
     return FALSE;
@@ -222,14 +224,15 @@ choose_matrices (XcorrSolutionTable *self, const gchar *path,
     self->states = self->solutions.gain_states;
     self->band_hz = layout->gain_band_hz;
     if (names != NULL)
-      return FAIL (
+      return GST_XCORR_BAD_SETTINGS (error,
           "gains belong to no source; leave names out, or use part=jones");
     return layout->n_gain_bands > 0 ||
-        FAIL ("%s has no gains; calibrator solves them with gains=true", path);
+        GST_XCORR_BAD_SETTINGS (error,
+            "%s has no gains; calibrator solves them with gains=true", path);
   }
 
   if (layout->n_jones_sources == 0 || layout->n_bands == 0)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s has no Jones matrices; calibrator solves them for jones-sources",
         path);
   for (gsize i = 0; i < layout->n_jones_sources; i++)
@@ -263,7 +266,7 @@ describe_matrices (XcorrSolutionTable *self, const gchar *path,
     self->layout->n_tiles };
 
   if (cadence > last)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (error,
         "cadence is %zu, but those of %s are 0 to %zu", cadence, path, last);
 
   gboolean is_good = xcorr_solutions_reader_read (

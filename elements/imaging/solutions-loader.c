@@ -4,7 +4,6 @@
 
 #define ABSENT G_MAXUINT32
 #define SAME_BAND_HZ 1.0
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 struct XcorrSolutionsLoader {
   XcorrSolutionsReader *reader;
@@ -44,13 +43,15 @@ check_bands (const gchar *path, const gchar *property, const gdouble *in_file,
     gsize n_in_file, const gdouble *wanted, gsize n_wanted, GError **error)
 {
   if (n_in_file != n_wanted)
-    return FAIL ("%s has %zu bands where the stream has %zu; the channels and "
-                 "%s must be those that it was solved with",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "%s has %zu bands where the stream has %zu; the channels and %s must "
+        "be those that it was solved with",
         path, n_in_file, n_wanted, property);
   for (gsize i = 0; i < n_wanted; i++)
     if (!(fabs (in_file[i] - wanted[i]) <= SAME_BAND_HZ))
-      return FAIL ("%s has a band at %.0f Hz where the stream has %.0f Hz; the "
-                   "channels and %s must be those that it was solved with",
+      return GST_XCORR_BAD_SETTINGS (error,
+          "%s has a band at %.0f Hz where the stream has %.0f Hz; the channels "
+          "and %s must be those that it was solved with",
           path, in_file[i], wanted[i], property);
   return TRUE;
 }
@@ -71,15 +72,18 @@ check (const XcorrSolutionsLoader *self, const gchar *path, GError **error)
   gsize n_shared = 0;
 
   if (has_gains && in_file->n_gain_bands == 0)
-    return FAIL ("gains is true, but %s was solved without gains", path);
+    return GST_XCORR_BAD_SETTINGS (
+        error, "gains is true, but %s was solved without gains", path);
   for (gsize i = 0; i < in_file->n_sources; i++)
     n_shared += self->sources[i] != ABSENT;
   if (!has_gains && (n_shared == 0 || in_file->n_peeled == 0))
-    return FAIL ("%s has no solutions for any source of the list%s", path,
+    return GST_XCORR_BAD_SETTINGS (error,
+        "%s has no solutions for any source of the list%s", path,
         in_file->n_gain_bands > 0 ? "; gains=true applies its gains" : "");
   for (gsize i = 0; i < wanted->n_tiles; i++)
     if (self->tiles[i] == ABSENT && (has_gains || has_jones (self)))
-      return FAIL ("%s has no solutions for the stream's tile '%s'", path,
+      return GST_XCORR_BAD_SETTINGS (error,
+          "%s has no solutions for the stream's tile '%s'", path,
           wanted->tile_names[i]);
   return (!has_jones (self) ||
              check_bands (path, "band-channels", in_file->band_hz,

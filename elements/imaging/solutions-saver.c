@@ -88,12 +88,12 @@ xcorr_solutions_saver_expect (XcorrSolutionsSaver *self,
   g_autoptr (GString) described = describe (layout);
 
   if (self->has_ended)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "a new stream began, but %s is complete; stop the pipeline first",
         self->target);
   if (self->writer != NULL)
     return g_string_equal (self->layout, described) ||
-        gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+        GST_XCORR_BAD_FORMAT (error,
             "the stream's tiles or channels changed, but %s can hold only one "
             "set of them",
             self->target);

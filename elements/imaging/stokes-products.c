@@ -51,7 +51,7 @@ xcorr_stokes_choose (
     if (locate (names, circular, inputs)) {
       setup->beam.feeds = XC_FEEDS_CIRCULAR;
     } else if (!locate (names, linear, inputs)) {
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the products are %s, but they must be among XX:YY:ReXY:ImXY, "
           "RR:LL:ReRL:ImRL or I:Q:U:V; `feeds` in the caps of voltages names "
           "them",
@@ -76,7 +76,7 @@ xcorr_stokes_choose (
           outputs, "%s%s", outputs->len > 0 ? ":" : "", stokes[i]);
   if (outputs->len > 0)
     return g_strdup (outputs->str);
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  GST_XCORR_BAD_FORMAT (error,
       "the products are %s, but beam=mwa needs XX, YY or I among them",
       products);
   return NULL;

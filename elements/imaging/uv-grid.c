@@ -90,7 +90,7 @@ xcorr_uv_grid_read (const GstXcorrInfo *info, XcGridGeometry *grid,
       grid->pixel == 0 || grid->window.support == 0 ||
       grid->n_planes > XC_GRID_MAX_PLANES || info->slab_axis != 0 ||
       n_layers == 0 || n_layers % (guint64) xc_grid_layers (grid) != 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the grids' image-size, pixel-arcsec, window-support, products or "
         "w-planes are missing, or do not fit their shape");
   return gst_xcorr_info_check_size (info, "v", (guint64) grid->length, error) &&

@@ -1,7 +1,9 @@
 /* A plugin of its own, so that only those who want MPI load it. Loading it does
  * not start MPI. */
-#include "elements/mpi/gstmpireduce.h"
 #include "elements/mpi/provider.h"
+#include "gst/xcorr/stream.h"
+
+GST_ELEMENT_REGISTER_DECLARE (mpireduce)
 
 static gboolean
 plugin_init (GstPlugin *plugin)

@@ -5,11 +5,11 @@
  *
  *   guppisrc location=obs.0000.raw shard=auto ! correlator ! mpireduce !
  *       uvh5sink location=obs.uvh5 telescope=array.toml */
-#include "elements/mpi/gstmpireduce.h"
-
 #include <gst/base/gstbasesink.h>
 
 #include "elements/mpi/reduction.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/channel-share.h"
 #include "plugin/exact-sum.h"
@@ -26,15 +26,8 @@ struct _GstMpiReduce {
   XcorrReduction *reduction;
 };
 
-G_DEFINE_FINAL_TYPE (GstMpiReduce, gst_mpi_reduce, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (
-    mpireduce, "mpireduce", GST_RANK_NONE, GST_TYPE_MPI_REDUCE)
-
-static XcContext *
-context_of (gpointer self)
-{
-  return gst_xcorr_element_get_context (self);
-}
+GST_XCORR_DEFINE_ELEMENT (mpireduce, GstMpiReduce, gst_mpi_reduce, MPI_REDUCE,
+    GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 static gboolean
 upload (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
@@ -44,8 +37,8 @@ upload (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
 
   slab->lost = whole->lost;
   for (guint i = 0; i < slab->info->n_planes; i++)
-    if (!xc_upload (context_of (element), slab->planes[i], whole->planes[i],
-            slab->layout.sizes[i]))
+    if (!xc_upload (GST_XCORR_CONTEXT_OF (element), slab->planes[i],
+            whole->planes[i], slab->layout.sizes[i]))
       return FALSE;
   return TRUE;
 }
@@ -70,7 +63,7 @@ declare_part (const GstMpiReduce *self, GstXcorrStream *stream, GError **error)
 
   if (self->parts == NULL)
     return self->ranks.size == 1 ||
-        gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        GST_XCORR_BAD_SETTINGS (error,
             "the stream is not sharded, so each of the %u ranks may have all "
             "of it; set shard=auto upstream or, if each has data of its own, "
             "parts=sum or parts=AXIS here",
@@ -84,7 +77,7 @@ declare_part (const GstMpiReduce *self, GstXcorrStream *stream, GError **error)
     part = gst_xcorr_shard_take (&self->ranks, GST_XCORR_PART_RANGE);
     g_strlcpy (part.axis, self->parts, sizeof part.axis);
   } else {
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "parts is '%s', but it must be sum or one of the axes %s", self->parts,
         axes);
   }
@@ -135,7 +128,8 @@ copy (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
 
   slab->lost = input->lost;
   for (guint i = 0; i < slab->info->n_planes; i++)
-    if (!gst_xcorr_slab_copy_plane (context_of (element), slab, i, input, i))
+    if (!gst_xcorr_slab_copy_plane (
+            GST_XCORR_CONTEXT_OF (element), slab, i, input, i))
       return FALSE;
   return TRUE;
 }
@@ -147,7 +141,7 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
 
   if (self->reduction != NULL)
     return xcorr_reduction_add (
-        self->reduction, context_of (self), input, error);
+        self->reduction, GST_XCORR_CONTEXT_OF (self), input, error);
   return self->ranks.rank > 0 ||
       gst_xcorr_element_push (GST_XCORR_ELEMENT (self), input->start,
           input->end, copy, (gpointer) input, error);
@@ -218,8 +212,8 @@ gst_mpi_reduce_class_init (GstMpiReduceClass *klass)
   GST_ELEMENT_CLASS (klass)->change_state = change_state;
   gst_xcorr_class_set_channel_survey (klass, survey);
   gst_xcorr_shard_install_always (klass, offsetof (GstMpiReduce, ranks));
-  gst_xcorr_class_add_text (klass, offsetof (GstMpiReduce, parts), "parts",
-      "Parts",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstMpiReduce, parts), string,
+      "parts", "Parts",
       "For a stream that shard=auto did not divide: sum to add the ranks' "
       "arrays, or the axis along which to join them",
       NULL);

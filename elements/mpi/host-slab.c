@@ -98,7 +98,7 @@ receive_exactly (GstXcorrGroup *group, guint from, gsize size, GError **error)
 
   if (bytes == NULL || g_bytes_get_size (bytes) == size)
     return g_steal_pointer (&bytes);
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  GST_XCORR_BAD_FORMAT (error,
       "rank %u is out of step with rank 0: it sent %zu bytes, not %zu", from,
       g_bytes_get_size (bytes), size);
   return NULL;

@@ -6,9 +6,6 @@
 #include "kernels/runtime/format.h"
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 /* FALSE if a sum does not fit. */
 typedef gboolean (*AddFunc) (gpointer sums, gconstpointer terms, gsize size);
 
@@ -93,25 +90,18 @@ xcorr_merge_check (const GstXcorrInfo *info, gint axis, GError **error)
 
     if (is_merged_by (plane, axis, GST_XCORR_MERGE_SUM) &&
         adders[xc_format_part (plane->format)] == NULL)
-      return FAIL (error,
+      return GST_XCORR_BAD_FORMAT (error,
           "the plane '%s' is %s, which is too narrow to hold a sum; convert it "
           "with arrayconvert",
           plane->name, xc_format_name (plane->format));
     if (is_merged_by (plane, axis, GST_XCORR_MERGE_BEST) &&
         !can_follow (plane, &info->planes[find_score (info, axis)]))
-      return FAIL (error,
+      return GST_XCORR_BAD_FORMAT (error,
           "the plane '%s' has the rule best, so the first such plane, '%s', "
           "must be a score in f32 or f64 with the same axes",
           plane->name, info->planes[find_score (info, axis)].name);
   }
   return TRUE;
-}
-
-static guint64
-size_in (const GstXcorrSlab *slab, guint axis)
-{
-  return axis == slab->info->slab_axis ? slab->end - slab->start
-                                       : slab->info->axes[axis].size;
 }
 
 static void
@@ -125,12 +115,12 @@ join (GstXcorrSlab *whole, const GstXcorrSlab *part, guint index, guint axis,
   for (guint k = 0; k < plane->rank; k++)
     if (k != position)
       *(k < position ? &n_outer : &inner_bytes) *=
-          size_in (part, plane->axes[k]);
+          gst_xcorr_slab_size_on (part, plane->axes[k]);
 
-  const gsize run = size_in (part, axis) * inner_bytes;
+  const gsize run = gst_xcorr_slab_size_on (part, axis) * inner_bytes;
   for (gsize i = 0; run > 0 && i < n_outer; i++)
     memcpy ((guint8 *) whole->planes[index] +
-            (i * size_in (whole, axis) + offset) * inner_bytes,
+            (i * gst_xcorr_slab_size_on (whole, axis) + offset) * inner_bytes,
         (const guint8 *) part->planes[index] + i * run, run);
 }
 
@@ -178,13 +168,13 @@ merge_plane (GstXcorrSlab *whole, const GstXcorrSlab *part, guint index,
     memcpy (held, offered, size);
   else if (plane->merge == GST_XCORR_MERGE_SUM &&
       !adders[xc_format_part (plane->format)](held, offered, size))
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "a sum in the plane '%s' does not fit %s; convert it to a wider format "
         "with arrayconvert",
         plane->name, xc_format_name (plane->format));
   else if (plane->merge == GST_XCORR_MERGE_JOIN &&
       memcmp (held, offered, size) != 0)
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "the plane '%s' differs between ranks 0 and %u, and is neither summed "
         "nor divided between them; every rank needs the same line and the same "
         "input",

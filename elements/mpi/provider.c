@@ -85,7 +85,7 @@ check_threads (GError **error)
   if (level >= MPI_THREAD_MULTIPLE ||
       (keeper.thread != NULL && level >= MPI_THREAD_SERIALIZED))
     return TRUE;
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+  return GST_XCORR_BAD_SETTINGS (error,
       "MPI runs with MPI_THREAD_%s, but pipelines call it from their own "
       "threads; %s",
       level == MPI_THREAD_SINGLE         ? "SINGLE"
@@ -103,8 +103,8 @@ start (guint *rank, guint *size, GError **error)
 
   MPI_Finalized (&is_finalised);
   if (is_finalised)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "MPI has been finalised; run pipelines before MPI_Finalize");
+    return GST_XCORR_BAD_SETTINGS (
+        error, "MPI has been finalised; run pipelines before MPI_Finalize");
   MPI_Initialized (&is_initialised);
   if (!is_initialised)
     start_keeper ();

@@ -6,8 +6,6 @@
 #include "elements/mpi/whole-stream.h"
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
 #define ADVICE "; every rank needs the same line and the same input"
 
 /* What rank 0 has of one rank's stream. The data is fetched only when it is
@@ -125,7 +123,7 @@ xcorr_reduction_get_whole (const XcorrReduction *self)
 static gboolean
 refuse_end (guint ended, guint going_on, GError **error)
 {
-  return FAIL (error,
+  return GST_XCORR_BAD_FORMAT (error,
       "the stream ends or changes on rank %u, but goes on on rank %u" ADVICE,
       ended, going_on);
 }
@@ -311,17 +309,17 @@ merge_step (XcorrReduction *self, GError **error)
     if (!await_head (self, rank, error))
       return FALSE;
     if (feed->position != start)
-      return FAIL (error,
-          "rank 0 is at %" G_GUINT64_FORMAT " on the axis '%s', but rank %u is "
-          "at %" G_GUINT64_FORMAT ADVICE,
+      return GST_XCORR_BAD_FORMAT (error,
+          "rank 0 is at %" G_GUINT64_FORMAT
+          " on the axis '%s', but rank %u is at %" G_GUINT64_FORMAT ADVICE,
           start, slab_axis, rank, feed->position);
     end = MIN (end, feed->head.end);
     n_lost += feed->head.is_lost;
   }
   if (n_lost > 0 && n_lost < self->size && !marks_losses (self))
-    return FAIL (error,
-        "%u of %u ranks lost their data at %" G_GUINT64_FORMAT " on the axis "
-        "'%s', and the stream has no plane 'valid' to tell which",
+    return GST_XCORR_BAD_FORMAT (error,
+        "%u of %u ranks lost their data at %" G_GUINT64_FORMAT
+        " on the axis '%s', and the stream has no plane 'valid' to tell which",
         n_lost, self->size, start, slab_axis);
 
   g_autoptr (XcorrHostSlab) whole =

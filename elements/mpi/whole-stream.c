@@ -7,8 +7,6 @@
 #include "gst/xcorr/error.h"
 #include "plugin/channels.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
 #define ADVICE "; every rank needs the same line and the same input"
 /* A part's first frequency has been through a few more roundings. */
 #define EVEN_WITHIN 1e-14
@@ -34,7 +32,8 @@ xcorr_stream_from_text (const gchar *text, GError **error)
       has_both ? gst_structure_from_string (lines[1], NULL) : NULL;
 
   if (caps == NULL || tag == NULL) {
-    FAIL (error, "another rank sent no description of its stream" ADVICE);
+    GST_XCORR_BAD_FORMAT (
+        error, "another rank sent no description of its stream" ADVICE);
     return NULL;
   }
   gst_structure_free (stream->metadata);
@@ -55,7 +54,7 @@ xcorr_check_part (const GstXcorrStream *stream, GError **error)
   if (is_range && (axis < 0 || info->axes[axis].size == 0)) {
     g_autofree gchar *shape = gst_xcorr_info_describe (info, 0);
 
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "the ranks share the axis '%s', but in %s it is %s; put mpireduce "
         "earlier in the line",
         part.axis, shape, axis < 0 ? "gone" : "unbounded");
@@ -115,8 +114,9 @@ compare_fields (const GstStructure *own, const GstStructure *other,
   g_autofree gchar *here = value_to_text (gst_structure_get_value (own, name));
   g_autofree gchar *there =
       value_to_text (gst_structure_get_value (other, name));
-  return FAIL (error, "%s%s is %.200s on rank 0 and %.200s on rank %u" ADVICE,
-      prefix, name, here, there, rank);
+  return GST_XCORR_BAD_FORMAT (error,
+      "%s%s is %.200s on rank 0 and %.200s on rank %u" ADVICE, prefix, name,
+      here, there, rank);
 }
 
 static gboolean
@@ -132,10 +132,10 @@ compare (const GstXcorrStream *first, const GstXcorrStream *stream, guint rank,
 
   if (part.kind != expected.kind || part.n_ranks != expected.n_ranks ||
       part.rank != rank || !g_str_equal (part.axis, expected.axis))
-    return FAIL (
+    return GST_XCORR_BAD_FORMAT (
         error, "ranks 0 and %u do not divide the work alike" ADVICE, rank);
   if (part.total != expected.total)
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "the whole axis '%s' has the size %" G_GUINT64_FORMAT
         " on rank 0 and %" G_GUINT64_FORMAT " on rank %u" ADVICE,
         part.axis, expected.total, part.total, rank);
@@ -179,7 +179,7 @@ join_channels (
     if (!gst_xcorr_stream_get_channels (parts->pdata[rank], &own, error))
       return FALSE;
     if (rank > 0 && own.frequencies[0] == first.frequencies[0])
-      return FAIL (error,
+      return GST_XCORR_BAD_FORMAT (error,
           "the channels of both rank 0 and rank %u start at %.9g Hz, so they "
           "are no parts of one band",
           rank, own.frequencies[0]);

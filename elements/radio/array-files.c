@@ -17,8 +17,6 @@
 #define LEAST_RADIUS_M 6.25e6
 #define GREATEST_RADIUS_M 6.5e6
 
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
-
 typedef enum {
   FRAME_ECEF,
   FRAME_ENU,
@@ -45,13 +43,15 @@ fail_value (
     const gchar *key, GVariant *value, const gchar *needed, GError **error)
 {
   if (value == NULL)
-    return FAIL ("'%s' is missing; it must be %s", key, needed);
+    return GST_XCORR_BAD_SETTINGS (
+        error, "'%s' is missing; it must be %s", key, needed);
 
   g_autofree gchar *printed = g_variant_print (value, FALSE);
   g_autofree gchar *plain = without_type_marks (printed);
   g_autofree gchar *start =
       g_utf8_substring (plain, 0, MIN (g_utf8_strlen (plain, -1), 80));
-  return FAIL ("'%s' is %s, but it must be %s", key, start, needed);
+  return GST_XCORR_BAD_SETTINGS (
+      error, "'%s' is %s, but it must be %s", key, start, needed);
 }
 
 static gboolean
@@ -163,8 +163,9 @@ check_stray_frame (GVariant *table, gboolean is_top, GError **error)
   while (g_variant_iter_next (&keys, "{&sv}", &key, NULL)) {
     if (g_str_has_suffix (key, "frame") &&
         !(is_top && g_str_equal (key, FRAME_KEY)))
-      return FAIL ("'%s' would be ignored here; the key is " FRAME_KEY
-                   ", and belongs above the first [[antennas]]",
+      return GST_XCORR_BAD_SETTINGS (error,
+          "'%s' would be ignored here; the key is " FRAME_KEY
+          ", and belongs above the first [[antennas]]",
           key);
   }
   return TRUE;
@@ -220,9 +221,10 @@ place (const XcSite *site, Frame *frame, gdouble position[3], GError **error)
 
   const gdouble radius_m = sqrt (xc_dot3 (ecef, ecef));
   return (radius_m > LEAST_RADIUS_M && radius_m < GREATEST_RADIUS_M) ||
-      FAIL ("in the frame \"%s\" its position is %.0f km from the Earth's "
-            "centre, far from the ground; check the position, which is in "
-            "metres, and antenna_position_frame",
+      GST_XCORR_BAD_SETTINGS (error,
+          "in the frame \"%s\" its position is %.0f km from the Earth's "
+          "centre, far from the ground; check the position, which is in "
+          "metres, and antenna_position_frame",
           frame_names[*frame], radius_m / 1000);
 }
 
@@ -322,19 +324,22 @@ check_inputs (
       (feeds[0] == feeds[1] ||
           (strchr ("XY", feeds[0]) == NULL) !=
               (strchr ("XY", feeds[1]) == NULL)))
-    return FAIL ("input_map gives antenna '%s' the feeds %c and %c, but they "
-                 "must be x and y, or r and l",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "input_map gives antenna '%s' the feeds %c and %c, but they must be x "
+        "and y, or r and l",
         (gchar *) names->pdata[0], feeds[0], feeds[1]);
   for (guint i = 0; i < names->len; i++) {
     const gchar *name = names->pdata[i - i % n_feeds];
 
     if (!g_str_equal (names->pdata[i], name) || feeds[i] != feeds[i % n_feeds])
-      return FAIL ("input_map[%u] is feed %c of '%s', but it must be feed %c "
-                   "of '%s': all antennas list the same feeds in one order",
+      return GST_XCORR_BAD_SETTINGS (error,
+          "input_map[%u] is feed %c of '%s', but it must be feed %c of '%s': "
+          "all antennas list the same feeds in one order",
           i, feeds[i], (gchar *) names->pdata[i], feeds[i % n_feeds], name);
   }
   return names->len % n_feeds == 0 ||
-      FAIL ("input_map lacks feed %c of its last antenna, '%s'", feeds[1],
+      GST_XCORR_BAD_SETTINGS (error,
+          "input_map lacks feed %c of its last antenna, '%s'", feeds[1],
           (gchar *) names->pdata[names->len - 1]);
 }
 
@@ -357,8 +362,9 @@ set_feeds (GstXcorrInfo *info, const gchar *feeds, GError **error)
       : pol >= 0                              ? info->axes[pol].size
                                               : strlen (feeds);
   if (n_feeds != strlen (feeds))
-    return FAIL ("input_map lists %zu feeds for each antenna, but the data "
-                 "has %" G_GUINT64_FORMAT,
+    return GST_XCORR_BAD_SETTINGS (error,
+        "input_map lists %zu feeds for each antenna, but the data has "
+        "%" G_GUINT64_FORMAT,
         strlen (feeds), n_feeds);
   for (gchar *c = products; *c != '\0'; c++) {
     const gchar *old_feed = strchr (old_feeds->str, *c);

@@ -22,7 +22,7 @@ products_of (const GstXcorrInfo *input, GError **error)
     return g_strdup_printf ("%c%c:%c%c:%c%c:%c%c", first, first, first, second,
         second, first, second, second);
   }
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  GST_XCORR_BAD_FORMAT (error,
       "feeds is '%s', but it must be one letter for each of the %u "
       "polarisations, such as %s",
       feeds, (guint) n_pols, n_pols == 2 ? "X:Y or R:L" : "X or R");

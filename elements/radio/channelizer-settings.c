@@ -13,40 +13,34 @@
 /* Headers round their widths and periods. */
 #define RATE_TOLERANCE 1e-4
 
-GST_XCORR_DEFINE_ENUM (format_type, "GstChannelizerFormat",
-    { XC_FORMAT_CI4, "4-bit complex integers", "ci4" },
-    { XC_FORMAT_CI8, "8-bit complex integers", "ci8" },
-    { XC_FORMAT_CI16, "16-bit complex integers", "ci16" },
-    { XC_FORMAT_CF32, "32-bit complex floats", "cf32" })
-
-#define ADD_PROPERTY(member, kind, ...) \
-  gst_xcorr_class_add_property (klass, \
-      offset + offsetof (XcorrChannelizerSettings, member), \
-      g_param_spec_##kind (__VA_ARGS__, GST_XCORR_PROPERTY_FLAGS))
+#define SETTING(member) (offset + offsetof (XcorrChannelizerSettings, member))
 
 void
 xcorr_channelizer_add_properties (gpointer klass, gsize offset)
 {
-  ADD_PROPERTY (channels, uint, "channels", "Channels",
-      "How many channels each channel of the input becomes", 1, MAX_CHANNELS,
-      64);
-  ADD_PROPERTY (taps, uint, "taps", "Taps",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (channels), uint, "channels",
+      "Channels", "How many channels each channel of the input becomes", 1,
+      MAX_CHANNELS, 64);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (taps), uint, "taps", "Taps",
       "The filter's length, in transforms", 1, MAX_TAPS, 16);
-  ADD_PROPERTY (format, enum, "format", "Format", "The output's number format",
-      format_type (), XC_FORMAT_CF32);
-  ADD_PROPERTY (scale, double, "scale", "Scale",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (format), enum, "format", "Format",
+      "The output's number format", gst_xcorr_voltage_format_get_type (),
+      XC_FORMAT_CF32);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (scale), double, "scale", "Scale",
       "Multiplies the output; at 1, white noise keeps its power per sample",
       1e-20, 1e20, 1);
-  ADD_PROPERTY (phase_centre, string, "phase-centre", "Phase centre",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (phase_centre), string, "phase-centre",
+      "Phase centre",
       "RA,DEC to track, in degrees or as H:M:S,D:M:S, or zenith for that at "
       "the start",
       NULL);
-  ADD_PROPERTY (input_phased, boolean, "input-phased", "Input phased",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (input_phased), boolean,
+      "input-phased", "Input phased",
       "Whether input that names a phase centre is already phased to it; if "
-      "not, "
-      "that centre is tracked unless phase-centre names another",
+      "not, that centre is tracked unless phase-centre names another",
       TRUE);
-  ADD_PROPERTY (delays_ns, string, "delays-ns", "Fixed delays",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (delays_ns), string, "delays-ns",
+      "Fixed delays",
       "Nanoseconds to delay each antenna, or each of its polarisations: a list "
       "with commas, or @FILE",
       NULL);
@@ -59,7 +53,7 @@ check_format (XcFormat format, GError **error)
 
   return format == XC_FORMAT_CI4 || part == XC_FORMAT_I8 ||
       part == XC_FORMAT_I16 || part == XC_FORMAT_F32 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the input is %s, but it must be ci4, ci8, ci16, cf32, i8, i16 or "
           "f32; put arrayconvert format=%s before this element",
           xc_format_name (format),
@@ -90,13 +84,13 @@ choose_length (GstElement *element, gdouble width_hz, XcChannelizerSetup *setup,
     return TRUE;
   }
   if (ratio > MAX_OVERSAMPLING)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input's channels are %g Hz wide, but its samples span %g Hz, over "
         "%d times that; check the units of its channel width and sample period",
         fabs (width_hz), filled_hz, MAX_OVERSAMPLING);
   if (length > 2 * MAX_CHANNELS ||
       fabs (round (length) / length - 1) > RATE_TOLERANCE)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the input is oversampled by %g, so channels=%zu needs a transform of "
         "%g points; choose channels that make this a whole number up to %d",
         ratio, setup->n_channels, length, 2 * MAX_CHANNELS);
@@ -180,7 +174,7 @@ xcorr_channelizer_describe (GstElement *element,
   guint64 n_channels = 0;
   if (setup->n_antennas == 0 || setup->n_bands == 0 ||
       !g_uint64_checked_mul (&n_channels, setup->n_bands, setup->n_channels))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input has %zu antennas and %zu channels, but both must be bounded",
         setup->n_antennas, setup->n_bands);
 
@@ -215,9 +209,9 @@ xcorr_channelizer_check_gains (const GstXcorrInfo *gains,
     fits = fits && (sizes[i] == 1 || sizes[i] == whole[i]);
   }
   return fits ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the gains are %s, but the output needs "
-          "[ant=%zu][chan=%zu][pol=%zu]; "
-          "any size may be 1, and the last axes may be left out",
+          "[ant=%zu][chan=%zu][pol=%zu]; any size may be 1, and the last axes "
+          "may be left out",
           shape, whole[0], whole[1], whole[2]);
 }

@@ -13,13 +13,12 @@
 #define REMARKS \
   "(in |[[(]|delays?/)(" OTHER_UNITS ")|(?m:^[-#,;\\h]*+(" OTHER_UNITS \
   ")(?=[,;\\h]*$))"
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 static gboolean
 need_field (const GstXcorrInfo *input, const gchar *name, GError **error)
 {
   return gst_xcorr_info_has_field (input, name) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "delays need the field %s, which the input lacks; add it with a caps "
           "filter before this element",
           name);
@@ -39,9 +38,10 @@ check_columns (const XcorrNumberRows *rows, const gchar *path, GError **error)
     return TRUE;
   return xcorr_number_rows_check_commas (rows, path, error) &&
       (rows->n_columns == 1 || !rows->first_counts_rows ||
-          FAIL ("column 1 of %s counts the rows, so it may number the antennas "
-                "or hold delays; head it `ant`, or write its delays with "
-                "decimal points",
+          GST_XCORR_BAD_SETTINGS (error,
+              "column 1 of %s counts the rows, so it may number the antennas "
+              "or hold delays; head it `ant`, or write its delays with decimal "
+              "points",
               path));
 }
 
@@ -65,7 +65,7 @@ read_numbers (const gchar *text, gsize *count, GError **error)
 
     numbers[*count] = g_ascii_strtod (field, &end);
     if (end == field || *end != '\0' || !isfinite (numbers[*count])) {
-      FAIL (
+      GST_XCORR_BAD_SETTINGS (error,
           "delays-ns has '%s', but it must be numbers like 0,12.5,-3, or @FILE",
           field);
       return NULL;
@@ -86,7 +86,7 @@ set_fixed (XcorrDelayModel *model, const gchar *text, const GstXcorrInfo *input,
   if (numbers == NULL)
     return FALSE;
   if (count != n_antennas && count != n_antennas * n_pols)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (error,
         "delays-ns has %zu numbers, but it needs one for each of the %zu "
         "antennas, or for each of their polarisations",
         count, n_antennas);
@@ -128,9 +128,9 @@ set_tracking (XcorrDelayModel *model, const XcorrChannelizerSettings *settings,
   if (observation == NULL || !need_field (input, GST_XCORR_EPOCH_S, error))
     return FALSE;
   if (observation->antennas->len == 0)
-    return FAIL (
-        "tracking needs the antennas' positions, which the input lacks; "
-        "set telescope=FILE on the source");
+    return GST_XCORR_BAD_SETTINGS (error,
+        "tracking needs the antennas' positions, which the input lacks; set "
+        "telescope=FILE on the source");
 
   tracking->site = gst_xcorr_observation_get_site (observation);
   tracking->middle = instant_of (observation, &output->info, 0.5);
@@ -141,9 +141,9 @@ set_tracking (XcorrDelayModel *model, const XcorrChannelizerSettings *settings,
           instant_of (observation, input, 0), error))
     return FALSE;
   if (!observation->has_phase_centre)
-    return FAIL (
-        "input-phased is false, but the input names no phase centre to "
-        "track; set phase-centre");
+    return GST_XCORR_BAD_SETTINGS (error,
+        "input-phased is false, but the input names no phase centre to track; "
+        "set phase-centre");
   tracking->centres[0] = centre_of (observation);
   gst_xcorr_observation_to_stream (observation, output);
   model->positions = gst_xcorr_observation_get_positions (

@@ -7,9 +7,9 @@
  *
  *   dadasrc location=obs.dada ! channelizer channels=1024 !
  *       correlator integration-rate=0 ! arraysink location=spectrum.npy */
-#include "elements/radio/gstchannelizer.h"
-
 #include "elements/radio/delay-model.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/element.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/sky/sky.h"
 #include "plugin/channel-share.h"
@@ -52,15 +52,8 @@ struct _GstChannelizer {
   Run run;
 };
 
-G_DEFINE_FINAL_TYPE (GstChannelizer, gst_channelizer, GST_XCORR_TYPE_ELEMENT)
-GST_ELEMENT_REGISTER_DEFINE (
-    channelizer, "channelizer", GST_RANK_NONE, GST_TYPE_CHANNELIZER)
-
-static XcContext *
-context_of (GstChannelizer *self)
-{
-  return gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
-}
+GST_XCORR_DEFINE_ELEMENT (channelizer, GstChannelizer, gst_channelizer,
+    CHANNELIZER, GstXcorrElement, GST_XCORR_TYPE_ELEMENT)
 
 static void
 set_clipped (GstChannelizer *self, guint64 clipped)
@@ -77,7 +70,7 @@ doubt_centre (GstChannelizer *self, const XcTracking *tracking)
   XcDirection zenith;
 
   if (!xc_zenith_at (&tracking->site, &tracking->middle, &zenith,
-          &context_of (self)->error))
+          &GST_XCORR_CONTEXT_OF (self)->error))
     return FALSE;
 
   const gdouble sine = xc_sky_axes (centre, &zenith).toward[2];
@@ -101,7 +94,8 @@ plan (GstChannelizer *self, const GstXcorrInfo *input, GstXcorrStream *output,
   if (!xcorr_delay_model_init (&model, &self->settings, input, output, error) ||
       (model.positions != NULL && !doubt_centre (self, &model.tracking)))
     return FALSE;
-  self->run.plan = xc_channelizer_plan (context_of (self), &self->run.setup,
+  self->run.plan = xc_channelizer_plan (GST_XCORR_CONTEXT_OF (self),
+      &self->run.setup,
       &(XcChannelizerDelays){ model.fixed_s,
           model.positions != NULL ? &model.tracking : NULL, model.positions });
   return self->run.plan != NULL;
@@ -173,7 +167,7 @@ fill_lost (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
 {
   slab->lost = TRUE;
   for (guint i = 0; i < slab->info->n_planes; i++)
-    if (!xc_fill (gst_xcorr_element_get_context (element), slab->planes[i], 0,
+    if (!xc_fill (GST_XCORR_CONTEXT_OF (element), slab->planes[i], 0,
             slab->layout.sizes[i]))
       return FALSE;
   return TRUE;
@@ -190,7 +184,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
 
   run->n_spectra += output.count;
   return xc_channelizer_make (
-      gst_xcorr_element_get_context (element), run->plan, &output);
+      GST_XCORR_CONTEXT_OF (element), run->plan, &output);
 }
 
 static gboolean
@@ -249,7 +243,7 @@ static gboolean
 set_gains (GstChannelizer *self, const GstXcorrSlab *gains)
 {
   const Run *run = &self->run;
-  XcContext *context = context_of (self);
+  XcContext *context = GST_XCORR_CONTEXT_OF (self);
   const XcFormat format = gains->info->planes[0].format;
   const gsize *whole = run->gain_sizes;
   const gsize sizes[3] = { whole[0],
@@ -307,7 +301,8 @@ report (GstChannelizer *self)
   if (self->run.setup.output_format == XC_FORMAT_CF32 ||
       self->run.n_reported == self->run.n_spectra)
     return TRUE;
-  if (!xc_channelizer_read_levels (context_of (self), self->run.plan, &levels))
+  if (!xc_channelizer_read_levels (
+          GST_XCORR_CONTEXT_OF (self), self->run.plan, &levels))
     return FALSE;
   self->run.n_reported = self->run.n_spectra;
   self->run.is_silent = !levels.has_signal;
@@ -349,7 +344,7 @@ process (
   run->position += (gint64) count;
   const gboolean is_sent =
       send_ready (self, xc_channelizer_reach (run->plan), error) &&
-      xc_channelizer_keep (context_of (self), run->plan, run->next);
+      xc_channelizer_keep (GST_XCORR_CONTEXT_OF (self), run->plan, run->next);
   /* The slab is gone after this, even if downstream has stopped the work. */
   xc_channelizer_lend (run->plan, (XcChannelizerInput){ 0 });
   return is_sent &&
@@ -398,7 +393,7 @@ release (GstXcorrElement *element)
 {
   GstChannelizer *self = GST_CHANNELIZER (element);
 
-  xc_channelizer_free (context_of (self), self->run.plan);
+  xc_channelizer_free (GST_XCORR_CONTEXT_OF (self), self->run.plan);
   self->run = (Run){ 0 };
 }
 
@@ -427,11 +422,10 @@ gst_channelizer_class_init (GstChannelizerClass *klass)
       GST_XCORR_INPUT_OPTIONAL, GST_XCORR_INPUT_WHOLE_FIRST);
 
   xcorr_channelizer_add_properties (klass, offsetof (GstChannelizer, settings));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstChannelizer, report_spectra),
-      g_param_spec_uint64 ("report-spectra", "Report spectra",
-          "Spectra between counts of clipped samples; 0 counts only at the end",
-          0, G_MAXINT64, 0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstChannelizer, report_spectra),
+      uint64, "report-spectra", "Report spectra",
+      "Spectra between counts of clipped samples; 0 counts only at the end", 0,
+      G_MAXINT64, 0);
   gst_xcorr_class_add_property (klass, offsetof (GstChannelizer, clipped),
       g_param_spec_uint64 ("clipped", "Clipped",
           "The stream's clipped samples at the last count", 0, G_MAXUINT64, 0,

@@ -6,10 +6,10 @@
  *
  *   guppisrc location=obs.0000.raw ! correlator integration-rate=8 !
  *       uvh5sink location=obs.uvh5 telescope=array.toml */
-#include "elements/radio/gstcorrelator.h"
-
 #include "elements/radio/baselines.h"
 #include "elements/radio/integration.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/error.h"
 #include "plugin/shard.h"
@@ -60,15 +60,8 @@ struct _GstCorrelator {
   guint64 buffer_samples; /* of the last buffer; 0 before the first */
 };
 
-G_DEFINE_FINAL_TYPE (GstCorrelator, gst_correlator, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (
-    correlator, "correlator", GST_RANK_NONE, GST_TYPE_CORRELATOR)
-
-static XcContext *
-context_of (GstCorrelator *self)
-{
-  return gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
-}
+GST_XCORR_DEFINE_ELEMENT (correlator, GstCorrelator, gst_correlator, CORRELATOR,
+    GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 static gboolean
 check_format (const GstCorrelator *self, XcFormat format, GError **error)
@@ -76,19 +69,19 @@ check_format (const GstCorrelator *self, XcFormat format, GError **error)
   const gchar *name = xc_format_name (format);
 
   if (!xc_correlator_takes (format))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input is %s, but it must be ci4, ci8, ci16, cf32, i8, i16 or f32; "
         "put arrayconvert format=%s before this element",
         name, xc_format_is_complex (format) ? "cf32" : "f32");
   if (self->calculation_mode == MODE_INTEGER && !xc_format_is_integer (format))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "calculation-mode=integer cannot sum %s input; choose "
         "single-precision-fp or double-precision-fp",
         name);
   if (self->integration_samples > xc_correlator_max_samples (format))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "integration-samples is %" G_GUINT64_FORMAT ", and sums of %s can "
-        "overflow 64 bits past %" G_GUINT64_FORMAT,
+    return GST_XCORR_BAD_SETTINGS (error,
+        "integration-samples is %" G_GUINT64_FORMAT
+        ", and sums of %s can overflow 64 bits past %" G_GUINT64_FORMAT,
         self->integration_samples, name, xc_correlator_max_samples (format));
   return TRUE;
 }
@@ -102,7 +95,7 @@ check_share (const GstXcorrStream *input, GError **error)
   return part.kind != GST_XCORR_PART_RANGE ||
       gst_xcorr_info_find_axis (&input->info, part.axis) ==
       GST_XCORR_VOLTAGE_CHAN ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the input is only rank %u's part of the axis '%s', but ranks can "
           "share only its channels; remove shard=auto from its source",
           part.rank, part.axis);
@@ -133,10 +126,10 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
     setup.n_mask_channels =
         info->planes[valid].rank == 3 ? setup.n_channels : 1;
 
-  self->plan = xc_correlator_plan (context_of (self), &setup);
+  self->plan = xc_correlator_plan (GST_XCORR_CONTEXT_OF (self), &setup);
   if (self->plan == NULL ||
-      !xcorr_baselines_configure (&self->baselines, context_of (self), input,
-          setup.conjugate_first, &output->info, error))
+      !xcorr_baselines_configure (&self->baselines, GST_XCORR_CONTEXT_OF (self),
+          input, setup.conjugate_first, &output->info, error))
     return FALSE;
 
   self->integration =
@@ -180,8 +173,10 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
     .flags = visibilities.flags };
 
   stamp (self, slab);
-  return xc_correlator_read (self->plan, context_of (self), &output) &&
-      xcorr_baselines_fill (&self->baselines, context_of (self), &visibilities);
+  return xc_correlator_read (
+             self->plan, GST_XCORR_CONTEXT_OF (self), &output) &&
+      xcorr_baselines_fill (
+          &self->baselines, GST_XCORR_CONTEXT_OF (self), &visibilities);
 }
 
 static gboolean
@@ -199,7 +194,7 @@ emit (GstCorrelator *self, GError **error)
             error))
       return FALSE;
   xcorr_integration_next (integration);
-  return xc_correlator_clear (self->plan, context_of (self));
+  return xc_correlator_clear (self->plan, GST_XCORR_CONTEXT_OF (self));
 }
 
 /* Without data, the samples were lost. */
@@ -215,7 +210,8 @@ integrate (GstCorrelator *self, XcVoltages voltages, GError **error)
     voltages.count = xcorr_integration_take (integration,
         voltages.row_samples - voltages.first, self->buffer_samples);
     if (voltages.data != NULL &&
-        !xc_correlator_add (self->plan, context_of (self), &voltages, position))
+        !xc_correlator_add (
+            self->plan, GST_XCORR_CONTEXT_OF (self), &voltages, position))
       return FALSE;
     if (xcorr_integration_is_complete (integration) && !emit (self, error))
       return FALSE;
@@ -230,9 +226,10 @@ skip (GstCorrelator *self, guint64 count, GError **error)
       xcorr_integration_length (&self->integration, self->buffer_samples);
 
   if (length > 0 && count / length > MAX_LOST_INTEGRATIONS)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "the stream skips %" G_GUINT64_FORMAT " samples, which is more than %d "
-        "integrations; check the buffers' offsets",
+    return GST_XCORR_BAD_FORMAT (error,
+        "the stream skips %" G_GUINT64_FORMAT
+        " samples, which is more than %d integrations; check the buffers' "
+        "offsets",
         count, MAX_LOST_INTEGRATIONS);
   return integrate (self, (XcVoltages){ .row_samples = count }, error);
 }
@@ -286,8 +283,7 @@ drain (GstXcorrElement *element, GError **error)
           in_samples ? integration->n_samples : integration->n_buffers,
           in_samples ? "samples" : "buffers");
   if (self->partial == PARTIAL_ERROR)
-    return gst_xcorr_fail (
-        error, GST_XCORR_ERROR_FORMAT, "%s, and partial=error", cause);
+    return GST_XCORR_BAD_FORMAT (error, "%s, and partial=error", cause);
   GST_ELEMENT_WARNING (self, STREAM, FAILED,
       ("%s and is dropped; partial=emit keeps it", cause), (NULL));
   return TRUE;
@@ -298,42 +294,40 @@ release (GstXcorrElement *element)
 {
   GstCorrelator *self = GST_CORRELATOR (element);
 
-  xc_correlator_free (g_steal_pointer (&self->plan), context_of (self));
-  xcorr_baselines_clear (&self->baselines, context_of (self));
+  xc_correlator_free (
+      g_steal_pointer (&self->plan), GST_XCORR_CONTEXT_OF (self));
+  xcorr_baselines_clear (&self->baselines, GST_XCORR_CONTEXT_OF (self));
 }
 
 static void
 add_properties (GstCorrelatorClass *klass)
 {
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstCorrelator, integration_rate),
-      g_param_spec_uint64 ("integration-rate", "Integration rate",
-          "Input buffers in each integration; 0 integrates the whole stream", 0,
-          G_MAXINT64, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstCorrelator, integration_samples),
-      g_param_spec_uint64 ("integration-samples", "Integration samples",
-          "Samples in each integration, counted from the stream's epoch; 0 "
-          "leaves it to integration-rate",
-          0, G_MAXINT64, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstCorrelator, conjugate_antenna_index),
-      g_param_spec_uint ("conjugate-antenna-index", "Conjugated antenna",
-          "Which antenna of a pair is conjugated: 0 the first, 1 the second", 0,
-          1, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstCorrelator, calculation_mode),
-      g_param_spec_enum ("calculation-mode", "Calculation mode",
-          "The precision for float input; integer input is always exact",
-          mode_get_type (), MODE_DOUBLE, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstCorrelator, partial),
-      g_param_spec_enum ("partial", "Partial integration",
-          "What becomes of an integration that the stream ends within",
-          partial_get_type (), PARTIAL_DROP, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstCorrelator, flag_below),
-      g_param_spec_double ("flag-below", "Flag below",
-          "Flag visibilities whose weight is under this; 0 is always flagged",
-          0, 1, 0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrelator, integration_rate),
+      uint64, "integration-rate", "Integration rate",
+      "Input buffers in each integration; 0 integrates the whole stream", 0,
+      G_MAXINT64, 1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrelator, integration_samples),
+      uint64, "integration-samples", "Integration samples",
+      "Samples in each integration, counted from the stream's epoch; 0 leaves "
+      "it to integration-rate",
+      0, G_MAXINT64, 0);
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstCorrelator, conjugate_antenna_index), uint,
+      "conjugate-antenna-index", "Conjugated antenna",
+      "Which antenna of a pair is conjugated: 0 the first, 1 the second", 0, 1,
+      1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrelator, calculation_mode),
+      enum, "calculation-mode", "Calculation mode",
+      "The precision for float input; integer input is always exact",
+      mode_get_type (), MODE_DOUBLE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrelator, partial), enum,
+      "partial", "Partial integration",
+      "What becomes of an integration that the stream ends within",
+      partial_get_type (), PARTIAL_DROP);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrelator, flag_below), double,
+      "flag-below", "Flag below",
+      "Flag visibilities whose weight is under this; 0 is always flagged", 0, 1,
+      0);
 }
 
 static void

@@ -11,10 +11,10 @@
  *     ! arraysink location=vis.npy
  * ]|
  */
-#include "elements/radio/gstdadasrc.h"
-
 #include "elements/formats/dada-reader.h"
 #include "elements/radio/recorded-stream.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/ledger-notes.h"
 
@@ -29,12 +29,11 @@ struct _GstDadaSrc {
   XcorrDadaReader *reader;
 };
 
-G_DEFINE_TYPE (GstDadaSrc, gst_dada_src, GST_XCORR_TYPE_FILE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (
-    dadasrc, "dadasrc", GST_RANK_NONE, GST_TYPE_DADA_SRC)
+GST_XCORR_DEFINE_ELEMENT (dadasrc, GstDadaSrc, gst_dada_src, DADA_SRC,
+    GstXcorrFileSource, GST_XCORR_TYPE_FILE_SOURCE)
 
 static gboolean
-gst_dada_src_open (GstXcorrFileSource *source, const gchar *location,
+open_source (GstXcorrFileSource *source, const gchar *location,
     GstXcorrStream *output, GError **error)
 {
   GstDadaSrc *self = GST_DADA_SRC (source);
@@ -63,8 +62,7 @@ gst_dada_src_open (GstXcorrFileSource *source, const gchar *location,
 }
 
 static gboolean
-gst_dada_src_fill (
-    GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
+fill (GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
 {
   const GstDadaSrc *self = GST_DADA_SRC (source);
   const XcorrWindow window = xcorr_playback_window (&self->playback, slab);
@@ -73,7 +71,7 @@ gst_dada_src_fill (
 }
 
 static void
-gst_dada_src_close (GstXcorrSource *source)
+close_source (GstXcorrSource *source)
 {
   g_clear_pointer (&GST_DADA_SRC (source)->reader, xcorr_dada_reader_close);
 }
@@ -81,22 +79,21 @@ gst_dada_src_close (GstXcorrSource *source)
 static void
 gst_dada_src_class_init (GstDadaSrcClass *klass)
 {
-  GST_XCORR_FILE_SOURCE_CLASS (klass)->open = gst_dada_src_open;
-  GST_XCORR_SOURCE_CLASS (klass)->fill = gst_dada_src_fill;
-  GST_XCORR_SOURCE_CLASS (klass)->close = gst_dada_src_close;
+  GST_XCORR_FILE_SOURCE_CLASS (klass)->open = open_source;
+  GST_XCORR_SOURCE_CLASS (klass)->fill = fill;
+  GST_XCORR_SOURCE_CLASS (klass)->close = close_source;
 
   xcorr_playback_install_properties (klass, offsetof (GstDadaSrc, playback));
-  gst_xcorr_class_add_property (klass, offsetof (GstDadaSrc, settings.order),
-      g_param_spec_string ("order", "Order",
-          "The file's axes, slowest first, from T (time), F (frequency), P "
-          "(polarisation) and A (antenna); unset follows the header",
-          NULL, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstDadaSrc, settings.group_samples),
-      g_param_spec_uint64 ("group-samples", "Group samples",
-          "For an order in which time is not slowest, the times in each group; "
-          "0 follows the header",
-          0, G_MAXINT64, 0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstDadaSrc, settings.order), string,
+      "order", "Order",
+      "The file's axes, slowest first, from T (time), F (frequency), P "
+      "(polarisation) and A (antenna); unset follows the header",
+      NULL);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstDadaSrc, settings.group_samples),
+      uint64, "group-samples", "Group samples",
+      "For an order in which time is not slowest, the times in each group; 0 "
+      "follows the header",
+      0, G_MAXINT64, 0);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "PSRDADA source", "Source/File/Radio",
       "Reads voltages from a PSRDADA file", "The gst-xcorr authors");

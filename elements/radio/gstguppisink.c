@@ -10,11 +10,11 @@
  *     ! guppisink location=obs.0000.raw blocks-per-file=128
  * ]|
  */
-#include "elements/radio/gstguppisink.h"
-
 #include "elements/formats/guppi-file.h"
 #include "elements/formats/guppi-writer.h"
 #include "elements/radio/recorded-stream.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-sink.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/voltage.h"
 
@@ -28,18 +28,16 @@ struct _GstGuppiSink {
   XcorrGuppiWriter *writer; /* NULL until the first slab gives the start */
 };
 
-G_DEFINE_TYPE (GstGuppiSink, gst_guppi_sink, GST_XCORR_TYPE_FILE_SINK)
-GST_ELEMENT_REGISTER_DEFINE (
-    guppisink, "guppisink", GST_RANK_NONE, GST_TYPE_GUPPI_SINK)
+GST_XCORR_DEFINE_ELEMENT (guppisink, GstGuppiSink, gst_guppi_sink, GUPPI_SINK,
+    GstXcorrFileSink, GST_XCORR_TYPE_FILE_SINK)
 
 static gboolean
-gst_guppi_sink_check (
-    GstXcorrFileSink *sink, const gchar *location, GError **error)
+check (GstXcorrFileSink *sink, const gchar *location, GError **error)
 {
   g_autofree gchar *next = xcorr_guppi_sequence_path (location, 1);
 
   return GST_GUPPI_SINK (sink)->settings.blocks_per_file == 0 || next != NULL ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "location is %s, but with blocks-per-file it must end in the first "
           "file's number, like obs.0000.raw",
           location);
@@ -50,14 +48,14 @@ check_format (XcFormat format, GError **error)
 {
   return format == XC_FORMAT_CI4 || format == XC_FORMAT_CI8 ||
       format == XC_FORMAT_CI16 || format == XC_FORMAT_CF32 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the input is %s, but GUPPI RAW holds ci4, ci8, ci16 or cf32; put "
           "arrayconvert before guppisink",
           xc_format_name (format));
 }
 
 static gboolean
-gst_guppi_sink_open (GstXcorrFileSink *sink, const gchar *location,
+open_sink (GstXcorrFileSink *sink, const gchar *location,
     const GstXcorrStream *stream, GError **error)
 {
   GstGuppiSink *self = GST_GUPPI_SINK (sink);
@@ -89,7 +87,7 @@ check_cut (const GstXcorrSlab *slab, GError **error)
     return TRUE;
 
   g_autofree gchar *shape = gst_xcorr_info_describe (info, 0);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "the input, %s, is cut along '%s', but a block needs all inputs at once; "
       "cut it along time ('%s'), or raise the source's slab-size to send each "
       "array whole",
@@ -98,8 +96,7 @@ check_cut (const GstXcorrSlab *slab, GError **error)
 }
 
 static gboolean
-gst_guppi_sink_write (
-    GstXcorrFileSink *sink, const GstXcorrSlab *slab, GError **error)
+write_slab (GstXcorrFileSink *sink, const GstXcorrSlab *slab, GError **error)
 {
   GstGuppiSink *self = GST_GUPPI_SINK (sink);
   const GstXcorrInfo *info = slab->info;
@@ -129,13 +126,13 @@ gst_guppi_sink_write (
 }
 
 static gboolean
-gst_guppi_sink_finish (GstXcorrFileSink *sink, GError **error)
+finish (GstXcorrFileSink *sink, GError **error)
 {
   return xcorr_guppi_writer_finish (GST_GUPPI_SINK (sink)->writer, error);
 }
 
 static void
-gst_guppi_sink_close (GstXcorrFileSink *sink)
+close_sink (GstXcorrFileSink *sink)
 {
   GstGuppiSink *self = GST_GUPPI_SINK (sink);
 
@@ -149,29 +146,27 @@ gst_guppi_sink_class_init (GstGuppiSinkClass *klass)
 {
   GstXcorrFileSinkClass *sink_class = GST_XCORR_FILE_SINK_CLASS (klass);
 
-  sink_class->check = gst_guppi_sink_check;
-  sink_class->open = gst_guppi_sink_open;
-  sink_class->write = gst_guppi_sink_write;
-  sink_class->finish = gst_guppi_sink_finish;
-  sink_class->close = gst_guppi_sink_close;
+  sink_class->check = check;
+  sink_class->open = open_sink;
+  sink_class->write = write_slab;
+  sink_class->finish = finish;
+  sink_class->close = close_sink;
 
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstGuppiSink, settings.block_samples),
-      g_param_spec_uint64 ("block-samples", "Block samples",
-          "The times in each block; 0 is the largest power of two within "
-          "128 MiB, or the whole stream if that is shorter",
-          0, G_MAXINT64, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstGuppiSink, settings.blocks_per_file),
-      g_param_spec_uint64 ("blocks-per-file", "Blocks per file",
-          "Go on from NAME.0000.raw to NAME.0001.raw after this many blocks; "
-          "0 writes one file",
-          0, G_MAXINT64, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstGuppiSink, settings.directio),
-      g_param_spec_boolean ("directio", "DIRECTIO",
-          "Pad headers and data to multiples of 512 bytes", FALSE,
-          GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstGuppiSink, settings.block_samples), uint64, "block-samples",
+      "Block samples",
+      "The times in each block; 0 is the largest power of two within 128 MiB, "
+      "or the whole stream if that is shorter",
+      0, G_MAXINT64, 0);
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstGuppiSink, settings.blocks_per_file), uint64,
+      "blocks-per-file", "Blocks per file",
+      "Go on from NAME.0000.raw to NAME.0001.raw after this many blocks; 0 "
+      "writes one file",
+      0, G_MAXINT64, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstGuppiSink, settings.directio),
+      boolean, "directio", "DIRECTIO",
+      "Pad headers and data to multiples of 512 bytes", FALSE);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "GUPPI RAW sink", "Sink/File/Radio", "Writes voltages to GUPPI RAW files",
       "The gst-xcorr authors");

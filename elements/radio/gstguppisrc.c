@@ -10,10 +10,10 @@
  *     ! arraysink location=vis.npy
  * ]|
  */
-#include "elements/radio/gstguppisrc.h"
-
 #include "elements/formats/guppi-reader.h"
 #include "elements/radio/recorded-stream.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/ledger-notes.h"
 
@@ -29,12 +29,11 @@ struct _GstGuppiSrc {
   XcorrGuppiSpan span;
 };
 
-G_DEFINE_TYPE (GstGuppiSrc, gst_guppi_src, GST_XCORR_TYPE_FILE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (
-    guppisrc, "guppisrc", GST_RANK_NONE, GST_TYPE_GUPPI_SRC)
+GST_XCORR_DEFINE_ELEMENT (guppisrc, GstGuppiSrc, gst_guppi_src, GUPPI_SRC,
+    GstXcorrFileSource, GST_XCORR_TYPE_FILE_SOURCE)
 
 static gboolean
-gst_guppi_src_open (GstXcorrFileSource *source, const gchar *location,
+open_source (GstXcorrFileSource *source, const gchar *location,
     GstXcorrStream *output, GError **error)
 {
   GstGuppiSrc *self = GST_GUPPI_SRC (source);
@@ -54,7 +53,7 @@ gst_guppi_src_open (GstXcorrFileSource *source, const gchar *location,
 }
 
 static gboolean
-gst_guppi_src_next_block (
+next_block (
     GstXcorrSource *source, guint64 *start, guint64 *end, GError **error)
 {
   GstGuppiSrc *self = GST_GUPPI_SRC (source);
@@ -82,8 +81,7 @@ gst_guppi_src_next_block (
 }
 
 static gboolean
-gst_guppi_src_fill (
-    GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
+fill (GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
 {
   GstGuppiSrc *self = GST_GUPPI_SRC (source);
   const XcorrWindow window = xcorr_playback_window (&self->playback, slab);
@@ -94,7 +92,7 @@ gst_guppi_src_fill (
 }
 
 static void
-gst_guppi_src_close (GstXcorrSource *source)
+close_source (GstXcorrSource *source)
 {
   g_clear_pointer (&GST_GUPPI_SRC (source)->reader, xcorr_guppi_reader_close);
 }
@@ -104,29 +102,26 @@ gst_guppi_src_class_init (GstGuppiSrcClass *klass)
 {
   GstXcorrSourceClass *source_class = GST_XCORR_SOURCE_CLASS (klass);
 
-  GST_XCORR_FILE_SOURCE_CLASS (klass)->open = gst_guppi_src_open;
-  source_class->next_block = gst_guppi_src_next_block;
-  source_class->fill = gst_guppi_src_fill;
-  source_class->close = gst_guppi_src_close;
+  GST_XCORR_FILE_SOURCE_CLASS (klass)->open = open_source;
+  source_class->next_block = next_block;
+  source_class->fill = fill;
+  source_class->close = close_source;
 
   xcorr_playback_install_properties (klass, offsetof (GstGuppiSrc, playback));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstGuppiSrc, settings.follows_sequence),
-      g_param_spec_boolean ("follow-sequence", "Follow sequence",
-          "Go on from NAME.0000.raw to NAME.0001.raw and so on", TRUE,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstGuppiSrc, settings.max_gap_blocks),
-      g_param_spec_uint64 ("max-gap-blocks", "Longest gap",
-          "The most lost blocks in a row; a longer jump of PKTIDX is an error",
-          0, G_MAXINT64, DEFAULT_MAX_GAP_BLOCKS, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstGuppiSrc, settings.pktidx_step),
-      g_param_spec_int64 ("pktidx-step", "PKTIDX step",
-          "The rise of PKTIDX from one block to the next; 0 follows the "
-          "header, and -1 takes the blocks as they come",
-          XCORR_GUPPI_IGNORE_PKTIDX, G_MAXINT64, XCORR_GUPPI_STEP_FROM_HEADER,
-          GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstGuppiSrc, settings.follows_sequence), boolean,
+      "follow-sequence", "Follow sequence",
+      "Go on from NAME.0000.raw to NAME.0001.raw and so on", TRUE);
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstGuppiSrc, settings.max_gap_blocks), uint64, "max-gap-blocks",
+      "Longest gap",
+      "The most lost blocks in a row; a longer jump of PKTIDX is an error", 0,
+      G_MAXINT64, DEFAULT_MAX_GAP_BLOCKS);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstGuppiSrc, settings.pktidx_step),
+      int64, "pktidx-step", "PKTIDX step",
+      "The rise of PKTIDX from one block to the next; 0 follows the header, "
+      "and -1 takes the blocks as they come",
+      XCORR_GUPPI_IGNORE_PKTIDX, G_MAXINT64, XCORR_GUPPI_STEP_FROM_HEADER);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "GUPPI RAW source", "Source/File/Radio",
       "Reads voltages from GUPPI RAW files", "The gst-xcorr authors");

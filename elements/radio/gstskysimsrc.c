@@ -12,20 +12,16 @@
  *     ! correlator integration-rate=8 ! uvh5sink location=sim.uvh5
  * ]|
  */
-#include "elements/radio/gstskysimsrc.h"
-
 #include <math.h>
 
 #include "elements/radio/simulated-dumps.h"
 #include "elements/radio/simulated-voltages.h"
+#include "gst/xcorr/define.h"
 #include "plugin/channel-share.h"
 #include "plugin/visibility.h"
 #include "plugin/voltage.h"
 
 #define DEFAULT_SLAB_SIZE 1024
-
-G_DECLARE_FINAL_TYPE (
-    GstSkySimSrc, gst_sky_sim_src, GST, SKY_SIM_SRC, GstXcorrComputeSource)
 
 struct _GstSkySimSrc {
   GstXcorrComputeSource parent;
@@ -38,10 +34,8 @@ struct _GstSkySimSrc {
   XcorrSimulatedDumps *visibilities;
 };
 
-G_DEFINE_FINAL_TYPE (
-    GstSkySimSrc, gst_sky_sim_src, GST_XCORR_TYPE_COMPUTE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (
-    skysimsrc, "skysimsrc", GST_RANK_NONE, gst_sky_sim_src_get_type ());
+GST_XCORR_DEFINE_ELEMENT (skysimsrc, GstSkySimSrc, gst_sky_sim_src, SKY_SIM_SRC,
+    GstXcorrComputeSource, GST_XCORR_TYPE_COMPUTE_SOURCE)
 
 static gboolean
 check_band (const XcorrSkysimSettings *settings, GError **error)
@@ -51,11 +45,11 @@ check_band (const XcorrSkysimSettings *settings, GError **error)
       settings->frequency_hz + MIN (width_hz, 0) * (settings->channels - 1);
 
   if (fabs (width_hz) < 1 / XCORR_MAX_SAMPLE_PERIOD_S)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "channel-width-hz is %g, but its size must be at least %.2g", width_hz,
         1 / XCORR_MAX_SAMPLE_PERIOD_S);
   return lowest_hz > 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "the lowest channel is at %g Hz, but it must be above 0; raise "
           "frequency-hz",
           lowest_hz);

@@ -8,11 +8,11 @@
  *
  *   udpsrc address=127.0.0.1 port=7148 ! speaddepay ! correlator !
  *       uvh5sink location=obs.uvh5 */
-#include "elements/radio/gstspeaddepay.h"
-
 #include <string.h>
 
 #include "elements/radio/spead-reader.h"
+#include "gst/xcorr/bridge.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 
 #define TICKS_PER_S 20
@@ -42,9 +42,8 @@ struct _GstSpeadDepay {
   GAsyncQueue *ticker_stop;
 };
 
-G_DEFINE_FINAL_TYPE (GstSpeadDepay, gst_spead_depay, GST_XCORR_TYPE_BRIDGE)
-GST_ELEMENT_REGISTER_DEFINE (
-    speaddepay, "speaddepay", GST_RANK_NONE, GST_TYPE_SPEAD_DEPAY)
+GST_XCORR_DEFINE_ELEMENT (speaddepay, GstSpeadDepay, gst_spead_depay,
+    SPEAD_DEPAY, GstXcorrBridge, GST_XCORR_TYPE_BRIDGE)
 
 static const struct {
   const gchar *name;
@@ -105,26 +104,28 @@ explain_emptiness (GstSpeadDepay *self, GError **error)
   g_autofree gchar *items = xcorr_spead_reader_list_items (&self->reader);
 
   if (self->window.refused_bytes > 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "the heaps have %" G_GUINT64_FORMAT " bytes, and max-heap-bytes is "
-        "%" G_GUINT64_FORMAT "; raise that",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "the heaps have %" G_GUINT64_FORMAT
+        " bytes, and max-heap-bytes is %" G_GUINT64_FORMAT "; raise that",
         self->window.refused_bytes, self->max_heap_bytes);
   if (items[0] != '\0' &&
       (self->settings.item != NULL || counts->undescribed_heaps > 0))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "no heap had an array%s%s; set item to one of: %s",
         self->settings.item != NULL ? " called " : "",
         self->settings.item != NULL ? self->settings.item : "", items);
   if (counts->undescribed_heaps > 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "%" G_GUINT64_FORMAT " heaps came, but no description of them; start "
-        "the receiver first, lower speadpay's description-interval, or for "
-        "another sender set caps, and item to an ID",
+    return GST_XCORR_BAD_FORMAT (error,
+        "%" G_GUINT64_FORMAT
+        " heaps came, but no description of them; start the receiver first, "
+        "lower speadpay's description-interval, or for another sender set "
+        "caps, and item to an ID",
         counts->undescribed_heaps);
   return counts->malformed_packets == 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-          "%" G_GUINT64_FORMAT " packets were malformed and no array came; "
-          "each buffer must be one packet of SPEAD version 4",
+      GST_XCORR_BAD_FORMAT (error,
+          "%" G_GUINT64_FORMAT
+          " packets were malformed and no array came; each buffer must be one "
+          "packet of SPEAD version 4",
           counts->malformed_packets);
 }
 
@@ -315,42 +316,48 @@ change_state (GstElement *element, GstStateChange transition)
   return result;
 }
 
-#define ADD_PROPERTY(member, kind, ...) \
-  gst_xcorr_class_add_property (klass, offsetof (GstSpeadDepay, member), \
-      g_param_spec_##kind (__VA_ARGS__, GST_XCORR_PROPERTY_FLAGS))
-
 static void
 add_properties (GstSpeadDepayClass *klass)
 {
-  ADD_PROPERTY (window_heaps, uint, "window", "Window",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, window_heaps), uint,
+      "window", "Window",
       "Heaps that may wait for packets, or for an earlier heap", 1, 4096, 8);
-  ADD_PROPERTY (max_heap_bytes, uint64, "max-heap-bytes", "Largest heap",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, max_heap_bytes),
+      uint64, "max-heap-bytes", "Largest heap",
       "Packets of a larger heap count as malformed", 1,
       G_GUINT64_CONSTANT (1) << 38, 2 * GST_XCORR_SLAB_BYTES);
-  ADD_PROPERTY (mask, boolean, "mask", "Mask",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, mask), boolean,
+      "mask", "Mask",
       "Mark lost voltages in the plane valid, rather than lose their slab",
       TRUE);
-  ADD_PROPERTY (patience_s, double, "patience-s", "Patience",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, patience_s), double,
+      "patience-s", "Patience",
       "Seconds of silence after which whole heaps stop waiting for earlier "
       "ones",
       0, 1e6, 0.5);
-  ADD_PROPERTY (timeout_s, double, "timeout-s", "Timeout",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, timeout_s), double,
+      "timeout-s", "Timeout",
       "Seconds of silence that end a stream which has begun; 0 waits for ever",
       0, 1e6, 0);
 
-  ADD_PROPERTY (settings.item, string, "item", "Item",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, settings.item),
+      string, "item", "Item",
       "For other senders: the name or ID of the item with the data", NULL);
-  ADD_PROPERTY (settings.caps, string, "caps", "Caps",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, settings.caps),
+      string, "caps", "Caps",
       "For other senders: the caps of the stream whose slabs the heaps are",
       NULL);
-  ADD_PROPERTY (settings.timestamp_item, string, "timestamp-item",
-      "Timestamp item",
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstSpeadDepay, settings.timestamp_item), string,
+      "timestamp-item", "Timestamp item",
       "For other senders: the name or ID of the item that places each heap",
       NULL);
-  ADD_PROPERTY (settings.timestamp_step, uint64, "timestamp-step",
-      "Timestamp step", "What timestamp-item gains with each sample", 1,
-      G_MAXINT64, 1);
-  ADD_PROPERTY (heap_step, uint64, "heap-step", "Heap step",
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstSpeadDepay, settings.timestamp_step), uint64,
+      "timestamp-step", "Timestamp step",
+      "What timestamp-item gains with each sample", 1, G_MAXINT64, 1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, heap_step), uint64,
+      "heap-step", "Heap step",
       "For other senders: what the heap counter gains with each heap", 1,
       G_MAXINT64, 1);
 

@@ -6,11 +6,11 @@
  *
  *   guppisrc location=obs.0000.raw ! speadpay rate-mbps=800 !
  *       udpsink host=127.0.0.1 port=7148 sync=false */
-#include "elements/radio/gstspeadpay.h"
-
 #include <string.h>
 
 #include "elements/radio/spead-items.h"
+#include "gst/xcorr/bridge.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/memory.h"
 
@@ -65,9 +65,8 @@ typedef struct {
 
 static const Span at_once = { GST_CLOCK_TIME_NONE, 0 };
 
-G_DEFINE_FINAL_TYPE (GstSpeadPay, gst_spead_pay, GST_XCORR_TYPE_BRIDGE)
-GST_ELEMENT_REGISTER_DEFINE (
-    speadpay, "speadpay", GST_RANK_NONE, GST_TYPE_SPEAD_PAY)
+GST_XCORR_DEFINE_ELEMENT (speadpay, GstSpeadPay, gst_spead_pay, SPEAD_PAY,
+    GstXcorrBridge, GST_XCORR_TYPE_BRIDGE)
 
 static void
 keep_to_rate (GstSpeadPay *self, gsize n_bytes)
@@ -331,10 +330,6 @@ finalize (GObject *object)
   G_OBJECT_CLASS (gst_spead_pay_parent_class)->finalize (object);
 }
 
-#define ADD_PROPERTY(member, kind, ...) \
-  gst_xcorr_class_add_property (klass, offsetof (GstSpeadPay, member), \
-      g_param_spec_##kind (__VA_ARGS__, GST_XCORR_PROPERTY_FLAGS))
-
 static void
 gst_spead_pay_class_init (GstSpeadPayClass *klass)
 {
@@ -350,17 +345,19 @@ gst_spead_pay_class_init (GstSpeadPayClass *klass)
   bridge_class->finish = finish;
   bridge_class->release = release;
 
-  ADD_PROPERTY (address_bits, enum, "flavour", "Flavour",
-      "The bits in an item pointer, and in its address", flavour_get_type (),
-      48);
-  ADD_PROPERTY (packet_bytes, uint, "packet-bytes", "Packet bytes",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadPay, address_bits), enum,
+      "flavour", "Flavour", "The bits in an item pointer, and in its address",
+      flavour_get_type (), 48);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadPay, packet_bytes), uint,
+      "packet-bytes", "Packet bytes",
       "The largest packet, without the headers of UDP and IP", MIN_PACKET_BYTES,
       MAX_UDP_BYTES, 1472);
-  ADD_PROPERTY (rate_mbps, double, "rate-mbps", "Rate",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadPay, rate_mbps), double,
+      "rate-mbps", "Rate",
       "The most megabits of packets to send in a second; 0 sets no limit", 0,
       1e6, 0);
-  ADD_PROPERTY (description_interval, uint, "description-interval",
-      "Description interval",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadPay, description_interval),
+      uint, "description-interval", "Description interval",
       "Slabs after which the description is repeated; 0 never repeats it", 0,
       G_MAXINT, 16);
 

@@ -12,16 +12,12 @@
  *     ! uvh5sink location=obs.uvh5 telescope=array.toml
  * ]|
  */
-#include "elements/radio/gstuvh5sink.h"
-
 #include <string.h>
 
 #include "elements/radio/uvh5-export.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/file-sink-private.h"
-
-G_DECLARE_FINAL_TYPE (
-    GstUvh5Sink, gst_uvh5_sink, GST, UVH5_SINK, GstXcorrFileSink)
 
 typedef struct {
   gchar *location;
@@ -44,9 +40,8 @@ struct _GstUvh5Sink {
   Run run;
 };
 
-G_DEFINE_FINAL_TYPE (GstUvh5Sink, gst_uvh5_sink, GST_XCORR_TYPE_FILE_SINK)
-GST_ELEMENT_REGISTER_DEFINE (
-    uvh5sink, "uvh5sink", GST_RANK_NONE, gst_uvh5_sink_get_type ());
+GST_XCORR_DEFINE_ELEMENT (uvh5sink, GstUvh5Sink, gst_uvh5_sink, UVH5_SINK,
+    GstXcorrFileSink, GST_XCORR_TYPE_FILE_SINK)
 
 static gboolean
 check (GstXcorrFileSink *sink, const gchar *location, GError **error)
@@ -56,7 +51,7 @@ check (GstXcorrFileSink *sink, const gchar *location, GError **error)
   if (self->integrations_per_file > 0 &&
       g_file_test (location, G_FILE_TEST_EXISTS) &&
       !g_file_test (location, G_FILE_TEST_IS_REGULAR))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s is no regular file, so it cannot be numbered; unset "
         "integrations-per-file",
         location);
@@ -261,39 +256,37 @@ gst_uvh5_sink_class_init (GstUvh5SinkClass *klass)
   sink_class->finish = finish;
   sink_class->close = close_sink;
 
-  gst_xcorr_class_add_text (klass, offsetof (GstUvh5Sink, options.telescope),
-      "telescope", "Telescope",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstUvh5Sink, options.telescope),
+      string, "telescope", "Telescope",
       "A telescope file, which replaces the stream's array", NULL);
-  gst_xcorr_class_add_text (klass, offsetof (GstUvh5Sink, options.observation),
-      "observation", "Observation",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstUvh5Sink, options.observation),
+      string, "observation", "Observation",
       "An observation file, whose input_map names the antennas and feeds",
       NULL);
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstUvh5Sink, options.phase_centre),
-      g_param_spec_string ("phase-centre", "Phase centre",
-          "RA,DEC to phase the data to, in degrees or as H:M:S,D:M:S; if "
-          "unset, the data keeps the stream's phasing",
-          NULL, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstUvh5Sink, options.dut1_s),
-      g_param_spec_double ("dut1", "DUT1",
-          "UT1 - UTC, in seconds; 0 takes the stream's value, if it has one",
-          -1, 1, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstUvh5Sink, integrations_per_file),
-      g_param_spec_uint64 ("integrations-per-file", "Integrations per file",
-          "Start a new, numbered file after this many integrations; 0 writes "
-          "one file",
-          0, G_MAXINT64, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstUvh5Sink, keep_unfinished),
-      g_param_spec_boolean ("keep-unfinished", "Keep unfinished",
-          "A run that fails, is stopped or is killed leaves its integrations "
-          "in NAME.unfinished.uvh5",
-          TRUE, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstUvh5Sink, flush_interval_s),
-      g_param_spec_double ("flush-interval-s", "Flush interval",
-          "The least time between updates of that file; 0 updates it after "
-          "every integration",
-          0, G_MAXDOUBLE, 1, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstUvh5Sink, options.phase_centre),
+      string, "phase-centre", "Phase centre",
+      "RA,DEC to phase the data to, in degrees or as H:M:S,D:M:S; if unset, "
+      "the data keeps the stream's phasing",
+      NULL);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstUvh5Sink, options.dut1_s), double,
+      "dut1", "DUT1",
+      "UT1 - UTC, in seconds; 0 takes the stream's value, if it has one", -1, 1,
+      0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstUvh5Sink, integrations_per_file),
+      uint64, "integrations-per-file", "Integrations per file",
+      "Start a new, numbered file after this many integrations; 0 writes one "
+      "file",
+      0, G_MAXINT64, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstUvh5Sink, keep_unfinished),
+      boolean, "keep-unfinished", "Keep unfinished",
+      "A run that fails, is stopped or is killed leaves its integrations in "
+      "NAME.unfinished.uvh5",
+      TRUE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstUvh5Sink, flush_interval_s),
+      double, "flush-interval-s", "Flush interval",
+      "The least time between updates of that file; 0 updates it after every "
+      "integration",
+      0, G_MAXDOUBLE, 1);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "UVH5 sink",
       "Sink/File/Science", "Writes visibilities to UVH5 files",
       "The gst-xcorr authors");

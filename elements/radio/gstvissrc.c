@@ -10,10 +10,10 @@
  * gst-launch-1.0 vissrc location=obs.uvfits ! uvh5sink location=obs.uvh5
  * ]|
  */
-#include "elements/radio/gstvissrc.h"
-
 #include "elements/radio/recorded-stream.h"
 #include "elements/radio/vis-beam.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/channel-share.h"
 
@@ -27,8 +27,8 @@ struct _GstVisSrc {
   XcorrVisImport *import;
 };
 
-G_DEFINE_TYPE (GstVisSrc, gst_vis_src, GST_XCORR_TYPE_FILE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (vissrc, "vissrc", GST_RANK_NONE, GST_TYPE_VIS_SRC)
+GST_XCORR_DEFINE_ELEMENT (vissrc, GstVisSrc, gst_vis_src, VIS_SRC,
+    GstXcorrFileSource, GST_XCORR_TYPE_FILE_SOURCE)
 
 static void
 warn_of_what_is_assumed (const XcorrVisImport *import, const gchar *location,
@@ -58,7 +58,7 @@ warn_of_what_is_assumed (const XcorrVisImport *import, const gchar *location,
 }
 
 static gboolean
-gst_vis_src_open (GstXcorrFileSource *source, const gchar *location,
+open_source (GstXcorrFileSource *source, const gchar *location,
     GstXcorrStream *output, GError **error)
 {
   GstVisSrc *self = GST_VIS_SRC (source);
@@ -91,8 +91,7 @@ warn_of_nothing_usable (GstVisSrc *self)
 }
 
 static gboolean
-gst_vis_src_fill (
-    GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
+fill (GstXcorrSource *source, guint64 array, GstXcorrSlab *slab, GError **error)
 {
   GstVisSrc *self = GST_VIS_SRC (source);
   const gboolean is_last = array + 1 == self->import->index->times->len &&
@@ -106,48 +105,47 @@ gst_vis_src_fill (
 }
 
 static void
-gst_vis_src_close (GstXcorrSource *source)
+close_source (GstXcorrSource *source)
 {
   g_clear_pointer (&GST_VIS_SRC (source)->import, xcorr_vis_import_free);
 }
 
-#define SELECTION(member) offsetof (GstVisSrc, options.selection.member)
+#define SETTING(member) offsetof (GstVisSrc, options.selection.member)
 
 static void
 gst_vis_src_class_init (GstVisSrcClass *klass)
 {
-  GST_XCORR_FILE_SOURCE_CLASS (klass)->open = gst_vis_src_open;
-  GST_XCORR_SOURCE_CLASS (klass)->fill = gst_vis_src_fill;
-  GST_XCORR_SOURCE_CLASS (klass)->close = gst_vis_src_close;
+  GST_XCORR_FILE_SOURCE_CLASS (klass)->open = open_source;
+  GST_XCORR_SOURCE_CLASS (klass)->fill = fill;
+  GST_XCORR_SOURCE_CLASS (klass)->close = close_source;
 
-  gst_xcorr_class_add_text (klass, offsetof (GstVisSrc, metafits), "metafits",
-      "Metafits",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstVisSrc, metafits), string,
+      "metafits", "Metafits",
       "An MWA metafits file, for the tiles' pointing and dead dipoles", NULL);
-  gst_xcorr_class_add_text (klass, SELECTION (times), "times", "Times",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (times), string, "times", "Times",
       "Indices and START:END ranges of the file's times, such as 0:4,7; unset "
       "reads all",
       NULL);
-  gst_xcorr_class_add_text (klass, SELECTION (channels), "channels", "Channels",
-      "Indices and START:END ranges of channels; unset reads all", NULL);
-  gst_xcorr_class_add_text (klass, SELECTION (antennas), "antennas", "Antennas",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (channels), string, "channels",
+      "Channels", "Indices and START:END ranges of channels; unset reads all",
+      NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (antennas), string, "antennas",
+      "Antennas",
       "Names or numbers, between commas, of the antennas whose baselines with "
       "each other are read; unset reads all",
       NULL);
-  gst_xcorr_class_add_text (klass, SELECTION (exclude_antennas),
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (exclude_antennas), string,
       "exclude-antennas", "Exclude antennas",
       "Names or numbers, between commas, of antennas to leave out", NULL);
-  gst_xcorr_class_add_text (klass, SELECTION (source), "source", "Source",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (source), string, "source", "Source",
       "The name or number of the phase centre to read, if there are several",
       NULL);
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstVisSrc, options.ignores_flags),
-      g_param_spec_boolean ("ignore-flags", "Ignore flags",
-          "Clear the file's flags", FALSE, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstVisSrc, options.has_equal_weights),
-      g_param_spec_boolean ("equal-weights", "Equal weights",
-          "Give every value the weight 1, whatever the file says", FALSE,
-          GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstVisSrc, options.ignores_flags),
+      boolean, "ignore-flags", "Ignore flags", "Clear the file's flags", FALSE);
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstVisSrc, options.has_equal_weights), boolean, "equal-weights",
+      "Equal weights", "Give every value the weight 1, whatever the file says",
+      FALSE);
   gst_xcorr_shard_install (klass, offsetof (GstVisSrc, shard));
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "Visibility source", "Source/File/Radio",

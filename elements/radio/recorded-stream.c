@@ -15,9 +15,8 @@ static void
 add_count (gpointer klass, gsize offset, const gchar *name, const gchar *nick,
     const gchar *blurb)
 {
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_uint64 (
-          name, nick, blurb, 0, MAX_COUNT, 0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (
+      klass, offset, uint64, name, nick, blurb, 0, MAX_COUNT, 0);
 }
 
 void
@@ -34,17 +33,14 @@ xcorr_playback_install_properties (gpointer klass, gsize offset)
       "How many samples to skip at the start of the recording");
   add_count (klass, offset + offsetof (XcorrPlayback, n_samples), "num-samples",
       "Number of samples", "The most samples to send; 0 is all the rest");
-  gst_xcorr_class_add_property (klass,
-      offset + offsetof (XcorrPlayback, tracking),
-      g_param_spec_boolean ("tracking", "Tracking",
-          "Whether the voltages are phased to the header's RA and DEC", TRUE,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, offset + offsetof (XcorrPlayback, telescope),
-      "telescope", "Telescope",
+  GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrPlayback, tracking),
+      boolean, "tracking", "Tracking",
+      "Whether the voltages are phased to the header's RA and DEC", TRUE);
+  GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrPlayback, telescope),
+      string, "telescope", "Telescope",
       "A TOML file that gives the site and the antennas", NULL);
-  gst_xcorr_class_add_text (klass,
-      offset + offsetof (XcorrPlayback, observation), "observation",
-      "Observation",
+  GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrPlayback, observation),
+      string, "observation", "Observation",
       "A TOML file that gives the antenna and feed on each input", NULL);
   gst_xcorr_shard_install (klass, offset + offsetof (XcorrPlayback, shard));
 }
@@ -112,7 +108,7 @@ xcorr_playback_describe (const XcorrPlayback *playback,
   const guint64 first = playback->first_channel;
 
   if (first + MAX (playback->n_channels, 1) > recording->n_channels)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "first-channel=%" G_GUINT64_FORMAT " num-channels=%" G_GUINT64_FORMAT
         " goes past the recording, whose channels are 0 to %" G_GUINT64_FORMAT,
         first, playback->n_channels, recording->n_channels - 1);
@@ -144,9 +140,9 @@ xcorr_playback_check_length (
     const XcorrPlayback *playback, guint64 n_samples, GError **error)
 {
   return playback->skip_samples < n_samples ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-          "skip-samples is %" G_GUINT64_FORMAT ", but the recording has only "
-          "%" G_GUINT64_FORMAT " samples",
+      GST_XCORR_BAD_SETTINGS (error,
+          "skip-samples is %" G_GUINT64_FORMAT
+          ", but the recording has only %" G_GUINT64_FORMAT " samples",
           playback->skip_samples, n_samples);
 }
 

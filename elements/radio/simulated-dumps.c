@@ -7,8 +7,6 @@
 #include "plugin/sky-image.h"
 #include "plugin/visibility.h"
 
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
-
 enum {
   SKY,
   OFFSETS,
@@ -35,9 +33,10 @@ describe (const XcorrSkysimSettings *settings, const XcorrScene *scene,
   const guint least = settings->autocorrelations ? 1 : 2;
 
   if (settings->sign == 0)
-    return FAIL ("sign is 0, but it must be -1 or 1");
+    return GST_XCORR_BAD_SETTINGS (error, "sign is 0, but it must be -1 or 1");
   if (n < least || n > XC_VISSIM_MAX_ANTENNAS)
-    return FAIL ("antennas is %u, but these visibilities need from %u to %d",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "antennas is %u, but these visibilities need from %u to %d",
         scene->n_inputs, least, XC_VISSIM_MAX_ANTENNAS);
   info->axes[0].size = n * (settings->autocorrelations ? n + 1 : n - 1) / 2;
   gst_xcorr_info_set_text (info, GST_XCORR_VALUES, "means");
@@ -45,7 +44,8 @@ describe (const XcorrSkysimSettings *settings, const XcorrScene *scene,
   if (!settings->announce_ionosphere)
     return TRUE;
   if (scene->sources->sources->len == 0)
-    return FAIL ("announce-ionosphere needs at least one source");
+    return GST_XCORR_BAD_SETTINGS (
+        error, "announce-ionosphere needs at least one source");
   return gst_xcorr_info_add_axis (
              info, "source", scene->sources->sources->len, error) &&
       gst_xcorr_info_add_axis (info, "term", 4, error) &&
@@ -105,8 +105,9 @@ set_tiles (XcorrSimulatedDumps *self, const XcorrSkysimSettings *settings,
     beam->model.feeds = XC_FEEDS_X_EAST;
   if (!xc_tile_delays_toward (atan2 (frame->east[2], frame->north[2]),
           asin (CLAMP (frame->up[2], -1, 1)), beam->model.delays, &cause))
-    return FAIL ("the tiles cannot point at the phase centre: %s; change "
-                 "phase-centre, site or start-time",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "the tiles cannot point at the phase centre: %s; change phase-centre, "
+        "site or start-time",
         cause.message);
   if (settings->dead_dipole_fraction == 0)
     return TRUE;
@@ -151,7 +152,8 @@ set_beam (XcorrSimulatedDumps *self, const XcorrSkysimSettings *settings,
     if (!set_tiles (self, settings, frame, &beam, error))
       return FALSE;
   } else if (model->kind != XC_BEAM_NONE && model->diameter_m == 0) {
-    return FAIL ("the beam of a dish needs its size; set dish-diameter-m");
+    return GST_XCORR_BAD_SETTINGS (
+        error, "the beam of a dish needs its size; set dish-diameter-m");
   }
   self->sim.beam = *model;
   gst_xcorr_stream_set_beam (stream, &beam);

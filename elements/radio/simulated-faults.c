@@ -7,7 +7,6 @@
 
 #define POLAR_NAMES "(\\w*_)?(amp|amplitude|phase)_?[xy\\d]*"
 #define MAX_GAIN 1e6
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 static gboolean
 read_gains (const gchar *path, gsize n_antennas, XcJones *gains, GError **error)
@@ -21,10 +20,9 @@ read_gains (const gchar *path, gsize n_antennas, XcJones *gains, GError **error)
     return FALSE;
   if (rows->n_rows != n_antennas ||
       (rows->n_columns != 4 && rows->n_columns != 8))
-    return FAIL (
-        "%s has %zu rows of %zu numbers, but gains need %zu rows, each "
-        "with the real and imaginary parts of 2 gains or of a 2x2 "
-        "matrix",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "%s has %zu rows of %zu numbers, but gains need %zu rows, each with "
+        "the real and imaginary parts of 2 gains or of a 2x2 matrix",
         path, rows->n_rows, rows->n_columns, n_antennas);
 
   const gsize n_terms = rows->n_columns / 2;
@@ -33,8 +31,9 @@ read_gains (const gchar *path, gsize n_antennas, XcJones *gains, GError **error)
     const gsize feed = i % n_terms / (n_terms / 2);
 
     if (hypot (real, imag) > MAX_GAIN)
-      return FAIL ("%s, line %" G_GUINT64_FORMAT
-                   ": a gain is %g, but it must be at most %g",
+      return GST_XCORR_BAD_SETTINGS (error,
+          "%s, line %" G_GUINT64_FORMAT
+          ": a gain is %g, but it must be at most %g",
           path, rows->lines[i / n_terms], hypot (real, imag), MAX_GAIN);
     gains[i / n_terms].real[feed][i % 2] = (gfloat) real;
     gains[i / n_terms].imag[feed][i % 2] = (gfloat) imag;
@@ -77,8 +76,9 @@ set_offsets (const XcorrSkysimSettings *settings, const XcSky *sky,
   if (sky->n_sources == 0)
     return TRUE;
   if (n_pairs != 1 && n_pairs != sky->n_sources)
-    return FAIL ("ionosphere-arcsec has %u pairs, but it needs 1, or one for "
-                 "each of the %zu sources",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "ionosphere-arcsec has %u pairs, but it needs 1, or one for each of "
+        "the %zu sources",
         n_pairs, sky->n_sources);
   for (gsize i = 0; i < sky->n_sources; i++) {
     const XcComponent *first =
@@ -89,8 +89,9 @@ set_offsets (const XcorrSkysimSettings *settings, const XcSky *sky,
 
     if (xcorr_skysim_parse_numbers (pair, arcsec, 2) != 2 ||
         hypot (arcsec[0], arcsec[1]) > XCORR_MAX_OFFSET_ARCSEC)
-      return FAIL ("ionosphere-arcsec has '%s', but it needs EAST,NORTH like "
-                   "5,-3, within %g",
+      return GST_XCORR_BAD_SETTINGS (error,
+          "ionosphere-arcsec has '%s', but it needs EAST,NORTH like 5,-3, "
+          "within %g",
           pair, XCORR_MAX_OFFSET_ARCSEC);
     xc_random_normals (settings->seed, XCORR_IONOSPHERE_STREAM, i, normals);
     offsets[4 * i] = first->direction.ra;

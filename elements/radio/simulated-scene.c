@@ -15,8 +15,6 @@
 #define LEAST_SPACING_M 5.0
 #define MAX_TRIES 1000
 
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
-
 static gboolean
 set_start (const XcorrSkysimSettings *settings, XcInstant *start,
     GstXcorrInfo *info, GError **error)
@@ -27,8 +25,9 @@ set_start (const XcorrSkysimSettings *settings, XcInstant *start,
   g_autoptr (GDateTime) time = g_date_time_new_from_iso8601 (text, utc);
 
   if (time == NULL)
-    return FAIL ("start-time is '%s', but it must be a date and time like %s",
-        text, XCORR_DEFAULT_START_TIME);
+    return GST_XCORR_BAD_SETTINGS (error,
+        "start-time is '%s', but it must be a date and time like %s", text,
+        XCORR_DEFAULT_START_TIME);
   *start = (XcInstant){ g_date_time_to_unix (time),
     g_date_time_get_microsecond (time) / 1e6, settings->dut1 };
   gst_xcorr_info_set_integer (info, GST_XCORR_EPOCH_S, start->epoch_s);
@@ -45,9 +44,9 @@ set_site (GstXcorrObservation *observation, const gchar *text, GError **error)
     text = DEFAULT_SITE;
   if (xcorr_skysim_parse_numbers (
           g_ascii_strcasecmp (text, "mwa") == 0 ? MWA_SITE : text, site, 3) < 2)
-    return FAIL ("site is '%s', but it must be mwa, or degrees and metres like "
-                 "%s",
-        text, DEFAULT_SITE);
+    return GST_XCORR_BAD_SETTINGS (error,
+        "site is '%s', but it must be mwa, or degrees and metres like %s", text,
+        DEFAULT_SITE);
   g_free (observation->telescope_name);
   observation->telescope_name = g_strdup ("Simulated array");
   observation->latitude = site[0] * XC_DEGREE;
@@ -113,8 +112,8 @@ add_antenna (const XcorrSkysimSettings *settings,
       return TRUE;
     }
   }
-  return FAIL ("only %u antennas fit %g m apart within %g m; raise "
-               "array-radius-m",
+  return GST_XCORR_BAD_SETTINGS (error,
+      "only %u antennas fit %g m apart within %g m; raise array-radius-m",
       index, LEAST_SPACING_M, settings->array_radius_m);
 }
 
@@ -189,14 +188,15 @@ parse_point (const gchar *text, XcorrSourceList *list, GError **error)
   XcFlux flux = { 0 };
 
   if (g_strv_length (fields) != 3)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (error,
         "it must be RA,DEC,FLUX like 141.5,40.2,10, with ; between sources");
 
   g_autofree gchar *place = g_strjoin (",", fields[0], fields[1], NULL);
   const guint count = xcorr_skysim_parse_numbers (fields[2], flux.stokes, 4);
   if ((count != 1 && count != 4) || flux.stokes[0] < 0)
-    return FAIL ("the flux is '%s', but it must be I or I,Q,U,V in janskys, "
-                 "with an I of 0 or more",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "the flux is '%s', but it must be I or I,Q,U,V in janskys, with an I "
+        "of 0 or more",
         g_strstrip (fields[2]));
   return xcorr_direction_parse (place, &direction.ra, &direction.dec, error) &&
       add_point (list, text, direction, flux, error);

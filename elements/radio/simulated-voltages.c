@@ -57,7 +57,7 @@ find_points (GstXcorrSource *source, const XcorrSkysimSettings *settings,
       { offset[0], offset[1] } };
 
     if (!has_list && is_polarised (&sky, component))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "point source %zu has Q, U or V, which needs content=visibility",
           i + 1);
     if (has_list && xc_sky_axes (&component->direction, &zenith).toward[2] <= 0)

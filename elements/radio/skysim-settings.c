@@ -4,6 +4,7 @@
 #include "gst/xcorr/properties.h"
 #include "kernels/skysim/skysim.h"
 #include "plugin/error.h"
+#include "plugin/voltage.h"
 
 #define MAX_FREQUENCY_HZ 1e13
 
@@ -14,55 +15,53 @@ GST_XCORR_DEFINE_ENUM (layout_type, "GstSkySimSrcLayout",
     { XCORR_LAYOUT_DISC, "An evenly filled disc", "disc" },
     { XCORR_LAYOUT_CONDENSED, "A dense core, thinning outward", "condensed" })
 
-GST_XCORR_DEFINE_ENUM (format_type, "GstSkySimSrcFormat",
-    { XC_FORMAT_CI4, "4-bit complex integers", "ci4" },
-    { XC_FORMAT_CI8, "8-bit complex integers", "ci8" },
-    { XC_FORMAT_CI16, "16-bit complex integers", "ci16" },
-    { XC_FORMAT_CF32, "32-bit complex floats", "cf32" })
-
-#define ADD_PROPERTY(member, kind, ...) \
-  gst_xcorr_class_add_property (klass, \
-      offset + offsetof (XcorrSkysimSettings, member), \
-      g_param_spec_##kind (__VA_ARGS__, GST_XCORR_PROPERTY_FLAGS))
+#define SETTING(member) (offset + offsetof (XcorrSkysimSettings, member))
 
 static void
 add_scene_properties (gpointer klass, gsize offset)
 {
-  ADD_PROPERTY (telescope, string, "telescope", "Telescope",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (telescope), string, "telescope",
+      "Telescope",
       "A telescope file; without one the array is made from the seed", NULL);
-  ADD_PROPERTY (observation, string, "observation", "Observation",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (observation), string, "observation",
+      "Observation",
       "An observation file, whose input_map picks and orders the antennas",
       NULL);
-  ADD_PROPERTY (antennas, uint, "antennas", "Antennas",
-      "How many antennas; 0 is all in the files, or 8 without any", 0, 65536,
-      0);
-  ADD_PROPERTY (array_radius_m, double, "array-radius-m", "Array radius",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (antennas), uint, "antennas",
+      "Antennas", "How many antennas; 0 is all in the files, or 8 without any",
+      0, 65536, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (array_radius_m), double,
+      "array-radius-m", "Array radius",
       "The radius of the array that is made from the seed, in metres", 0.001,
       1e6, 250);
-  ADD_PROPERTY (layout, enum, "layout", "Layout",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (layout), enum, "layout", "Layout",
       "The shape of the array that is made from the seed", layout_type (),
       XCORR_LAYOUT_DISC);
-  ADD_PROPERTY (site, string, "site", "Site",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (site), string, "site", "Site",
       "Where that array is: LATITUDE,LONGITUDE[,ALTITUDE_M], or mwa", NULL);
-  ADD_PROPERTY (point_sources, string, "point-sources", "Point sources",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (point_sources), string,
+      "point-sources", "Point sources",
       "RA,DEC,I[,Q,U,V] of each source in janskys, with ; between them, or "
       "none; without any sources, 10 Jy at the phase centre or overhead",
       NULL);
-  ADD_PROPERTY (sources, string, "sources", "Source list",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (sources), string, "sources",
+      "Source list",
       "A file that lists sources, as RTS text, YAML, JSON or FITS", NULL);
-  ADD_PROPERTY (phase_centre, string, "phase-centre", "Phase centre",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (phase_centre), string, "phase-centre",
+      "Phase centre",
       "RA,DEC to track, in degrees or as H:M:S,D:M:S, or zenith for that at "
       "the start; if unset, nothing is phased",
       NULL);
-  ADD_PROPERTY (sefd_jy, double, "sefd-jy", "SEFD",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (sefd_jy), double, "sefd-jy", "SEFD",
       "The receiver noise as an equivalent flux, in janskys", 0,
       XCORR_MAX_FLUX_JY, 100);
-  ADD_PROPERTY (start_time, string, "start-time", "Start time",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (start_time), string, "start-time",
+      "Start time",
       "When the first sample starts, in ISO 8601; UTC unless it says otherwise",
       XCORR_DEFAULT_START_TIME);
-  ADD_PROPERTY (
-      dut1, double, "dut1", "DUT1", "UT1 - UTC, in seconds", -1, 1, 0);
-  ADD_PROPERTY (seed, uint64, "seed", "Seed",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (dut1), double, "dut1", "DUT1",
+      "UT1 - UTC, in seconds", -1, 1, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (seed), uint64, "seed", "Seed",
       "Picks the signals, the noise and an array without a file", 0,
       G_MAXUINT64, 0);
 }
@@ -70,13 +69,15 @@ add_scene_properties (gpointer klass, gsize offset)
 static void
 add_band_properties (gpointer klass, gsize offset)
 {
-  ADD_PROPERTY (channels, uint, "channels", "Channels", "How many channels", 1,
-      XC_SKYSIM_MAX_COUNT, 16);
-  ADD_PROPERTY (polarisations, uint, "polarisations", "Polarisations",
-      "How many polarisations", 1, 2, 2);
-  ADD_PROPERTY (frequency_hz, double, "frequency-hz", "Frequency",
-      "The centre of channel 0, in hertz", 0, MAX_FREQUENCY_HZ, 1.4e9);
-  ADD_PROPERTY (channel_width_hz, double, "channel-width-hz", "Channel width",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (channels), uint, "channels",
+      "Channels", "How many channels", 1, XC_SKYSIM_MAX_COUNT, 16);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (polarisations), uint, "polarisations",
+      "Polarisations", "How many polarisations", 1, 2, 2);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (frequency_hz), double, "frequency-hz",
+      "Frequency", "The centre of channel 0, in hertz", 0, MAX_FREQUENCY_HZ,
+      1.4e9);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (channel_width_hz), double,
+      "channel-width-hz", "Channel width",
       "The step between channels, in hertz; negative for an inverted band",
       -1e10, 1e10, 5e5);
 }
@@ -84,30 +85,35 @@ add_band_properties (gpointer klass, gsize offset)
 static void
 add_fault_properties (gpointer klass, gsize offset)
 {
-  ADD_PROPERTY (gains, string, "gains", "Gains",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (gains), string, "gains", "Gains",
       "A text file with a row of complex gains for each antenna", NULL);
-  ADD_PROPERTY (gain_rms, double, "gain-rms", "Gain error",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (gain_rms), double, "gain-rms",
+      "Gain error",
       "The RMS of a seeded complex error added to each feed's gain", 0, 10, 0);
-  ADD_PROPERTY (ionosphere_arcsec, string, "ionosphere-arcsec", "Ionosphere",
-      "EAST,NORTH offsets at a wavelength of 1 m: one pair for all sources, "
-      "or one for each, with ; between them",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (ionosphere_arcsec), string,
+      "ionosphere-arcsec", "Ionosphere",
+      "EAST,NORTH offsets at a wavelength of 1 m: one pair for all sources, or "
+      "one for each, with ; between them",
       NULL);
-  ADD_PROPERTY (ionosphere_rms_arcsec, double, "ionosphere-rms-arcsec",
-      "Ionospheric scatter", "The RMS of a seeded addition to each offset", 0,
-      XCORR_MAX_OFFSET_ARCSEC, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (ionosphere_rms_arcsec), double,
+      "ionosphere-rms-arcsec", "Ionospheric scatter",
+      "The RMS of a seeded addition to each offset", 0, XCORR_MAX_OFFSET_ARCSEC,
+      0);
 }
 
 static void
 add_voltage_properties (gpointer klass, gsize offset)
 {
-  ADD_PROPERTY (samples, uint64, "samples", "Samples",
-      "How many samples of each channel; 0 is no end", 0, G_MAXINT64, 16384);
-  ADD_PROPERTY (format, enum, "format", "Format", "The number format",
-      format_type (), XC_FORMAT_CI8);
-  ADD_PROPERTY (scale, double, "scale", "Scale",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (samples), uint64, "samples",
+      "Samples", "How many samples of each channel; 0 is no end", 0, G_MAXINT64,
+      16384);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (format), enum, "format", "Format",
+      "The number format", gst_xcorr_voltage_format_get_type (), XC_FORMAT_CI8);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (scale), double, "scale", "Scale",
       "Output units for the square root of a jansky; 0 suits the format", 0,
       1e9, 0);
-  ADD_PROPERTY (sample_period_s, double, "sample-period-s", "Sample period",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (sample_period_s), double,
+      "sample-period-s", "Sample period",
       "Seconds between samples; 0 is one over the channel width", 0,
       XCORR_MAX_SAMPLE_PERIOD_S, 0);
 }
@@ -115,31 +121,35 @@ add_voltage_properties (gpointer klass, gsize offset)
 static void
 add_visibility_properties (gpointer klass, gsize offset)
 {
-  ADD_PROPERTY (dumps, uint64, "dumps", "Dumps",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (dumps), uint64, "dumps", "Dumps",
       "How many arrays of visibilities; 0 is no end", 0, G_MAXUINT32, 16);
-  ADD_PROPERTY (dump_s, double, "dump-s", "Dump time",
-      "The seconds in each of them", 1e-6, XCORR_MAX_SAMPLE_PERIOD_S, 0.5);
-  ADD_PROPERTY (sign, int, "sign", "Sign",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (dump_s), double, "dump-s",
+      "Dump time", "The seconds in each of them", 1e-6,
+      XCORR_MAX_SAMPLE_PERIOD_S, 0.5);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (sign), int, "sign", "Sign",
       "-1 for the products a conj(b), or 1 for their conjugates", -1, 1, -1);
-  ADD_PROPERTY (autocorrelations, boolean, "autocorrelations",
-      "Autocorrelations", "Also pair each antenna with itself", TRUE);
-  ADD_PROPERTY (beam, enum, "beam", "Beam", "The beam of each antenna",
-      GST_XCORR_TYPE_BEAM_KIND, XC_BEAM_NONE);
-  ADD_PROPERTY (dish_diameter_m, double, "dish-diameter-m", "Dish diameter",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (autocorrelations), boolean,
+      "autocorrelations", "Autocorrelations",
+      "Also pair each antenna with itself", TRUE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (beam), enum, "beam", "Beam",
+      "The beam of each antenna", GST_XCORR_TYPE_BEAM_KIND, XC_BEAM_NONE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (dish_diameter_m), double,
+      "dish-diameter-m", "Dish diameter",
       "For the beam of a dish, in metres; 0 is the telescope file's", 0, 1e4,
       0);
-  ADD_PROPERTY (dead_dipole_fraction, double, "dead-dipole-fraction",
-      "Dead dipoles", "The chance that a dipole of a tile is dead", 0, 1, 0);
-  ADD_PROPERTY (announce_ionosphere, boolean, "announce-ionosphere",
-      "Announce the ionosphere", "Send the offsets in the plane `ionosphere`",
-      FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (dead_dipole_fraction), double,
+      "dead-dipole-fraction", "Dead dipoles",
+      "The chance that a dipole of a tile is dead", 0, 1, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (announce_ionosphere), boolean,
+      "announce-ionosphere", "Announce the ionosphere",
+      "Send the offsets in the plane `ionosphere`", FALSE);
 }
 
 void
 xcorr_skysim_add_properties (gpointer klass, gsize offset)
 {
-  ADD_PROPERTY (makes_visibilities, enum, "content", "Content",
-      "What to simulate", content_type (), FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (makes_visibilities), enum, "content",
+      "Content", "What to simulate", content_type (), FALSE);
   add_scene_properties (klass, offset);
   add_band_properties (klass, offset);
   add_fault_properties (klass, offset);
@@ -160,8 +170,8 @@ refuse_any (
     if (!g_param_value_defaults (g_object_class_find_property (
                                      G_OBJECT_GET_CLASS (element), names[i]),
             &value))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-          "%s is set, but it has an effect only %s", names[i], needed);
+      return GST_XCORR_BAD_SETTINGS (
+          error, "%s is set, but it has an effect only %s", names[i], needed);
   }
   return TRUE;
 }

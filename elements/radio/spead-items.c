@@ -105,7 +105,7 @@ xcorr_spead_description_parse (const gchar *text, GError **error)
   g_auto (GStrv) lines = g_strsplit (text, "\n", 3);
 
   if (g_strcmp0 (lines[0], FORMAT_NAME) != 0) {
-    gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    GST_XCORR_BAD_FORMAT (error,
         "the sender describes its stream as '%.32s', and this release of "
         "gst-xcorr reads " FORMAT_NAME "; use the same release at both ends",
         lines[0] != NULL ? lines[0] : "");
@@ -113,7 +113,7 @@ xcorr_spead_description_parse (const gchar *text, GError **error)
   }
 
   if (!gst_xcorr_text_is_shallow (text)) {
-    gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    GST_XCORR_BAD_FORMAT (error,
         "the sender's description has too many brackets within brackets");
     return NULL;
   }
@@ -123,7 +123,7 @@ xcorr_spead_description_parse (const gchar *text, GError **error)
   g_autoptr (GstStructure) tag =
       is_whole ? gst_structure_from_string (lines[2], NULL) : NULL;
   if (caps == NULL || tag == NULL) {
-    gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    GST_XCORR_BAD_FORMAT (error,
         "the sender's description is not a line of caps and a line with a tag");
     return NULL;
   }

@@ -100,21 +100,17 @@ lies_in_place (const XcorrSpeadLosses *losses, const XcorrSpeadArrival *arrival,
   return layout->size <= arrival->heap->map.size;
 }
 
-static gsize
-size_on (const GstXcorrSlab *slab, guint axis)
-{
-  return axis == slab->info->slab_axis ? slab->end - slab->start
-                                       : slab->info->axes[axis].size;
-}
-
 /* From [ant][time] to [ant][chan][time]. */
 static void
 widen_mask (const GstXcorrSlab *slab, guint8 *to, const guint8 *from)
 {
-  const gsize n_channels = size_on (slab, GST_XCORR_VOLTAGE_CHAN);
-  const gsize n_samples = size_on (slab, GST_XCORR_VOLTAGE_TIME);
+  const gsize n_channels =
+      gst_xcorr_slab_size_on (slab, GST_XCORR_VOLTAGE_CHAN);
+  const gsize n_samples = gst_xcorr_slab_size_on (slab, GST_XCORR_VOLTAGE_TIME);
 
-  for (gsize i = 0; i < size_on (slab, GST_XCORR_VOLTAGE_ANT) * n_channels; i++)
+  for (gsize i = 0;
+       i < gst_xcorr_slab_size_on (slab, GST_XCORR_VOLTAGE_ANT) * n_channels;
+       i++)
     memcpy (to + i * n_samples, from + i / n_channels * n_samples, n_samples);
 }
 

@@ -64,7 +64,7 @@ xcorr_spead_read_ours (XcorrSpeadReader *reader, XcorrSpeadHeap *heap,
   XcorrSpeadItem item;
 
   if (xcorr_spead_heap_is_stop (heap) && label->lost == 1)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the sender's pipeline failed, so the stream is not complete; see the "
         "sender's error");
   if (xcorr_spead_heap_is_stop (heap))

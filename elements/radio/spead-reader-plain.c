@@ -5,8 +5,6 @@
 #include "plugin/nesting.h"
 
 #define MAX_DESCRIPTORS 1024
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 static gboolean
 parse_caps (const gchar *text, GstXcorrInfo *info, GError **error)
@@ -15,7 +13,7 @@ parse_caps (const gchar *text, GstXcorrInfo *info, GError **error)
       gst_xcorr_text_is_shallow (text) ? gst_caps_from_string (text) : NULL;
 
   if (caps == NULL)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "caps is '%s', but it must be such as " GST_XCORR_MEDIA_TYPE
         ",format=f32,axes=y:x,y=4,x=4",
         text);
@@ -148,7 +146,7 @@ trim (XcorrSpeadItem *item, guint64 size)
 static gboolean
 refuse_type (const XcorrSpeadDescriptor *descriptor, GError **error)
 {
-  return FAIL (error,
+  return GST_XCORR_BAD_SETTINGS (error,
       "the item '%s' is not an array of plain numbers in C order; send it as "
       "one, or choose another with item",
       descriptor->name);
@@ -208,7 +206,7 @@ find_planes (const XcorrSpeadReader *reader, const XcorrSpeadPacket *header,
     if (i > 0 &&
         !xcorr_spead_find_item (
             header, arrival->heap->map.data, descriptor.id, item))
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "caps has the plane '%s', but a heap has no item of that name; the "
           "sender must put every plane in every heap",
           plane->name);
@@ -222,7 +220,7 @@ find_planes (const XcorrSpeadReader *reader, const XcorrSpeadPacket *header,
         size != layout.sizes[i] || !trim (item, size)) {
       g_autofree gchar *wanted = gst_xcorr_info_describe (info, i);
 
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "the item 0x%" G_GINT64_MODIFIER "x has %" G_GUINT64_FORMAT
           " bytes of %s numbers, which are not a slab of %s; correct caps",
           descriptor.id, size, xc_format_name (descriptor.shape.format),
@@ -323,10 +321,9 @@ place_slab (XcorrSpeadReader *reader, const GstXcorrInfo *info,
   if (reader->settings->timestamp_item != NULL &&
       timestamp == XCORR_SPEAD_ABSENT) {
     if (xcorr_spead_heap_is_whole (heap))
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
                  "timestamp-item is '%s', but a heap has no such whole number; "
-                 "the "
-                 "sender must put it in every heap",
+                 "the sender must put it in every heap",
                  reader->settings->timestamp_item) ||
           forgive (reader, heap, error);
     if (is_new_stream)
@@ -345,10 +342,10 @@ place_slab (XcorrSpeadReader *reader, const GstXcorrInfo *info,
     return TRUE;
   }
   if (!xcorr_spead_label_fits (&arrival->label, info))
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
                "a heap spans %" G_GUINT64_FORMAT " from %" G_GUINT64_FORMAT
-               " on the "
-               "axis '%s', which is past its end; correct its size in caps",
+               " on the axis '%s', which is past its end; correct its size in "
+               "caps",
                length, arrival->label.start,
                info->axes[info->slab_axis].name) ||
         forgive (reader, heap, error);

@@ -133,9 +133,10 @@ xcorr_spead_timeline_begin (XcorrSpeadTimeline *timeline, GstXcorrStream *sent,
 
   gst_xcorr_info_layout (info, first->length, &layout);
   if (layout.size > timeline->store->max_bytes)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "the sender's slabs have %" G_GSIZE_FORMAT " bytes, and max-heap-bytes "
-        "is %" G_GUINT64_FORMAT "; raise that, or lower the source's slab-size",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "the sender's slabs have %" G_GSIZE_FORMAT
+        " bytes, and max-heap-bytes is %" G_GUINT64_FORMAT
+        "; raise that, or lower the source's slab-size",
         layout.size, timeline->store->max_bytes);
   if (!xcorr_spead_timeline_end (timeline, NULL, error))
     return FALSE;

@@ -17,8 +17,6 @@
  */
 #define BLOCK_VALUES ((gsize) 1 << 19)
 
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 struct XcorrUvh5Export {
   GstXcorrStream *stream;      /* with the options applied */
   GstXcorrObservation *given;  /* how the data is phased */
@@ -90,9 +88,9 @@ check_fields (const GstXcorrInfo *info, gboolean has_channels, GError **error)
         filter, ",%s=%s", needed[i].name, needed[i].example);
   }
   return names->len == 0 ||
-      FAIL ("UVH5 needs frequencies and times, but the stream lacks %s; add "
-            "what is missing with a caps filter before the correlator, like "
-            "! %s !",
+      GST_XCORR_BAD_FORMAT (error,
+          "UVH5 needs frequencies and times, but the stream lacks %s; add what "
+          "is missing with a caps filter before the correlator, like ! %s !",
           names->str, filter->str);
 }
 
@@ -115,9 +113,10 @@ number_products (XcorrUvh5Export *self, GError **error)
       self->products[self->n_products++] = number;
   }
   return is_good ||
-      FAIL ("the products are '%s', but UVH5 holds each of XX, XY, YX, YY, RR, "
-            "RL, LR, LL, I, Q, U and V once, and no others; name the feeds X "
-            "and Y, or R and L, with an observation file",
+      GST_XCORR_BAD_FORMAT (error,
+          "the products are '%s', but UVH5 holds each of XX, XY, YX, YY, RR, "
+          "RL, LR, LL, I, Q, U and V once, and no others; name the feeds X and "
+          "Y, or R and L, with an observation file",
           text);
 }
 
@@ -175,8 +174,9 @@ read_band (XcorrUvh5Export *self, GError **error)
   gdouble lowest = 0;
 
   if (n_channels > MAX_CHANNELS)
-    return FAIL ("there are %" G_GUINT64_FORMAT " channels, but at most %d "
-                 "can be written",
+    return GST_XCORR_BAD_FORMAT (error,
+        "there are %" G_GUINT64_FORMAT
+        " channels, but at most %d can be written",
         n_channels, MAX_CHANNELS);
   if (!check_fields (info,
           gst_xcorr_stream_get_channels (
@@ -184,12 +184,13 @@ read_band (XcorrUvh5Export *self, GError **error)
           error))
     return FALSE;
   if (failure != NULL)
-    return FAIL ("%s", failure->message);
+    return GST_XCORR_BAD_FORMAT (error, "%s", failure->message);
   for (gsize i = 0; i < n_channels; i++)
     lowest = MIN (lowest, self->channels.frequencies[i]);
   return lowest >= 0 ||
-      FAIL ("the band's lowest channel is at %g Hz, but a sky frequency is not "
-            "negative; check frequency-hz and channel-width-hz",
+      GST_XCORR_BAD_FORMAT (error,
+          "the band's lowest channel is at %g Hz, but a sky frequency is not "
+          "negative; check frequency-hz and channel-width-hz",
           lowest);
 }
 
@@ -248,14 +249,16 @@ xcorr_uvh5_export_check_next (
   g_autofree gchar *after = describe_band (next);
 
   if (!g_str_equal (before, after))
-    return FAIL ("the stream changed from %s to %s, but a UVH5 file can hold "
-                 "only one of them",
+    return GST_XCORR_BAD_FORMAT (error,
+        "the stream changed from %s to %s, but a UVH5 file can hold only one "
+        "of them",
         before, after);
   return gst_structure_is_equal (
              self->stream->metadata, next->stream->metadata) ||
-      FAIL ("the stream's channels, units, array or phase centre changed, but "
-            "the file can hold "
-            "only one; write each observation with a run of its own");
+      GST_XCORR_BAD_FORMAT (error,
+          "the stream's channels, units, array or phase centre changed, but "
+          "the file can hold only one; write each observation with a run of "
+          "its own");
 }
 
 static const GstXcorrAntenna *
@@ -346,8 +349,9 @@ find_antenna (XcorrUvh5Export *self, gint32 input, GError **error)
     self->n_inputs_seen = MAX (self->n_inputs_seen, (guint) input + 1);
     return antenna_at (self, self->inputs[input]);
   }
-  FAIL ("the data has an antenna of index %d, but the %s only %u; give %s that "
-        "lists them all",
+  GST_XCORR_BAD_FORMAT (error,
+      "the data has an antenna of index %d, but the %s only %u; give %s that "
+      "lists them all",
       input, self->given->input_names ? "named inputs are" : "telescope has",
       self->n_inputs,
       self->given->input_names ? "an observation file" : "a telescope file");
@@ -368,7 +372,8 @@ convert_row (XcorrUvh5Export *self, const GstXcorrVisibilities *from,
   if (second == NULL || !point (self, from->time[index], error))
     return FALSE;
   if (!(from->duration[index] > 0 && isfinite (from->duration[index])))
-    return FAIL ("row %zu lasts %g s, but it must last more than 0", index,
+    return GST_XCORR_BAD_FORMAT (error,
+        "row %zu lasts %g s, but it must last more than 0", index,
         from->duration[index]);
   *row = (XcorrUvh5Row){ .antennas = { first->number, second->number },
     .julian_date = pointing->julian_date,

@@ -47,7 +47,7 @@ match_tiles (const XcorrVisFile *file, const gchar *path,
         beam->tiles[i].gains[feed][k] = tile ? tile->gains[feed][k] : 1;
   }
   if (n_strangers == beam->n_tiles)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "no tile in %s has the name of an antenna in %s, such as '%s'; give "
         "the metafits file of this observation",
         path, file->disk->name, stranger);

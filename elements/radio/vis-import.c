@@ -117,7 +117,7 @@ describe_observation (
   g_autoptr (GstXcorrObservation) observation = gst_xcorr_observation_new ();
 
   if (source->obstacle != NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the phase centre of %s is %s, but it must be a fixed J2000 or ICRS "
         "direction, or none; pyuvdata can phase the file anew",
         file->disk->name, source->obstacle);

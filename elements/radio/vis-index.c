@@ -13,8 +13,6 @@
 #define LATEST_JD 2524593.5
 #define MAX_DURATION_S 1e9
 
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 static void
 add_to_runs (GArray *runs, guint64 row)
 {
@@ -76,8 +74,9 @@ find_antennas (
         self->antennas, GINT_TO_POINTER (row->antennas[i])));
 
     if (found == 0)
-      return FAIL ("row %" G_GUINT64_FORMAT " of %s has antenna number %d, "
-                   "which is not among the file's antennas",
+      return GST_XCORR_BAD_FORMAT (error,
+          "row %" G_GUINT64_FORMAT " of %s has antenna number %d, which is not "
+          "among the file's antennas",
           number, self->file->disk->name, row->antennas[i]);
     row->antennas[i] = found - 1;
   }
@@ -103,11 +102,12 @@ refuse_source (const XcorrVisIndex *self, gint32 id, GError **error)
   g_autofree gchar *list = xcorr_list_sources (self->file);
 
   if (self->source == NULL)
-    return FAIL ("%s has rows of the phase centre %d, which is not among its "
-                 "own: %s",
+    return GST_XCORR_BAD_FORMAT (error,
+        "%s has rows of the phase centre %d, which is not among its own: %s",
         self->file->disk->name, id, list);
-  return FAIL ("%s has several phase centres, but a stream has one; set source "
-               "to one of: %s",
+  return GST_XCORR_BAD_FORMAT (error,
+      "%s has several phase centres, but a stream has one; set source to one "
+      "of: %s",
       self->file->disk->name, list);
 }
 
@@ -129,8 +129,9 @@ static gboolean
 add_row (XcorrVisIndex *self, guint64 number, XcorrVisRow *row, GError **error)
 {
   if (!(row->julian_date >= EARLIEST_JD && row->julian_date < LATEST_JD))
-    return FAIL ("row %" G_GUINT64_FORMAT " of %s has the Julian date %.10g, "
-                 "but it must be in the years 1900 to 2199",
+    return GST_XCORR_BAD_FORMAT (error,
+        "row %" G_GUINT64_FORMAT " of %s has the Julian date %.10g, but it "
+        "must be in the years 1900 to 2199",
         number, self->file->disk->name, row->julian_date);
   if (!find_antennas (self, number, row, error))
     return FALSE;
@@ -170,7 +171,8 @@ scan (XcorrVisIndex *self, GError **error)
     }
   }
   return g_tree_nnodes (self->all_times) > 0 ||
-      FAIL ("%s has no rows of that source", file->disk->name);
+      GST_XCORR_BAD_FORMAT (
+          error, "%s has no rows of that source", file->disk->name);
 }
 
 /* The least step between times, or else a second. */
@@ -215,7 +217,7 @@ select_times (XcorrVisIndex *self, const gchar *text, GError **error)
     g_ptr_array_add (self->times, time);
   }
   return self->times->len > 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "%s has no row of the selected times whose antennas are both "
           "selected",
           self->file->disk->name);
@@ -380,5 +382,6 @@ xcorr_vis_index_load (XcorrVisIndex *self, const XcorrVisTime *time,
         return FALSE;
   }
   return loaded.count == time->n_rows ||
-      FAIL ("%s changed while it was read", self->file->disk->name);
+      GST_XCORR_BAD_FORMAT (
+          error, "%s changed while it was read", self->file->disk->name);
 }

@@ -2,19 +2,10 @@
 
 #include <string.h>
 
+#include "elements/formats/sizes.h"
 #include "plugin/error.h"
 
 #define MAX_LISTED 20
-
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
-
-/* Leaves @index alone if @word is empty. */
-static gboolean
-parse_index (gchar *word, guint64 *index)
-{
-  return *g_strstrip (word) == '\0' ||
-      g_ascii_string_to_unsigned (word, 10, 0, G_MAXINT64, index, NULL);
-}
 
 static gboolean
 mark_range (const gchar *range, guint8 *marks, gsize count)
@@ -22,11 +13,11 @@ mark_range (const gchar *range, guint8 *marks, gsize count)
   g_auto (GStrv) ends = g_strsplit (range, ":", 2);
   guint64 start = 0, end = count;
 
-  if (ends[0] == NULL || !parse_index (ends[0], &start))
+  if (ends[0] == NULL || !xcorr_range_end_parse (ends[0], &start))
     return FALSE;
   if (ends[1] == NULL)
     end = ends[0][0] != '\0' ? start + 1 : 0;
-  else if (!parse_index (ends[1], &end))
+  else if (!xcorr_range_end_parse (ends[1], &end))
     return FALSE;
   if (start >= end || end > count)
     return FALSE;
@@ -49,8 +40,9 @@ xcorr_select_indices (
 
   for (gsize i = 0; ranges[i] != NULL; i++)
     if (!mark_range (ranges[i], marks, count)) {
-      FAIL ("%s=%s: '%s' is no index or START:END within the file's %zu %s; "
-            "they count from 0, and END is the first left out",
+      GST_XCORR_BAD_SETTINGS (error,
+          "%s=%s: '%s' is no index or START:END within the file's %zu %s; they "
+          "count from 0, and END is the first left out",
           name, text, ranges[i], count, name);
       return NULL;
     }
@@ -86,8 +78,9 @@ mark_antennas (const XcorrVisFile *file, const gchar *name, const gchar *text,
     const gint index = find_antenna (file, g_strstrip (words[i]));
 
     if (index < 0)
-      return FAIL ("%s=%s: %s has no antenna of the name or number '%s'; its "
-                   "first is '%s', number %d",
+      return GST_XCORR_BAD_SETTINGS (error,
+          "%s=%s: %s has no antenna of the name or number '%s'; its first is "
+          "'%s', number %d",
           name, text, file->disk->name, words[i],
           first->name != NULL ? first->name : "", first->number);
     marks[index] = mark;
@@ -142,6 +135,7 @@ xcorr_select_source (
   for (guint i = 0; i < file->sources->len; i++)
     if (sources[i].id == id)
       return &sources[i];
-  FAIL ("source=%s is not in %s, which has: %s", name, file->disk->name, list);
+  GST_XCORR_BAD_SETTINGS (error, "source=%s is not in %s, which has: %s", name,
+      file->disk->name, list);
   return NULL;
 }

@@ -6,9 +6,6 @@
 #include "plugin/error.h"
 #include "plugin/raster.h"
 
-#define FAIL(code, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_##code, __VA_ARGS__)
-
 static const gchar *const pad_names[] = { "sink", "reference", "mask",
   "phase" };
 
@@ -31,27 +28,27 @@ check_input (gint input, const GstXcorrInfo *info, const GstXcorrInfo *lead,
   g_autofree gchar *lead_shape = gst_xcorr_info_describe (lead, 0);
 
   if (!have_same_shape (info, lead))
-    return FAIL (FORMAT,
-        "the pad 'sink' has %s and the pad '%s' has %s, but "
-        "their shapes must be the same; %s",
+    return GST_XCORR_BAD_FORMAT (error,
+        "the pad 'sink' has %s and the pad '%s' has %s, but their shapes must "
+        "be the same; %s",
         lead_shape, pad_names[input], shape,
         lead->planes[0].rank == info->planes[0].rank + 1
             ? "split=true on arraysrc sends a stack as one array after another"
             : "arraysrc's region can crop a file");
   if (input == XC_CORRMAP_MASK && is_complex)
-    return FAIL (FORMAT,
-        "the mask is %s, but it must be real; put arrayconvert "
-        "part=abs before the pad 'mask'",
+    return GST_XCORR_BAD_FORMAT (error,
+        "the mask is %s, but it must be real; put arrayconvert part=abs before "
+        "the pad 'mask'",
         shape);
   if (input == XC_CORRMAP_PHASE && is_complex)
-    return FAIL (FORMAT,
-        "the phase is %s, but it must be real, in radians; put "
-        "arrayconvert part=arg before the pad 'phase'",
+    return GST_XCORR_BAD_FORMAT (error,
+        "the phase is %s, but it must be real, in radians; put arrayconvert "
+        "part=arg before the pad 'phase'",
         shape);
   if (input != XC_CORRMAP_MASK && xc_format_is_integer (format))
-    return FAIL (FORMAT,
-        "the pad '%s' has the integers %s, but it takes floats; "
-        "put arrayconvert format=%s before it",
+    return GST_XCORR_BAD_FORMAT (error,
+        "the pad '%s' has the integers %s, but it takes floats; put "
+        "arrayconvert format=%s before it",
         pad_names[input], shape, is_complex ? "cf32" : "f32");
   return TRUE;
 }
@@ -70,8 +67,9 @@ read_sizes (const gchar *name, const gchar *text, gint64 *sizes, guint *rank,
   const guint64 rows = *rank == 2 ? given[0] : 1;
   const guint64 columns = given[*rank - 1];
   if (rows == 0 || columns == 0 || rows > XC_CORRMAP_MAX_WINDOW / columns)
-    return FAIL (SETTINGS, "%s is %s, but it must span 1 to %d samples", name,
-        text, XC_CORRMAP_MAX_WINDOW);
+    return GST_XCORR_BAD_SETTINGS (error,
+        "%s is %s, but it must span 1 to %d samples", name, text,
+        XC_CORRMAP_MAX_WINDOW);
   sizes[XC_ROWS] = (gint64) rows;
   sizes[XC_COLUMNS] = (gint64) columns;
   return TRUE;
@@ -108,14 +106,14 @@ read_search (const gchar *text, XcorrCorrmapJob *job, GError **error)
   job->searches_rows = rank == 2;
   if (rank > 2 || !read_shifts (ranges[rank - 1], &shifts[XC_COLUMNS]) ||
       (job->searches_rows && !read_shifts (ranges[0], &shifts[XC_ROWS])))
-    return FAIL (SETTINGS,
-        "search is '%s', but it must be LO:HI for columns, or "
-        "LO:HIxLO:HI for rows and columns, with LO <= HI, such as -64:0",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "search is '%s', but it must be LO:HI for columns, or LO:HIxLO:HI for "
+        "rows and columns, with LO <= HI, such as -64:0",
         text);
   return (shifts[0].end - shifts[0].start) *
           (shifts[1].end - shifts[1].start) <=
       XC_CORRMAP_MAX_SHIFTS ||
-      FAIL (SETTINGS, "search=%s is more than %d shifts", text,
+      GST_XCORR_BAD_SETTINGS (error, "search=%s is more than %d shifts", text,
           XC_CORRMAP_MAX_SHIFTS);
 }
 
@@ -140,13 +138,13 @@ read_geometry (XcorrCorrmapJob *job, const XcorrCorrmapSettings *settings,
       (window_rank == 2 || stride_rank == 2 || job->searches_rows)) {
     g_autofree gchar *shape = gst_xcorr_info_describe (info, 0);
 
-    return FAIL (SETTINGS,
-        "the input %s has one axis, so window (now %s), stride "
-        "and search must each be for one axis, such as window=64",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "the input %s has one axis, so window (now %s), stride and search must "
+        "each be for one axis, such as window=64",
         shape, settings->window);
   }
   if (setup->min_valid > setup->window[XC_ROWS] * setup->window[XC_COLUMNS])
-    return FAIL (SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "min-valid is %u, which is more than window=%s holds",
         settings->min_valid, settings->window);
   return TRUE;
@@ -163,7 +161,8 @@ read_number (
     return TRUE;
   number->value = g_ascii_strtod (text, &end);
   return (end != text && *end == '\0') ||
-      FAIL (SETTINGS, "%s is '%s', but it must be a number or nan", name, text);
+      GST_XCORR_BAD_SETTINGS (
+          error, "%s is '%s', but it must be a number or nan", name, text);
 }
 
 static gboolean
@@ -224,9 +223,9 @@ xcorr_corrmap_job_init (XcorrCorrmapJob *job,
     job->setup.formats[input] = inputs[input]->info.planes[0].format;
   }
   if (settings->clamp && settings->normalize == XC_CORRMAP_NONE)
-    return FAIL (SETTINGS,
-        "clamp=true needs normalize=magnitude or zncc, since "
-        "with none the sums have no bound");
+    return GST_XCORR_BAD_SETTINGS (error,
+        "clamp=true needs normalize=magnitude or zncc, since with none the "
+        "sums have no bound");
   return read_geometry (job, settings, &inputs[0]->info, error) &&
       read_no_data (job, settings, inputs, error);
 }

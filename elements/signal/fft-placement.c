@@ -2,9 +2,6 @@
 
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
-
 gboolean
 xcorr_fft_placement_is_set (const XcorrFftPlacement *placement)
 {
@@ -90,10 +87,12 @@ xcorr_fft_placement_apply (const XcorrFftPlacement *placement, XcFftSpec *spec,
   const guint n_indices = g_strv_length (indices);
 
   if (n_offsets != 1 && n_offsets != spec->rank)
-    return FAIL (error, "%s-offset=%s has %u axes, but the rank is %u", side,
-        placement->offset, n_offsets, spec->rank);
+    return GST_XCORR_BAD_SETTINGS (error,
+        "%s-offset=%s has %u axes, but the rank is %u", side, placement->offset,
+        n_offsets, spec->rank);
   if (n_indices != 1 && n_indices != spec->rank)
-    return FAIL (error, "%s-indices=%s has %u axes, but the rank is %u", side,
+    return GST_XCORR_BAD_SETTINGS (error,
+        "%s-indices=%s has %u axes, but the rank is %u", side,
         placement->indices, n_indices, spec->rank);
 
   for (guint i = 0; i < spec->rank; i++) {
@@ -107,19 +106,19 @@ xcorr_fft_placement_apply (const XcorrFftPlacement *placement, XcFftSpec *spec,
 
     if (placement->offset != NULL &&
         !read_offset (offset, length, is_half, samples))
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "%s-offset has '%s' for an axis of size %zu; give centre, origin or "
           "an index from -%zu to %zu",
           side, offset, axis->length, axis->length, axis->length - 1);
     if (samples->selection == XC_FFT_RUN)
       samples->count = n_stored;
     if (!g_str_equal (list, "all") && !read_list (list, length, samples, lists))
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "%s-indices has '%s' for an axis of size %zu; give all, or indices "
           "from -%zu to %zu and ranges START:STOP:STEP, as in 0,4:10:2,-1",
           side, list, axis->length, axis->length, axis->length - 1);
     if (is_input && xc_fft_stored_count (samples, is_half) != n_stored)
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "input-indices lists %zu indices for an axis that holds %zu samples",
           samples->count, n_stored);
   }

@@ -5,9 +5,6 @@
 #include "plugin/error.h"
 #include "plugin/spectrum.h"
 
-#define FAIL(code, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_##code, __VA_ARGS__)
-
 typedef struct {
   XcorrFftCorrelateJob *job;
   const XcorrFftCorrelateSettings *settings;
@@ -41,7 +38,7 @@ read_spectrum (Reading *reading, GError **error)
   const guint rank = reading->settings->rank;
 
   if (gst_xcorr_info_is_spectrum (reading->infos[XCORR_TEMPLATES]))
-    return FAIL (FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the pad 'sink' has the spectrum %s, but it takes templates as they "
         "are; only the pad 'reference' takes a spectrum",
         reading->shapes[XCORR_TEMPLATES]);
@@ -50,11 +47,11 @@ read_spectrum (Reading *reading, GError **error)
   if (!gst_xcorr_info_get_spectrum (reference, spectrum, error))
     return FALSE;
   if (spectrum->is_natural)
-    return FAIL (FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the reference is a spectrum with layout=natural, but "
         "layout=transposed is needed; that is ffttransposer's default");
   if (rank != 0 && rank != spectrum->rank)
-    return FAIL (SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "rank is %u, but the reference is a spectrum of rank %u", rank,
         spectrum->rank);
   reading->job->setup.spectrum_scale =
@@ -74,7 +71,7 @@ read_rank (Reading *reading, GError **error)
     rank = MIN (rank, XC_FFT_MAX_RANK);
   }
   if (rank > rank_of (templates) || rank > rank_of (reference))
-    return FAIL (SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "rank is %u, but both inputs need that many axes, and 'sink' has %s "
         "and 'reference' %s",
         rank, reading->shapes[XCORR_TEMPLATES],
@@ -90,7 +87,7 @@ read_rank (Reading *reading, GError **error)
   for (guint i = 0; i < rank_of (templates) - rank; i++)
     are_pairs = are_pairs && templates->axes[i].size == reference->axes[i].size;
   return are_pairs ||
-      FAIL (FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "with rank=%u the templates %s and the reference %s are both "
           "batches, so they go in pairs, but the batches' shapes differ; set "
           "another rank, or send a stack as a stream with split=true on "
@@ -112,12 +109,12 @@ read_shapes (Reading *reading, GError **error)
       const GstXcorrAxis *axis = &info->axes[rank_of (info) - setup->rank + i];
 
       if (gst_xcorr_info_has_field (info, GST_XCORR_ROW_WIDTH))
-        return FAIL (FORMAT,
+        return GST_XCORR_BAD_FORMAT (error,
             "the rows of %s are padded, but packed ones are needed; leave "
             "pad-rows off on ffttransposer",
             reading->shapes[input]);
       if (axis->size == 0)
-        return FAIL (FORMAT,
+        return GST_XCORR_BAD_FORMAT (error,
             "the axis '%s' of %s is unbounded, but the last %u axes are "
             "transformed and so need a size",
             axis->name, reading->shapes[input], setup->rank);
@@ -140,9 +137,9 @@ read_shapes (Reading *reading, GError **error)
   g_autofree gchar *reference_size =
       xcorr_sizes_to_string (sizes[XCORR_REFERENCE], setup->rank, "x");
   return fits ||
-      FAIL (FORMAT,
-          "the template, %s, is larger than the reference, %s; templates go "
-          "to the pad 'sink', and the image to the pad 'reference'",
+      GST_XCORR_BAD_FORMAT (error,
+          "the template, %s, is larger than the reference, %s; templates go to "
+          "the pad 'sink', and the image to the pad 'reference'",
           template_size, reference_size);
 }
 
@@ -163,12 +160,12 @@ read_given_size (Reading *reading, guint64 *lengths, GError **error)
   if (!xcorr_sizes_parse (
           "size", text, XC_FFT_MAX_RANK, lengths, &rank, NULL) ||
       rank != setup->rank)
-    return FAIL (SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "size is '%s', but it must be fast, linear, or %u lengths joined by x",
         text, setup->rank);
   for (guint i = 0; i < rank; i++)
     if (lengths[i] > XC_FFT_MAX_LENGTH)
-      return FAIL (SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "a length in size may be at most %" G_GUINT64_FORMAT
           ", not %" G_GUINT64_FORMAT,
           (guint64) XC_FFT_MAX_LENGTH, lengths[i]);
@@ -205,7 +202,8 @@ read_size (Reading *reading, GError **error)
   g_autofree gchar *given = xcorr_sizes_to_string (lengths, setup->rank, "x");
   g_autofree gchar *size = xcorr_sizes_to_string (sizes, setup->rank, "x");
   return fits ||
-      FAIL (SETTINGS, "size is %s, but the reference is %s%s; %s", given,
+      GST_XCORR_BAD_SETTINGS (error,
+          "size is %s, but the reference is %s%s; %s", given,
           is_spectrum ? "a spectrum of size " : "", size,
           is_spectrum ? "set the size on ffttransposer instead"
                       : "size can only pad it, and arraysrc's region crops");
@@ -246,15 +244,16 @@ read_lags (Reading *reading, GError **error)
     } else if (!g_str_equal (text, "all") &&
         !((n_ranges == 1 || n_ranges == setup->rank) &&
             parse_lags (ranges[i % n_ranges], &first, &last))) {
-      return FAIL (SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "lags is '%s', but it must be all, same, valid, or LO:HI with LO <= "
           "HI, such as -20:20, either once or for each of %u axes, joined by x",
           text, setup->rank);
     }
     if (last - first >= length)
-      return FAIL (SETTINGS,
-          "lags=%s is %" G_GINT64_FORMAT " lags, but the axis has only "
-          "%" G_GINT64_FORMAT "; size=linear pads the reference",
+      return GST_XCORR_BAD_SETTINGS (error,
+          "lags=%s is %" G_GINT64_FORMAT
+          " lags, but the axis has only %" G_GINT64_FORMAT
+          "; size=linear pads the reference",
           text, last - first + 1, length);
     reading->job->first_lags[i] = first;
     axis->first_lag = (gsize) ((first % length + length) % length);
@@ -278,7 +277,7 @@ read_formats (Reading *reading, GError **error)
   XcFormat part = xc_format_part (given);
 
   if (is_complex && reading->spectrum.is_of_real)
-    return FAIL (FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the templates are complex, %s, but the reference is the half spectrum "
         "of real data; give the image itself to the pad 'reference'",
         reading->shapes[XCORR_TEMPLATES]);
@@ -286,7 +285,8 @@ read_formats (Reading *reading, GError **error)
       ((part != XC_FORMAT_F16 && part != XC_FORMAT_F32 &&
            part != XC_FORMAT_F64) ||
           (xc_format_is_complex (given) && !is_complex)))
-    return FAIL (SETTINGS, "format is '%s', but these maps can be %s", name,
+    return GST_XCORR_BAD_SETTINGS (error,
+        "format is '%s', but these maps can be %s", name,
         is_complex ? "cf16, cf32 or cf64" : "f16, f32 or f64");
 
   setup->is_double = part == XC_FORMAT_F64 ||
@@ -303,12 +303,12 @@ check_options (const XcCorrelationSetup *setup, GError **error)
 {
   if (setup->operation == XC_FFT_PHASE_CORRELATE &&
       (setup->whiten != XC_WHITEN_NONE || setup->score != XC_SCORE_SUM))
-    return FAIL (SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "mode=phase divides every amplitude out, so whiten and normalize must "
         "be none");
   if (setup->score == XC_SCORE_ZNCC &&
       (setup->whiten != XC_WHITEN_NONE || setup->operation != XC_FFT_CORRELATE))
-    return FAIL (SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "normalize=zncc needs mode=correlate and whiten=none; normalize=noise "
         "goes with the others");
   return TRUE;

@@ -7,9 +7,6 @@
 #include "kernels/convert/convert.h"
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
-
 typedef struct {
   const XcorrFftSettings *settings;
   const GstXcorrInfo *info;
@@ -34,13 +31,13 @@ read_sizes (
           name, text, XC_FFT_MAX_RANK, given, &count, self->error))
     return FALSE;
   if (count != 1 && count != rank)
-    return FAIL (self->error, "%s=%s has %u axes, but the rank is %u", name,
-        text, count, rank);
+    return GST_XCORR_BAD_SETTINGS (self->error,
+        "%s=%s has %u axes, but the rank is %u", name, text, count, rank);
   for (guint i = 0; i < rank; i++) {
     sizes[i] = given[i % count];
     if (sizes[i] < 1 || sizes[i] > XC_FFT_MAX_LENGTH)
-      return FAIL (self->error, "%s=%s must have sizes from 1 to %zu", name,
-          text, XC_FFT_MAX_LENGTH);
+      return GST_XCORR_BAD_SETTINGS (self->error,
+          "%s=%s must have sizes from 1 to %zu", name, text, XC_FFT_MAX_LENGTH);
   }
   return TRUE;
 }
@@ -65,7 +62,7 @@ read_array (Reading *self)
   const guint rank = choose_rank (settings, self->info);
 
   if (rank > MIN (n_axes, XC_FFT_MAX_RANK))
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "%u axes of %s cannot be transformed; set rank to at most %u", rank,
         self->shape, MIN (n_axes, XC_FFT_MAX_RANK));
   *self->spectrum = (GstXcorrSpectrum){ .rank = rank,
@@ -76,7 +73,7 @@ read_array (Reading *self)
     const GstXcorrAxis *axis = &self->info->axes[n_axes - rank + place];
 
     if (axis->size == 0)
-      return FAIL (self->error,
+      return GST_XCORR_BAD_SETTINGS (self->error,
           "the axis '%s' of %s is unbounded, so it can only be part of a "
           "batch; give it a size, or lower the rank from %u",
           axis->name, self->shape, rank);
@@ -89,7 +86,7 @@ static gboolean
 read_data (Reading *self, XcFftSpec *spec)
 {
   if (gst_xcorr_info_is_spectrum (self->info))
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "the input %s is a spectrum already; set direction=inverse",
         self->shape);
   if (!read_array (self))
@@ -100,7 +97,7 @@ read_data (Reading *self, XcFftSpec *spec)
       (guint64) gst_xcorr_info_get_integer (self->info, GST_XCORR_ROW_WIDTH, 0);
   spec->input_pitch = *width;
   if (self->settings->input_width > *width)
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "input-width is %" PRIu64 ", but the rows of %s hold only %" PRIu64,
         self->settings->input_width, self->shape, *width);
   if (self->settings->input_width > 0)
@@ -127,15 +124,15 @@ read_spectrum (Reading *self)
   if (!gst_xcorr_info_get_spectrum (self->info, spectrum, self->error))
     return FALSE;
   if (settings->rank > 0 && settings->rank != spectrum->rank)
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "rank is %u, but the spectrum has the rank %u; leave rank unset",
         settings->rank, spectrum->rank);
   if (spectrum->rank > 1 && settings->is_natural == !spectrum->is_natural)
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "layout is %s, but the spectrum's layout is %s; leave layout unset",
         layout_name (settings->is_natural), layout_name (spectrum->is_natural));
   if (xcorr_fft_placement_is_set (&settings->input))
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "the input is a whole spectrum, whose caps say where its frequencies "
         "lie; leave input-offset and input-indices unset");
   for (guint i = 0; i < spectrum->rank; i++)
@@ -151,7 +148,7 @@ read_plain_spectrum (Reading *self)
   guint64 sizes[XC_FFT_MAX_RANK] = { 0 };
 
   if (!xc_format_is_complex (self->info->planes[0].format))
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "the input is %s, but a spectrum is complex; arrayconvert format=cf32 "
         "makes it so",
         self->shape);
@@ -162,18 +159,19 @@ read_plain_spectrum (Reading *self)
   const guint64 size = sizes[spectrum->rank - 1];
   const gboolean fits_real = size > 0 && *width == size / 2 + 1;
   if (settings->is_of_real == XCORR_FFT_AUTO && fits_real == (*width == size))
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "the plain array %s does not say what it is the spectrum of. In the "
-        "layout %s it has %" PRIu64 " frequencies of the data's last axis; set "
-        "size to fit that, or spectrum-of to real or complex. NumPy's spectra "
-        "also need layout=natural",
+        "layout %s it has %" PRIu64
+        " frequencies of the data's last axis; set size to fit that, or "
+        "spectrum-of to real or complex. NumPy's spectra also need "
+        "layout=natural",
         self->shape, layout_name (spectrum->is_natural), *width);
   spectrum->is_of_real =
       settings->is_of_real == XCORR_FFT_AUTO ? fits_real : settings->is_of_real;
   if (!spectrum->is_of_real)
     return TRUE;
   if (size == 0)
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "the half spectrum %s may be of rows of %" PRIu64 " or %" PRIu64
         " samples; set size",
         self->shape, 2 * *width - 2, 2 * *width - 1);
@@ -192,8 +190,9 @@ check_fit (const Reading *self, const gchar *inner_name, const guint64 *inner,
 
   for (guint i = 0; i < spectrum->rank; i++)
     if (inner[i] > spectrum->sizes[i])
-      return FAIL (self->error, "size is %s, which is below %s %s; %s", size,
-          inner_name, other, advice);
+      return GST_XCORR_BAD_SETTINGS (self->error,
+          "size is %s, which is below %s %s; %s", size, inner_name, other,
+          advice);
   return TRUE;
 }
 
@@ -245,14 +244,14 @@ choose_formats (const Reading *self, XcFftSpec *spec)
     output = xc_format_part (xc_format_from_name (settings->format));
     if (output != XC_FORMAT_F16 && output != XC_FORMAT_F32 &&
         output != XC_FORMAT_F64)
-      return FAIL (self->error, "format is %s, but it must be f16, f32 or f64",
-          settings->format);
+      return GST_XCORR_BAD_SETTINGS (self->error,
+          "format is %s, but it must be f16, f32 or f64", settings->format);
   }
   spec->is_double = settings->is_double == XCORR_FFT_AUTO
       ? input == XC_FORMAT_F64 || output == XC_FORMAT_F64
       : settings->is_double;
   if (output == XC_FORMAT_F64 && !spec->is_double)
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "format is %s, but precision is f32; leave one of them unset",
         settings->format);
 
@@ -273,14 +272,14 @@ check_unused (const Reading *self)
   const gboolean is_of_real = self->spectrum->is_of_real;
 
   if (settings->is_of_real == !is_of_real)
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "spectrum-of is %s, but the data is %s; leave spectrum-of unset",
         is_of_real ? "complex" : "real", is_of_real ? "real" : "complex");
   if (settings->is_inverse && settings->input_width > 0)
-    return FAIL (self->error,
+    return GST_XCORR_BAD_SETTINGS (self->error,
         "input-width is set, but the rows of a spectrum have no padding");
   return !settings->pad_rows || (settings->is_inverse && is_of_real) ||
-      FAIL (self->error,
+      GST_XCORR_BAD_SETTINGS (self->error,
           "pad-rows is true, but only real rows are padded, and the output is "
           "complex");
 }

@@ -29,9 +29,10 @@ read_values (XcorrFloatFile *file, const gchar *path, GError **error)
 
     xcorr_numbers_widen (shape->format, stored + i * step, 1, &value);
     if (!(fabs (value) <= G_MAXFLOAT))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-          "%s holds %g at index %" G_GSIZE_FORMAT ", but a Fourier transform "
-          "needs finite numbers; replace it with the background's value",
+      return GST_XCORR_BAD_FORMAT (error,
+          "%s holds %g at index %" G_GSIZE_FORMAT
+          ", but a Fourier transform needs finite numbers; replace it with the "
+          "background's value",
           path, value, i);
     file->values[i] = (gfloat) value;
   }
@@ -49,7 +50,7 @@ xcorr_float_file_read (XcorrFloatFile *file, const gchar *name,
       xcorr_array_file_type_find (NULL, path, NULL);
 
   if (type == NULL || g_str_equal (type->name, "raw"))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s=%s, but the name must tell an MRC, .npy, HDF5, FITS or TIFF file, "
         "such as by .mrc",
         name, path);
@@ -63,7 +64,7 @@ xcorr_float_file_read (XcorrFloatFile *file, const gchar *name,
   for (guint i = 0; i + rank < shape->rank; i++)
     fits = fits && shape->sizes[i] == 1;
   if (!fits)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "%s=%s holds %s, but needs real numbers on %u axes", name, path, found,
         rank);
   for (guint i = 0; i < 3; i++)

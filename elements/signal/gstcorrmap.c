@@ -7,12 +7,13 @@
  *   corrmap name=m window=5x5 ! arraysink location=coherence.npy
  *       arraysrc location=a.npy ! m.sink  arraysrc location=b.npy ! m.reference
  */
-#include "elements/signal/gstcorrmap.h"
-
 #include "elements/signal/corrmap-settings.h"
 #include "elements/signal/strips.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/element.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/accord.h"
+#include "plugin/notes.h"
 #include "plugin/raster.h"
 
 #define MAX_COLOURS 4
@@ -33,9 +34,8 @@ struct _GstCorrmap {
   XcorrStrips strips;
 };
 
-G_DEFINE_FINAL_TYPE (GstCorrmap, gst_corrmap, GST_XCORR_TYPE_ELEMENT)
-GST_ELEMENT_REGISTER_DEFINE (
-    corrmap, "corrmap", GST_RANK_NONE, GST_TYPE_CORRMAP)
+GST_XCORR_DEFINE_ELEMENT (corrmap, GstCorrmap, gst_corrmap, CORRMAP,
+    GstXcorrElement, GST_XCORR_TYPE_ELEMENT)
 
 static gboolean
 apply_stride (const GstCorrmap *self, GstXcorrInfo *info, GError **error)
@@ -51,7 +51,7 @@ apply_stride (const GstCorrmap *self, GstXcorrInfo *info, GError **error)
     const gint64 size =
         xc_corrmap_outputs_before (stride, (gint64) strided->size);
     if (size == 0 && strided->size > 0)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "stride=%s leaves nothing of the axis '%s', whose size is "
           "%" G_GUINT64_FORMAT,
           self->settings.stride, strided->name, strided->size);
@@ -143,7 +143,7 @@ configure (GstXcorrElement *element, const GstXcorrStream *const *inputs,
   describe (self, output);
 
   xcorr_strips_init (&self->strips, &inputs[0]->info, setup);
-  self->plan = xc_corrmap_plan (gst_xcorr_element_get_context (element), setup);
+  self->plan = xc_corrmap_plan (GST_XCORR_CONTEXT_OF (element), setup);
   return self->plan != NULL;
 }
 
@@ -170,9 +170,8 @@ run_strip (GstCorrmap *self, const XcorrStrip *strip, GstXcorrSlab *slab)
   if (self->job.searches_rows)
     output.shifts[XC_ROWS] = planes[plane++] + skipped;
   output.values = planes[plane] + skipped;
-  return xc_corrmap_run (self->plan,
-      gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self)), &strip->input,
-      &output);
+  return xc_corrmap_run (
+      self->plan, GST_XCORR_CONTEXT_OF (self), &strip->input, &output);
 }
 
 static gboolean
@@ -218,7 +217,7 @@ process (
       !drain (element, error))
     return FALSE;
   return xcorr_strips_take (&GST_CORRMAP (element)->strips,
-             gst_xcorr_element_get_context (element), inputs, strips) &&
+             GST_XCORR_CONTEXT_OF (element), inputs, strips) &&
       push_strips (element, strips, error);
 }
 
@@ -226,7 +225,7 @@ static void
 release (GstXcorrElement *element)
 {
   GstCorrmap *self = GST_CORRMAP (element);
-  XcContext *context = gst_xcorr_element_get_context (element);
+  XcContext *context = GST_XCORR_CONTEXT_OF (element);
 
   xc_corrmap_free (g_steal_pointer (&self->plan), context);
   xcorr_strips_clear (&self->strips, context);
@@ -249,51 +248,43 @@ change_state (GstElement *element, GstStateChange transition)
 static void
 add_properties (GstCorrmapClass *klass)
 {
-  gst_xcorr_class_add_text (klass, offsetof (GstCorrmap, settings.window),
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrmap, settings.window), string,
       "window", "Window", "ROWSxCOLUMNS, or one length along the last axis",
       "5x5");
-  gst_xcorr_class_add_text (klass, offsetof (GstCorrmap, settings.stride),
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrmap, settings.stride), string,
       "stride", "Stride",
       "Keep one output in so many: ROWSxCOLUMNS, or one number for each axis "
-      "of "
-      "the window",
+      "of the window",
       "1");
-  gst_xcorr_class_add_text (klass, offsetof (GstCorrmap, settings.search),
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrmap, settings.search), string,
       "search", "Search",
       "Find the best shift of the reference: LO:HI in columns, or LO:HIxLO:HI "
-      "in "
-      "rows and columns",
+      "in rows and columns",
       NULL);
-  gst_xcorr_class_add_text (klass, offsetof (GstCorrmap, settings.no_data),
-      "no-data", "No data",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrmap, settings.no_data),
+      string, "no-data", "No data",
       "The number, or nan, that marks missing samples; unset takes each "
-      "stream's "
-      "own, and none ignores that",
+      "stream's own, and none ignores that",
       NULL);
-  gst_xcorr_class_add_text (klass, offsetof (GstCorrmap, settings.fill), "fill",
-      "Fill",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrmap, settings.fill), string,
+      "fill", "Fill",
       "The number, or nan, for windows with too few samples; unset is the "
       "stream's no-data value or else 0, and nan in a search",
       NULL);
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstCorrmap, settings.normalize),
-      g_param_spec_enum ("normalize", "Normalize", "How the sum is scaled",
-          normalize_get_type (), XC_CORRMAP_MAGNITUDE,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstCorrmap, settings.min_valid),
-      g_param_spec_uint ("min-valid", "Least valid count",
-          "A window with fewer valid samples gives the fill value", 1,
-          XC_CORRMAP_MAX_WINDOW, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstCorrmap, settings.clamp),
-      g_param_spec_boolean ("clamp", "Clamp",
-          "Keep rounding from taking a magnitude above 1", FALSE,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstCorrmap, fixed_reference),
-      g_param_spec_boolean ("fixed-reference", "Fixed reference",
-          "Keep the one array of reference, mask and phase for every array of "
-          "sink, even if it comes in several buffers",
-          FALSE, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrmap, settings.normalize),
+      enum, "normalize", "Normalize", "How the sum is scaled",
+      normalize_get_type (), XC_CORRMAP_MAGNITUDE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrmap, settings.min_valid),
+      uint, "min-valid", "Least valid count",
+      "A window with fewer valid samples gives the fill value", 1,
+      XC_CORRMAP_MAX_WINDOW, 1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrmap, settings.clamp), boolean,
+      "clamp", "Clamp", "Keep rounding from taking a magnitude above 1", FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrmap, fixed_reference),
+      boolean, "fixed-reference", "Fixed reference",
+      "Keep the one array of reference, mask and phase for every array of "
+      "sink, even if it comes in several buffers",
+      FALSE);
 }
 
 static void

@@ -8,14 +8,15 @@
  *       arraysrc location=templates.npy ! c.sink
  *       arraysrc location=micrograph.mrc ! c.reference
  */
-#include "elements/signal/gstfftcorrelate.h"
-
 #include <math.h>
 
 #include "elements/signal/fftcorrelate-settings.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/element.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/accord.h"
 #include "plugin/error.h"
+#include "plugin/planes.h"
 #include "plugin/raster.h"
 #include "plugin/spectrum.h"
 
@@ -61,9 +62,8 @@ struct _GstFftCorrelate {
   gsize reference_index;
 };
 
-G_DEFINE_FINAL_TYPE (GstFftCorrelate, gst_fft_correlate, GST_XCORR_TYPE_ELEMENT)
-GST_ELEMENT_REGISTER_DEFINE (
-    fftcorrelate, "fftcorrelate", GST_RANK_NONE, GST_TYPE_FFT_CORRELATE)
+GST_XCORR_DEFINE_ELEMENT (fftcorrelate, GstFftCorrelate, gst_fft_correlate,
+    FFT_CORRELATE, GstXcorrElement, GST_XCORR_TYPE_ELEMENT)
 
 static guint
 n_batch_axes (const GstFftCorrelate *self, const GstXcorrInfo *info)
@@ -72,20 +72,11 @@ n_batch_axes (const GstFftCorrelate *self, const GstXcorrInfo *info)
 }
 
 static gsize
-product_of_axes (const GstXcorrInfo *info, guint first, guint end)
-{
-  gsize product = 1;
-
-  for (guint i = first; i < end; i++)
-    product *= info->axes[i].size;
-  return product;
-}
-
-static gsize
 array_bytes (const GstFftCorrelate *self, const GstXcorrInfo *info)
 {
   return xc_format_size (info->planes[0].format) *
-      product_of_axes (info, n_batch_axes (self, info), info->planes[0].rank);
+      gst_xcorr_info_product_of_axes (
+          info, n_batch_axes (self, info), info->planes[0].rank);
 }
 
 /* Unless it is fixed, a reference goes in step with the templates: slab by slab
@@ -96,7 +87,7 @@ choose_slabs (GstFftCorrelate *self, const GstXcorrInfo *templates,
 {
   self->has_batch_slabs = templates->slab_axis < n_batch_axes (self, templates);
   if (self->fixed_reference && gst_xcorr_info_length (reference) == 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "fixed-reference is true, but the reference's axis '%s' is unbounded",
         reference->axes[reference->slab_axis].name);
   if (!self->has_batch_slabs)
@@ -221,8 +212,8 @@ configure (GstXcorrElement *element, const GstXcorrStream *const *inputs,
   if (n_batch_axes (self, &output->info) == 0)
     self->slab_size = gst_xcorr_info_length (&output->info);
 
-  self->plan = xc_correlation_plan (
-      gst_xcorr_element_get_context (element), &self->job.setup);
+  self->plan =
+      xc_correlation_plan (GST_XCORR_CONTEXT_OF (element), &self->job.setup);
   if (self->plan == NULL)
     return FALSE;
   GST_INFO_OBJECT (self, "path: %s", xc_correlation_path (self->plan));
@@ -261,8 +252,7 @@ correlate (GstFftCorrelate *self, const GstXcorrSlab *const *inputs,
     GST_DEBUG_OBJECT (self, "taking a new reference");
   gst_buffer_replace (&self->reference, reference->buffer);
   self->reference_index = indices[XCORR_REFERENCE];
-  return xc_correlation_run (
-      gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self)), self->plan,
+  return xc_correlation_run (GST_XCORR_CONTEXT_OF (self), self->plan,
       array_in (self, inputs[XCORR_TEMPLATES], indices[XCORR_TEMPLATES]),
       n_maps, array_in (self, reference, self->reference_index), is_new, maps);
 }
@@ -275,10 +265,12 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
   const GstXcorrSlab *const *inputs = user_data;
   const guint axis = slab->info->slab_axis;
   const guint n_batch = n_batch_axes (self, slab->info);
-  const gsize n_inner = product_of_axes (slab->info, axis + 1, n_batch);
+  const gsize n_inner =
+      gst_xcorr_info_product_of_axes (slab->info, axis + 1, n_batch);
   const gsize run = n_batch > 0 ? (slab->end - slab->start) * n_inner : 1;
   const gsize step = self->job.is_batch[XCORR_REFERENCE] ? 1 : run;
-  const gsize n_maps = product_of_axes (slab->info, 0, axis) * run;
+  const gsize n_maps =
+      gst_xcorr_info_product_of_axes (slab->info, 0, axis) * run;
 
   slab->lost = inputs[XCORR_TEMPLATES]->lost || inputs[XCORR_REFERENCE]->lost;
   for (gsize map = 0; map < n_maps; map += step) {
@@ -327,7 +319,7 @@ release (GstXcorrElement *element)
   GstFftCorrelate *self = GST_FFT_CORRELATE (element);
 
   xc_correlation_free (
-      gst_xcorr_element_get_context (element), g_steal_pointer (&self->plan));
+      GST_XCORR_CONTEXT_OF (element), g_steal_pointer (&self->plan));
   gst_clear_buffer (&self->reference);
 }
 
@@ -349,51 +341,44 @@ change_state (GstElement *element, GstStateChange transition)
 static void
 add_properties (GstFftCorrelateClass *klass)
 {
-  const GParamFlags flags = GST_XCORR_PROPERTY_FLAGS;
-
-  gst_xcorr_class_add_property (klass, SETTING (rank),
-      g_param_spec_uint ("rank", "Rank",
-          "How many of the last axes are correlated; 0 is as many as both "
-          "inputs have",
-          0, XC_FFT_MAX_RANK, 0, flags));
-  gst_xcorr_class_add_property (klass, SETTING (operation),
-      g_param_spec_enum ("mode", "Mode", "The product of the spectra",
-          mode_get_type (), XC_FFT_CORRELATE, flags));
-  gst_xcorr_class_add_text (klass, SETTING (lags), "lags", "Lags",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (rank), uint, "rank", "Rank",
+      "How many of the last axes are correlated; 0 is as many as both inputs "
+      "have",
+      0, XC_FFT_MAX_RANK, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (operation), enum, "mode", "Mode",
+      "The product of the spectra", mode_get_type (), XC_FFT_CORRELATE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (lags), string, "lags", "Lags",
       "all, same, valid, or LO:HI for every axis or for each, such as "
       "-5:5x-20:20",
       "all");
-  gst_xcorr_class_add_text (klass, SETTING (size), "size", "Size",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (size), string, "size", "Size",
       "Pad the reference to this size, such as 4096x4096; or fast, or linear",
       NULL);
-  gst_xcorr_class_add_property (klass, SETTING (is_centred),
-      g_param_spec_enum ("origin", "Origin", "What a peak marks",
-          origin_get_type (), FALSE, flags));
-  gst_xcorr_class_add_text (klass, SETTING (format), "format", "Format",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (is_centred), enum, "origin", "Origin",
+      "What a peak marks", origin_get_type (), FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (format), string, "format", "Format",
       "Of the maps: f16, f32 or f64; unset is f64 if an input is, or else f32",
       NULL);
-  gst_xcorr_class_add_property (klass, SETTING (keeps_f16_spectrum),
-      g_param_spec_enum ("spectrum-format", "Spectrum format",
-          "How the reference's spectrum is kept", spectrum_format_get_type (),
-          FALSE, flags));
-  gst_xcorr_class_add_property (klass, SETTING (clip_sigma),
-      g_param_spec_double ("clip-sigma", "Clip",
-          "Samples of the reference that are more sigmas from its mean become "
-          "the mean; 0 is off",
-          0, 1e9, 0, flags));
-  gst_xcorr_class_add_property (klass, SETTING (whiten),
-      g_param_spec_enum ("whiten", "Whiten",
-          "What is filtered by the reference's radial whitening filter",
-          whiten_get_type (), XC_WHITEN_NONE, flags));
-  gst_xcorr_class_add_property (klass, SETTING (score),
-      g_param_spec_enum ("normalize", "Normalize", "How the maps are scaled",
-          normalize_get_type (), XC_SCORE_SUM, flags));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstFftCorrelate, fixed_reference),
-      g_param_spec_boolean ("fixed-reference", "Fixed reference",
-          "Keep the one batch of references for every batch of templates, "
-          "even if it comes in several buffers",
-          FALSE, flags));
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (keeps_f16_spectrum), enum,
+      "spectrum-format", "Spectrum format",
+      "How the reference's spectrum is kept", spectrum_format_get_type (),
+      FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (clip_sigma), double, "clip-sigma",
+      "Clip",
+      "Samples of the reference that are more sigmas from its mean become the "
+      "mean; 0 is off",
+      0, 1e9, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (whiten), enum, "whiten", "Whiten",
+      "What is filtered by the reference's radial whitening filter",
+      whiten_get_type (), XC_WHITEN_NONE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (score), enum, "normalize",
+      "Normalize", "How the maps are scaled", normalize_get_type (),
+      XC_SCORE_SUM);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstFftCorrelate, fixed_reference),
+      boolean, "fixed-reference", "Fixed reference",
+      "Keep the one batch of references for every batch of templates, even if "
+      "it comes in several buffers",
+      FALSE);
 }
 
 static void

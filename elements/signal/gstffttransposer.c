@@ -7,17 +7,18 @@
  *   arraysrc location=tile.npy ! ffttransposer rank=2 size=4096x4096
  *       ! arraysink location=spectrum.npy
  */
-#include "elements/signal/gstffttransposer.h"
-
 #include <math.h>
 #include <string.h>
 
 #include "elements/signal/ffttransposer-settings.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/convert/convert.h"
 #include "kernels/convert/overflow.h"
 #include "plugin/accord.h"
 #include "plugin/error.h"
+#include "plugin/planes.h"
 #include "plugin/raster.h"
 
 /* Several arrays at once are much faster than one. */
@@ -62,16 +63,8 @@ struct _GstFftTransposer {
   XcScratch overflow; /* a flag, if the output holds halves */
 };
 
-G_DEFINE_FINAL_TYPE (
-    GstFftTransposer, gst_fft_transposer, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (
-    ffttransposer, "ffttransposer", GST_RANK_NONE, GST_TYPE_FFT_TRANSPOSER)
-
-static XcContext *
-context_of (GstFftTransposer *self)
-{
-  return gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
-}
+GST_XCORR_DEFINE_ELEMENT (ffttransposer, GstFftTransposer, gst_fft_transposer,
+    FFT_TRANSPOSER, GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 /* A spectrum's axis is named after the data's, with a k in front. */
 static gchar *
@@ -194,7 +187,7 @@ plan (GstFftTransposer *self, const XcFftSpec *spec, XcFormat given)
   const XcConvertSettings conversion = {
     .from = given, .to = spec->input_format, .scale = 1
   };
-  XcContext *context = context_of (self);
+  XcContext *context = GST_XCORR_CONTEXT_OF (self);
   const guint32 zero = 0;
 
   self->converts = given != spec->input_format;
@@ -232,25 +225,15 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
   return plan (self, &job.spec, input->info.planes[0].format);
 }
 
-static gsize
-product_of_axes (const GstXcorrInfo *info, guint first, guint end)
-{
-  gsize product = 1;
-
-  for (guint i = first; i < end; i++)
-    product *= info->axes[i].size;
-  return product;
-}
-
 /* Transforms @count arrays, from number @from of @input to @to of @output. */
 static gboolean
 transform_arrays (GstFftTransposer *self, const GstXcorrSlab *input, gsize from,
     GstXcorrSlab *output, gsize to, gsize count)
 {
   const GstXcorrPlane *plane = &input->info->planes[0];
-  const gsize n_numbers =
-      product_of_axes (input->info, self->n_batch_axes, plane->rank);
-  XcContext *context = context_of (self);
+  const gsize n_numbers = gst_xcorr_info_product_of_axes (
+      input->info, self->n_batch_axes, plane->rank);
+  XcContext *context = GST_XCORR_CONTEXT_OF (self);
   const guint8 *arrays = (const guint8 *) input->planes[0] +
       from * n_numbers * xc_format_size (plane->format);
 
@@ -281,9 +264,9 @@ transform_slab (
     GstFftTransposer *self, const GstXcorrSlab *input, GstXcorrSlab *output)
 {
   const guint axis = output->info->slab_axis;
-  const gsize n_outer = product_of_axes (output->info, 0, axis);
-  const gsize n_inner =
-      product_of_axes (output->info, axis + 1, self->n_batch_axes);
+  const gsize n_outer = gst_xcorr_info_product_of_axes (output->info, 0, axis);
+  const gsize n_inner = gst_xcorr_info_product_of_axes (
+      output->info, axis + 1, self->n_batch_axes);
   const gsize count =
       self->n_batch_axes > 0 ? (output->end - output->start) * n_inner : 1;
   guint64 start, end;
@@ -306,12 +289,13 @@ check_overflow (GstXcorrElement *element, GError **error)
   guint32 flag = 0;
 
   if (self->overflow.data != NULL &&
-      !xc_download (context_of (self), &flag, self->overflow.data, sizeof flag))
+      !xc_download (
+          GST_XCORR_CONTEXT_OF (self), &flag, self->overflow.data, sizeof flag))
     return FALSE;
   return flag == 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-          "the result overflows format=%s, whose largest number is 65504; "
-          "use f32%s",
+      GST_XCORR_BAD_SETTINGS (error,
+          "the result overflows format=%s, whose largest number is 65504; use "
+          "f32%s",
           self->settings.format,
           self->settings.is_inverse ? "" : ", or scaling=ortho or forward");
 }
@@ -322,7 +306,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *output, gpointer user_data,
 {
   GstFftTransposer *self = GST_FFT_TRANSPOSER (element);
   const GstXcorrSlab *input = user_data;
-  XcContext *context = context_of (self);
+  XcContext *context = GST_XCORR_CONTEXT_OF (self);
 
   output->lost = input->lost;
   if (!transform_slab (self, input, output))
@@ -357,9 +341,9 @@ release (GstXcorrElement *element)
 {
   GstFftTransposer *self = GST_FFT_TRANSPOSER (element);
 
-  xc_fft_free (context_of (self), g_steal_pointer (&self->plan));
-  xc_scratch_free (context_of (self), &self->converted);
-  xc_scratch_free (context_of (self), &self->overflow);
+  xc_fft_free (GST_XCORR_CONTEXT_OF (self), g_steal_pointer (&self->plan));
+  xc_scratch_free (GST_XCORR_CONTEXT_OF (self), &self->converted);
+  xc_scratch_free (GST_XCORR_CONTEXT_OF (self), &self->overflow);
 }
 
 #define SETTING(member) offsetof (GstFftTransposer, settings.member)
@@ -368,55 +352,51 @@ static void
 add_choice (GstFftTransposerClass *klass, gsize offset, const gchar *name,
     const gchar *nick, const gchar *blurb, GType type)
 {
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_enum (
-          name, nick, blurb, type, XCORR_FFT_AUTO, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (
+      klass, offset, enum, name, nick, blurb, type, XCORR_FFT_AUTO);
 }
 
 static void
 add_properties (GstFftTransposerClass *klass)
 {
-  const GParamFlags flags = GST_XCORR_PROPERTY_FLAGS;
-
-  gst_xcorr_class_add_property (klass, SETTING (is_inverse),
-      g_param_spec_enum ("direction", "Direction", "Which way to transform",
-          direction_get_type (), FALSE, flags));
-  gst_xcorr_class_add_property (klass, SETTING (rank),
-      g_param_spec_uint ("rank", "Rank",
-          "How many of the last axes are transformed; 0 is the spectrum's, or "
-          "as many as size or crop has, or else all",
-          0, XC_FFT_MAX_RANK, 0, flags));
-  gst_xcorr_class_add_text (klass, SETTING (size), "size", "Size",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (is_inverse), enum, "direction",
+      "Direction", "Which way to transform", direction_get_type (), FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (rank), uint, "rank", "Rank",
+      "How many of the last axes are transformed; 0 is the spectrum's, or as "
+      "many as size or crop has, or else all",
+      0, XC_FFT_MAX_RANK, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (size), string, "size", "Size",
       "The transform's logical size, such as 4096x4096, to which the input is "
       "padded with zeros; unset is the input's",
       NULL);
-  gst_xcorr_class_add_text (klass, SETTING (crop), "crop", "Crop",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (crop), string, "crop", "Crop",
       "The logical size of what is kept, which of a spectrum is the low "
       "frequencies; unset keeps all",
       NULL);
-  gst_xcorr_class_add_text (klass, SETTING (input.offset), "input-offset",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (input.offset), string, "input-offset",
       "Input offset",
       "Where the input starts: an index, centre or origin, for all axes or for "
       "each, as in 10x-3",
       NULL);
-  gst_xcorr_class_add_text (klass, SETTING (output.offset), "output-offset",
-      "Output offset", "Where the kept part starts, like input-offset", NULL);
-  gst_xcorr_class_add_text (klass, SETTING (input.indices), "input-indices",
-      "Input indices",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (output.offset), string,
+      "output-offset", "Output offset",
+      "Where the kept part starts, like input-offset", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (input.indices), string,
+      "input-indices", "Input indices",
       "Where each sample lies: all, or indices and ranges START:STOP:STEP, for "
       "all axes or for each, as in allx0,4:10:2",
       NULL);
-  gst_xcorr_class_add_text (klass, SETTING (output.indices), "output-indices",
-      "Output indices", "Which samples are kept, like input-indices", NULL);
-  gst_xcorr_class_add_property (klass, SETTING (input_width),
-      g_param_spec_uint64 ("input-width", "Input width",
-          "How many samples of each row are data, if the rest is padding such "
-          "as FFTW's; 0 is what the stream says, or else all",
-          0, G_MAXINT64, 0, flags));
-  gst_xcorr_class_add_property (klass, SETTING (pad_rows),
-      g_param_spec_boolean ("pad-rows", "Pad rows",
-          "Pad the output's real rows as FFTW does in place", FALSE, flags));
-  gst_xcorr_class_add_text (klass, SETTING (format), "format", "Format",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (output.indices), string,
+      "output-indices", "Output indices",
+      "Which samples are kept, like input-indices", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (input_width), uint64, "input-width",
+      "Input width",
+      "How many samples of each row are data, if the rest is padding such as "
+      "FFTW's; 0 is what the stream says, or else all",
+      0, G_MAXINT64, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (pad_rows), boolean, "pad-rows",
+      "Pad rows", "Pad the output's real rows as FFTW does in place", FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (format), string, "format", "Format",
       "How the output is stored: f16, f32 or f64; unset is the precision",
       NULL);
   add_choice (klass, SETTING (is_double), "precision", "Precision",

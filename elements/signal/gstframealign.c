@@ -6,10 +6,10 @@
  *   gst-launch-1.0 arraysrc location=movie.tif ! framealign ! tee name=t \
  *       ! arraysink location=sum.mrc  t. ! tablesink location=shifts.txt
  */
-#include "elements/signal/gstframealign.h"
-
 #include <math.h>
 
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/element.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/alignment/alignment.h"
 #include "plugin/accord.h"
@@ -34,9 +34,8 @@ struct _GstFrameAlign {
   XcAlignment *plan;
 };
 
-G_DEFINE_TYPE (GstFrameAlign, gst_frame_align, GST_XCORR_TYPE_ELEMENT)
-GST_ELEMENT_REGISTER_DEFINE (
-    framealign, "framealign", GST_RANK_NONE, GST_TYPE_FRAME_ALIGN)
+GST_XCORR_DEFINE_ELEMENT (framealign, GstFrameAlign, gst_frame_align,
+    FRAME_ALIGN, GstXcorrElement, GST_XCORR_TYPE_ELEMENT)
 
 static gboolean
 check_movie (const GstXcorrInfo *movie, GError **error)
@@ -47,7 +46,7 @@ check_movie (const GstXcorrInfo *movie, GError **error)
              !xc_format_is_complex (movie->planes[0].format) &&
              movie->axes[0].size >= 2 && movie->axes[0].size <= MAX_FRAMES &&
              movie->axes[1].size > 0 && movie->axes[2].size > 0) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the movie is %s, but must be one bounded array of real numbers, "
           "[frame][y][x], with 2 to %d frames",
           found, MAX_FRAMES);
@@ -63,7 +62,7 @@ check_gain (const GstXcorrInfo *gain, const gsize sizes[2], GError **error)
              !xc_format_is_complex (gain->planes[0].format) &&
              gain->axes[rank - 2].size == sizes[0] &&
              gain->axes[rank - 1].size == sizes[1]) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the gain is %s, but must be real and, like a frame, %" G_GSIZE_FORMAT
           "x%" G_GSIZE_FORMAT "; turn or bin it to match",
           found, sizes[0], sizes[1]);
@@ -123,8 +122,7 @@ configure (GstXcorrElement *element, const GstXcorrStream *const *inputs,
   gst_xcorr_element_drop_other_planes (element);
   if (movie->slab_axis != 0)
     gst_xcorr_element_want_whole_arrays (element);
-  self->plan =
-      xc_alignment_plan (gst_xcorr_element_get_context (element), &spec);
+  self->plan = xc_alignment_plan (GST_XCORR_CONTEXT_OF (element), &spec);
   return self->plan != NULL;
 }
 
@@ -132,7 +130,7 @@ static gboolean
 fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer unused,
     GError **error)
 {
-  XcContext *context = gst_xcorr_element_get_context (element);
+  XcContext *context = GST_XCORR_CONTEXT_OF (element);
   gfloat corner = 0;
 
   /* The transforms carry one bad pixel to every pixel of the sum. */
@@ -141,7 +139,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer unused,
                  slab->planes[3], slab->planes[4] }) &&
       xc_download (context, &corner, slab->planes[0], sizeof corner) &&
       (isfinite (corner) ||
-          gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+          GST_XCORR_BAD_FORMAT (error,
               "the movie or its gain holds a NaN or an infinity, which spoils "
               "the whole sum; replace those pixels"));
 }
@@ -154,7 +152,7 @@ process (
   const GstXcorrAxis *axes = movie->info->axes;
   const guint64 end = movie->info->slab_axis == 0 ? movie->end : axes[0].size;
 
-  return xc_alignment_add (gst_xcorr_element_get_context (element),
+  return xc_alignment_add (GST_XCORR_CONTEXT_OF (element),
              GST_FRAME_ALIGN (element)->plan, movie->planes[0],
              inputs[GAIN] != NULL ? inputs[GAIN]->planes[0] : NULL,
              movie->start, end - movie->start) &&
@@ -165,7 +163,7 @@ process (
 static void
 release (GstXcorrElement *element)
 {
-  xc_alignment_free (gst_xcorr_element_get_context (element),
+  xc_alignment_free (GST_XCORR_CONTEXT_OF (element),
       g_steal_pointer (&GST_FRAME_ALIGN (element)->plan));
 }
 
@@ -188,23 +186,20 @@ gst_frame_align_class_init (GstFrameAlignClass *klass)
       "Aligns the frames of a noisy movie, and sums them",
       "The gst-xcorr authors");
 
-  gst_xcorr_class_add_property (klass, offsetof (GstFrameAlign, b_factor),
-      g_param_spec_double ("b-factor", "B-factor",
-          "B of the correlations' filter exp (-B f^2 / 4), in square "
-          "angstroms, "
-          "or square pixels if their size is unknown",
-          0, 1e9, 1500, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstFrameAlign, axis_mask),
-      g_param_spec_uint ("axis-mask", "Axis mask",
-          "Frequencies with an index under this, on either axis, are ignored",
-          0, 1000, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstFrameAlign, max_step),
-      g_param_spec_uint ("max-step", "Longest step",
-          "The pixels that a round searches to each side", 1, 4096, 20,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstFrameAlign, rounds),
-      g_param_spec_uint ("rounds", "Rounds", "How often every frame is aligned",
-          1, 1000, 10, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstFrameAlign, b_factor), double,
+      "b-factor", "B-factor",
+      "B of the correlations' filter exp (-B f^2 / 4), in square angstroms, or "
+      "square pixels if their size is unknown",
+      0, 1e9, 1500);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstFrameAlign, axis_mask), uint,
+      "axis-mask", "Axis mask",
+      "Frequencies with an index under this, on either axis, are ignored", 0,
+      1000, 1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstFrameAlign, max_step), uint,
+      "max-step", "Longest step",
+      "The pixels that a round searches to each side", 1, 4096, 20);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstFrameAlign, rounds), uint,
+      "rounds", "Rounds", "How often every frame is aligned", 1, 1000, 10);
 }
 
 static void

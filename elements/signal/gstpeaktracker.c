@@ -5,18 +5,18 @@
  * Out: a map of each quantity, and the table `peaks`
  *
  *   arraysrc location=maps.npy ! peaktracker ! tablesink location=peaks.star */
-#include "elements/signal/gstpeaktracker.h"
-
 #include <math.h>
 
 #include "elements/formats/numbers.h"
 #include "elements/signal/peak-result.h"
 #include "elements/signal/search-checkpoint.h"
 #include "elements/signal/search-share.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/error.h"
 #include "plugin/forecast.h"
-#include "plugin/raster.h"
+#include "plugin/notes.h"
 
 #define PROGRESS_INTERVAL G_TIME_SPAN_SECOND
 /* For a stream that does not tell its particle's width. */
@@ -54,15 +54,8 @@ struct _GstPeakTracker {
   gint64 progress_time;
 };
 
-G_DEFINE_FINAL_TYPE (GstPeakTracker, gst_peak_tracker, GST_XCORR_TYPE_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (
-    peaktracker, "peaktracker", GST_RANK_NONE, GST_TYPE_PEAK_TRACKER)
-
-static XcContext *
-context_of (GstPeakTracker *self)
-{
-  return gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
-}
+GST_XCORR_DEFINE_ELEMENT (peaktracker, GstPeakTracker, gst_peak_tracker,
+    PEAK_TRACKER, GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 static gboolean
 check_input (
@@ -73,23 +66,23 @@ check_input (
 
   if (plane->format != XC_FORMAT_F16 && plane->format != XC_FORMAT_F32 &&
       plane->format != XC_FORMAT_F64)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input is %s, but scores must be f16, f32 or f64; put arrayconvert "
         "%s before this element",
         shape,
         xc_format_is_complex (plane->format) ? "part=abs" : "format=f32");
   if (plane->rank < self->rank)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input is %s, but rank=%u needs at least as many axes; lower rank",
         shape, self->rank);
   for (guint k = plane->rank - self->rank; k < plane->rank; k++) {
     if (info->axes[k].size == 0)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "the input is %s, but with rank=%u the unbounded axis '%s' is part "
           "of a map; lower rank",
           shape, self->rank, info->axes[k].name);
     if (info->axes[k].size <= 2 * self->search.border)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "border=%zu leaves nothing of the axis '%s' of %s; it must be under "
           "half the size",
           self->search.border, info->axes[k].name, shape);
@@ -104,14 +97,14 @@ read_threshold (GstPeakTracker *self, GError **error)
 
   if (self->threshold == NULL)
     return self->false_positives > 0 ||
-        gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+        GST_XCORR_BAD_SETTINGS (error,
             "false-positives is 0, which no threshold gives; use a small "
             "number such as 0.01");
   self->search.threshold = g_ascii_strtod (self->threshold, &rest);
   return (rest != self->threshold && *rest == '\0' &&
              !isnan (self->search.threshold)) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-          "threshold=%s must be a number, such as 7.5", self->threshold);
+      GST_XCORR_BAD_SETTINGS (
+          error, "threshold=%s must be a number, such as 7.5", self->threshold);
 }
 
 static XcPeakSearch
@@ -165,9 +158,10 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
   /* A rank's part says where it starts, resumed or not. */
   self->next_index = self->share.group != NULL ? self->share.n_before
                                                : self->checkpoint.n_left_out;
-  return xc_tracker_plan (context_of (self), &self->tracker, &setup) &&
+  return xc_tracker_plan (
+             GST_XCORR_CONTEXT_OF (self), &self->tracker, &setup) &&
       xcorr_search_checkpoint_restore (&self->checkpoint, GST_ELEMENT (self),
-          info, self->rank, context_of (self), &self->tracker, error);
+          info, self->rank, GST_XCORR_CONTEXT_OF (self), &self->tracker, error);
 }
 
 static void
@@ -208,7 +202,7 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
           (gdouble) (input->end - input->start);
 
   if (first + (gdouble) maps.count > G_MAXINT32)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the stream reaches %.0f maps, but at most %d can be numbered; divide "
         "the search",
         first + (gdouble) maps.count, G_MAXINT32);
@@ -220,8 +214,8 @@ process (GstXcorrFilter *filter, const GstXcorrSlab *input, GError **error)
   for (guint i = 0; i < self->result.n_labels; i++)
     maps.labels[i] = input->planes[self->result.labels[i]];
   if (!input->lost &&
-      !xcorr_search_checkpoint_add (&self->checkpoint, context_of (self),
-          &self->tracker, maps, are_last, error))
+      !xcorr_search_checkpoint_add (&self->checkpoint,
+          GST_XCORR_CONTEXT_OF (self), &self->tracker, maps, are_last, error))
     return FALSE;
   report_progress (self, input);
   return TRUE;
@@ -241,7 +235,7 @@ drain (GstXcorrElement *element, GError **error)
   GstPeakTracker *self = GST_PEAK_TRACKER (element);
 
   if (!xcorr_search_share_merge (
-          &self->share, context_of (self), &self->tracker, error))
+          &self->share, GST_XCORR_CONTEXT_OF (self), &self->tracker, error))
     return FALSE;
 
   const gdouble n_maps = (gdouble) xc_tracker_n_maps (&self->tracker);
@@ -282,8 +276,8 @@ release (GstXcorrElement *element)
   GstPeakTracker *self = GST_PEAK_TRACKER (element);
 
   xcorr_search_checkpoint_release (
-      &self->checkpoint, context_of (self), &self->tracker);
-  xc_tracker_free (context_of (self), &self->tracker);
+      &self->checkpoint, GST_XCORR_CONTEXT_OF (self), &self->tracker);
+  xc_tracker_free (GST_XCORR_CONTEXT_OF (self), &self->tracker);
   xcorr_peak_result_clear (&self->result);
   xcorr_search_share_clear (&self->share);
 }
@@ -313,38 +307,33 @@ add_properties (GstPeakTrackerClass *klass)
 {
   gst_xcorr_checkpoint_install (
       klass, offsetof (GstPeakTracker, checkpoint.settings));
-  gst_xcorr_class_add_property (klass, offsetof (GstPeakTracker, rank),
-      g_param_spec_uint ("rank", "Rank", "How many of the last axes make a map",
-          1, XC_PEAKS_MAX_RANK, 2, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstPeakTracker, score),
-      g_param_spec_enum ("score", "Score", "The score whose peaks are listed",
-          score_get_type (), SCORE_SCALED, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, offsetof (GstPeakTracker, threshold),
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPeakTracker, rank), uint, "rank",
+      "Rank", "How many of the last axes make a map", 1, XC_PEAKS_MAX_RANK, 2);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPeakTracker, score), enum,
+      "score", "Score", "The score whose peaks are listed", score_get_type (),
+      SCORE_SCALED);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPeakTracker, threshold), string,
       "threshold", "Threshold",
       "The score that a peak must exceed; unset leaves it to false-positives",
       NULL);
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstPeakTracker, false_positives),
-      g_param_spec_double ("false-positives", "False positives",
-          "How many scores of standard normal noise pass the threshold in the "
-          "whole search, on average",
-          0, G_MAXDOUBLE, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass,
-      offsetof (GstPeakTracker, exclusion_radius),
-      g_param_spec_double ("exclusion-radius", "Exclusion radius",
-          "Drop peaks within this many pixels of a higher one; -1 is the "
-          "particle's width, or 10 if the stream has none",
-          -1, G_MAXDOUBLE, -1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstPeakTracker, border),
-      g_param_spec_int ("border", "Border",
-          "Pixels at each edge of the map in which no peak is listed; -1 is "
-          "half "
-          "the particle's width",
-          -1, G_MAXINT, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstPeakTracker, max_peaks),
-      g_param_spec_uint ("max-peaks", "Most peaks",
-          "List only this many of the highest peaks; 0 lists all", 0, G_MAXINT,
-          0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPeakTracker, false_positives),
+      double, "false-positives", "False positives",
+      "How many scores of standard normal noise pass the threshold in the "
+      "whole search, on average",
+      0, G_MAXDOUBLE, 1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPeakTracker, exclusion_radius),
+      double, "exclusion-radius", "Exclusion radius",
+      "Drop peaks within this many pixels of a higher one; -1 is the "
+      "particle's width, or 10 if the stream has none",
+      -1, G_MAXDOUBLE, -1);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPeakTracker, border), int,
+      "border", "Border",
+      "Pixels at each edge of the map in which no peak is listed; -1 is half "
+      "the particle's width",
+      -1, G_MAXINT, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPeakTracker, max_peaks), uint,
+      "max-peaks", "Most peaks",
+      "List only this many of the highest peaks; 0 lists all", 0, G_MAXINT, 0);
 }
 
 static void

@@ -13,7 +13,9 @@
 #include "elements/signal/float-file.h"
 #include "elements/signal/search-share.h"
 #include "elements/signal/template-grid.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
+#include "gst/xcorr/source.h"
 #include "kernels/projection/noise-filter.h"
 #include "kernels/projection/particle.h"
 #include "plugin/error.h"
@@ -58,9 +60,8 @@ struct _GstTemplateSrc {
   guint64 n_left_out; /* for the next run */
 };
 
-G_DEFINE_TYPE (GstTemplateSrc, gst_template_src, GST_XCORR_TYPE_COMPUTE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (
-    templatesrc, "templatesrc", GST_RANK_NONE, GST_TYPE_TEMPLATE_SRC)
+GST_XCORR_DEFINE_ELEMENT (templatesrc, GstTemplateSrc, gst_template_src,
+    TEMPLATE_SRC, GstXcorrComputeSource, GST_XCORR_TYPE_COMPUTE_SOURCE)
 
 /* Fails if one of @names, which spaces separate, is not at its default. */
 static gboolean
@@ -76,8 +77,8 @@ check_unset (GstTemplateSrc *self, const gchar *names, const gchar *reason,
     if (!g_param_value_defaults (
             g_object_class_find_property (G_OBJECT_GET_CLASS (self), *name),
             &value))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-          "%s has no effect %s", *name, reason);
+      return GST_XCORR_BAD_SETTINGS (
+          error, "%s has no effect %s", *name, reason);
   }
   return TRUE;
 }
@@ -86,10 +87,10 @@ static gboolean
 check_settings (GstTemplateSrc *self, GError **error)
 {
   if (self->location == NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "there is no map to project; set location=PATH");
+    return GST_XCORR_BAD_SETTINGS (
+        error, "there is no map to project; set location=PATH");
   if (self->size > 0 && self->size < MIN_SIZE)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "size=%u, but a template has at least %d pixels on a side", self->size,
         MIN_SIZE);
   return (self->grid.defocus != NULL ||
@@ -117,7 +118,7 @@ describe_map (const GstTemplateSrc *self, const XcorrFloatFile *file,
           map->edges[i], file->reader->voxel_edges[i], sizeof map->edges[i]);
   }
   return map->edges[0][0] > 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "%s does not give the size of its voxels; set map-pixel-angstrom",
           self->location);
 }
@@ -263,7 +264,7 @@ open_map (GstXcorrSource *source, GstXcorrStream *output, GError **error)
   spec.orientations = (const XcOrientation *) orientations->data;
   spec.pixel = choose_pixel (self, &map, &micrograph);
   if (spec.pixel == 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s does not give the size of its pixels; set pixel-angstrom",
         self->micrograph);
   if (spec.size == 0) {
@@ -307,7 +308,7 @@ close_map (GstXcorrSource *source)
       g_steal_pointer (&GST_TEMPLATE_SRC (source)->plan));
 }
 
-#define AT(member) offsetof (GstTemplateSrc, member)
+#define SETTING(member) offsetof (GstTemplateSrc, member)
 
 static void
 install_numbers (GstTemplateSrcClass *klass)
@@ -317,43 +318,42 @@ install_numbers (GstTemplateSrcClass *klass)
     const gchar *name, *nick, *blurb;
     gdouble least, most, usual;
   } numbers[] = {
-    { AT (map_pixel), "map-pixel-angstrom", "Map pixel size",
+    { SETTING (map_pixel), "map-pixel-angstrom", "Map pixel size",
         "The side of the map's voxels; 0 takes its header's cell", 0,
         MAX_ANGSTROM, 0 },
-    { AT (pixel), "pixel-angstrom", "Pixel size",
+    { SETTING (pixel), "pixel-angstrom", "Pixel size",
         "That of the templates; 0 takes the micrograph's, or else the map's", 0,
         MAX_ANGSTROM, 0 },
-    { AT (padding), "padding", "Padding",
+    { SETTING (padding), "padding", "Padding",
         "How many times wider the map is made before its transform", 1, 8, 2 },
-    { AT (resolution), "resolution-angstrom", "Resolution",
+    { SETTING (resolution), "resolution-angstrom", "Resolution",
         "Finer detail is left out; 0 keeps all that the pixels hold", 0,
         MAX_ANGSTROM, 0 },
-    { AT (b_factor), "b-factor", "B-factor",
+    { SETTING (b_factor), "b-factor", "B-factor",
         "B of the envelope exp (-B f^2 / 4), in square angstroms", 0, 1e6, 0 },
-    { AT (grid.step), "step-deg", "Step", "The most between neighbouring views",
-        0.1, 360, 2.5 },
-    { AT (grid.psi_step), "psi-step-deg", "Psi step",
+    { SETTING (grid.step), "step-deg", "Step",
+        "The most between neighbouring views", 0.1, 360, 2.5 },
+    { SETTING (grid.psi_step), "psi-step-deg", "Psi step",
         "The most between turns in the plane", 0.01, 360, 1.5 },
-    { AT (microscope.voltage_kv), "voltage-kv", "Voltage",
+    { SETTING (microscope.voltage_kv), "voltage-kv", "Voltage",
         "The accelerating voltage", 1, 3000, 300 },
-    { AT (microscope.cs_mm), "cs-mm", "Cs", "The spherical aberration", -100,
-        100, 2.7 },
-    { AT (microscope.amplitude_contrast), "amplitude-contrast",
+    { SETTING (microscope.cs_mm), "cs-mm", "Cs", "The spherical aberration",
+        -100, 100, 2.7 },
+    { SETTING (microscope.amplitude_contrast), "amplitude-contrast",
         "Amplitude contrast", "Its share of the CTF", 0, 1, 0.07 },
-    { AT (microscope.astigmatism), "astigmatism-angstrom", "Astigmatism",
+    { SETTING (microscope.astigmatism), "astigmatism-angstrom", "Astigmatism",
         "Defocus U less defocus V", -MAX_ANGSTROM, MAX_ANGSTROM, 0 },
-    { AT (microscope.astigmatism_angle), "astigmatism-angle-deg",
+    { SETTING (microscope.astigmatism_angle), "astigmatism-angle-deg",
         "Astigmatism angle", "The direction of defocus U, from x towards y",
         -360, 360, 0 },
-    { AT (microscope.phase_shift), "phase-shift-deg", "Phase shift",
+    { SETTING (microscope.phase_shift), "phase-shift-deg", "Phase shift",
         "That of a phase plate", -360, 360, 0 },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
-    gst_xcorr_class_add_property (klass, numbers[i].offset,
-        g_param_spec_double (numbers[i].name, numbers[i].nick, numbers[i].blurb,
-            numbers[i].least, numbers[i].most, numbers[i].usual,
-            GST_XCORR_PROPERTY_FLAGS));
+    GST_XCORR_ADD_PROPERTY (klass, numbers[i].offset, double, numbers[i].name,
+        numbers[i].nick, numbers[i].blurb, numbers[i].least, numbers[i].most,
+        numbers[i].usual);
 }
 
 static void
@@ -368,34 +368,33 @@ gst_template_src_class_init (GstTemplateSrcClass *klass)
       "Projects a 3-D map over orientations and defoci",
       "The gst-xcorr authors");
 
-  gst_xcorr_class_add_text (klass, AT (location), "location", "Location",
-      "The file of the map", NULL);
-  gst_xcorr_class_add_text (klass, AT (micrograph), "micrograph", "Micrograph",
-      "An image whose whitening filter the templates get", NULL);
-  gst_xcorr_class_add_text (klass, AT (grid.orientations), "orientations",
-      "Orientations", "A text file of rot, tilt and psi, in place of the grid",
-      NULL);
-  gst_xcorr_class_add_text (klass, AT (grid.symmetry), "symmetry", "Symmetry",
-      "The map's point group: Cn, Dn, T, O, I, I1 or I2",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (location), string, "location",
+      "Location", "The file of the map", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (micrograph), string, "micrograph",
+      "Micrograph", "An image whose whitening filter the templates get", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (grid.orientations), string,
+      "orientations", "Orientations",
+      "A text file of rot, tilt and psi, in place of the grid", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (grid.symmetry), string, "symmetry",
+      "Symmetry", "The map's point group: Cn, Dn, T, O, I, I1 or I2",
       XCORR_DEFAULT_SYMMETRY);
-  gst_xcorr_class_add_text (klass, AT (grid.rot), "rot-deg", "Rot",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (grid.rot), string, "rot-deg", "Rot",
       "One angle or LOW:HIGH; unset gives all that the symmetry needs", NULL);
-  gst_xcorr_class_add_text (klass, AT (grid.tilt), "tilt-deg", "Tilt",
-      "One angle or LOW:HIGH; unset gives all that the symmetry needs", NULL);
-  gst_xcorr_class_add_text (klass, AT (grid.psi), "psi-deg", "Psi",
-      "One angle or LOW:HIGH; unset gives a whole turn", NULL);
-  gst_xcorr_class_add_text (klass, AT (grid.defocus), "defocus-angstrom",
-      "Defocus", "One mean underfocus or LOW:HIGH:STEP; unset applies no CTF",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (grid.tilt), string, "tilt-deg",
+      "Tilt", "One angle or LOW:HIGH; unset gives all that the symmetry needs",
       NULL);
-  gst_xcorr_class_add_property (klass, AT (size),
-      g_param_spec_uint ("size", "Size",
-          "The pixels on a template's side; 0 spans the map's longest side", 0,
-          MAX_SIZE, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, AT (contrast),
-      g_param_spec_enum ("contrast", "Contrast", "The sign of density",
-          contrast_get_type (), CONTRAST_AUTO, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (grid.psi), string, "psi-deg", "Psi",
+      "One angle or LOW:HIGH; unset gives a whole turn", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (grid.defocus), string,
+      "defocus-angstrom", "Defocus",
+      "One mean underfocus or LOW:HIGH:STEP; unset applies no CTF", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (size), uint, "size", "Size",
+      "The pixels on a template's side; 0 spans the map's longest side", 0,
+      MAX_SIZE, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (contrast), enum, "contrast",
+      "Contrast", "The sign of density", contrast_get_type (), CONTRAST_AUTO);
   install_numbers (klass);
-  gst_xcorr_shard_install (klass, AT (shard));
+  gst_xcorr_shard_install (klass, SETTING (shard));
 }
 
 static void

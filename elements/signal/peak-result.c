@@ -42,7 +42,7 @@ find_labels (XcorrPeakResult *result, const GstXcorrInfo *input,
             n_leading * sizeof *plane->axes) != 0)
       continue;
     if (result->n_labels == XC_TRACKER_MAX_LABELS)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "'%s' is one plane too many: at most %d may describe each map",
           plane->name, XC_TRACKER_MAX_LABELS);
     result->labels[result->n_labels++] = i;
@@ -187,7 +187,7 @@ check_scores (GstXcorrElement *element, const XcPeakSearch *search, gsize count,
     n_zero += score == 0;
   }
   if (n_void == count)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "every score is NaN, as when an image or a template holds a NaN or an "
         "infinity; replace those values");
   if (n_void > 0)
@@ -207,7 +207,7 @@ static gboolean
 find_peaks (Sending *sending, GstXcorrElement *element, XcPeakSearch search,
     GError **error)
 {
-  XcContext *context = gst_xcorr_element_get_context (element);
+  XcContext *context = GST_XCORR_CONTEXT_OF (element);
   const gsize n_pixels = sending->tracker->setup.n_pixels;
   const gsize size = n_pixels * xc_format_size (search.format);
   void *scores = xc_host_alloc (size, &context->error);
@@ -267,7 +267,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
     GError **error)
 {
   const Sending *sending = user_data;
-  XcContext *context = gst_xcorr_element_get_context (element);
+  XcContext *context = GST_XCORR_CONTEXT_OF (element);
   const guint n_maps = FIRST_LABEL + sending->result->n_labels;
   XcTrackerReading reading = reading_into (sending, slab->planes);
 
@@ -315,7 +315,7 @@ xcorr_peak_result_send (XcorrPeakResult *result, GstXcorrElement *element,
     const XcTracker *tracker, XcPeakSearch search, gboolean is_scaled,
     GError **error)
 {
-  XcContext *context = gst_xcorr_element_get_context (element);
+  XcContext *context = GST_XCORR_CONTEXT_OF (element);
   Sending sending = { .result = result,
     .tracker = tracker,
     .rank = search.rank,

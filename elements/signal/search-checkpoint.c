@@ -53,7 +53,7 @@ find_templates (GstElement *element, GError **error)
       (g_strv_contains (one_for_one, kind_of (feeder)) ||
           g_strv_contains (conduits, kind_of (feeder))))
     return find_templates (feeder, error);
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+  GST_XCORR_BAD_SETTINGS (error,
       "a checkpoint needs templatesrc ! fftcorrelate ! peaktracker in one bin, "
       "so that finished templates can be left out, but these come through %s; "
       "unset checkpoint",
@@ -84,7 +84,7 @@ xcorr_search_checkpoint_open (
   self->repeats = n_done > 0;
   self->n_left_out = n_done - self->repeats;
   return gst_template_src_leave_out (source, self->n_left_out) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "%s has already started, so it cannot resume; start both together",
           GST_ELEMENT_NAME (source));
 }
@@ -155,7 +155,7 @@ describe_feeders (GString *lines, GstElement *element, GError **error)
 
     if (feeder == NULL || GST_IS_BIN (feeder) ||
         (feeder->numsinkpads == 0 && !GST_XCORR_IS_SOURCE (feeder)))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "a checkpoint must know that the data is the same, but some comes "
           "from %s; read it from a file with arraysrc, or unset checkpoint",
           feeder != NULL ? kind_of (feeder) : "another bin");
@@ -185,7 +185,7 @@ xcorr_search_checkpoint_restore (XcorrSearchCheckpoint *self,
   if (self->file == NULL)
     return TRUE;
   if (self->identity != NULL || input->planes[0].rank != rank + 1)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "a checkpoint needs one stream, with one map of rank=%u axes for each "
         "template; unset checkpoint",
         rank);

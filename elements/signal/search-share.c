@@ -14,10 +14,10 @@ check_part (const GstXcorrPart *part, const GstXcorrInfo *info, guint rank,
              info->slab_axis == 0 &&
              g_str_equal (part->axis, info->axes[0].name) &&
              part->count == info->axes[0].size) ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "the input, %s, is only the part of rank %u of %u, and not whole "
-          "maps "
-          "from a range of its first axis; put mpireduce before this element",
+          "maps from a range of its first axis; put mpireduce before this "
+          "element",
           shape, part->rank, part->n_ranks);
 }
 
@@ -51,7 +51,7 @@ xcorr_search_share_join (XcorrSearchShare *share, GstElement *element,
     return FALSE;
   if (gst_xcorr_group_get_rank (share->group) != part.rank ||
       gst_xcorr_group_get_size (share->group) != part.n_ranks)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the input is the part of rank %u of %u, but this process is not that "
         "rank; put mpireduce before the stream leaves its job",
         part.rank, part.n_ranks);
@@ -77,7 +77,7 @@ xcorr_search_share_clear (XcorrSearchShare *share)
 gboolean
 xcorr_search_share_leads (const XcorrSearchShare *share)
 {
-  return share->group == NULL || gst_xcorr_group_get_rank (share->group) == 0;
+  return gst_xcorr_group_leads (share->group);
 }
 
 typedef struct {

@@ -56,7 +56,7 @@ parse_range (const gchar *name, const gchar *text, gdouble least, gdouble most,
   const guint n = parse_numbers (text, ends);
   if (n < 1 || n > 2 || ends[0] < least || ends[n - 1] > most ||
       ends[0] > ends[n - 1] || ends[n - 1] - ends[0] > 360)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s=%s, but it must be one angle or LOW:HIGH, from %g to %g and at "
         "most a turn apart",
         name, text, least, most);
@@ -99,7 +99,7 @@ parse_symmetry (const gchar *text, Symmetry *symmetry, GError **error)
     }
   if ((family != 'C' && family != 'D') ||
       !g_ascii_string_to_unsigned (text + 1, 10, 1, MAX_ORDER, &order, NULL))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "symmetry=%s, but it must be Cn or Dn with n from 1 to %d, T, O, I, I1 "
         "or I2",
         text, MAX_ORDER);
@@ -167,7 +167,7 @@ add_rings (const XcorrGridSettings *settings, GArray *views,
     }
   }
   return views->len > 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "symmetry=%s keeps the views around z, and rot-deg and tilt-deg "
           "leave none of them; widen those, or set symmetry=C1",
           settings->symmetry);
@@ -185,9 +185,9 @@ add_listed (const gchar *path, GArray *views, GError **error)
   if (rows == NULL)
     return FALSE;
   if (rows->n_columns != 3)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "%s has %" G_GSIZE_FORMAT " columns, but orientations have 3: rot, "
-        "tilt and psi, in degrees",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "%s has %" G_GSIZE_FORMAT
+        " columns, but orientations have 3: rot, tilt and psi, in degrees",
         path, rows->n_columns);
   if (!xcorr_number_rows_forbid (
           rows, path, "(\\w*_)?rad(ians?)?", needed, error) ||
@@ -215,7 +215,7 @@ parse_defoci (const gchar *text, XcTemplateGrid *grid, GError **error)
 
   if (n % 2 == 0 || low < -MAX_DEFOCUS || high > MAX_DEFOCUS || high < low ||
       numbers[2] <= 0 || n_steps >= MAX_DEFOCI)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "defocus-angstrom=%s, but it must be one defocus or LOW:HIGH:STEP, "
         "such as 9000:11000:200, within a millimetre and with at most %.0f "
         "values",

@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "elements/formats/number-rows.h"
+#include "elements/survey/number-text.h"
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 #define MAX_BINS (1 << 24)
 
 typedef struct {
@@ -16,28 +15,6 @@ typedef struct {
   gdouble high;
   gsize n_bins;
 } Spacing;
-
-gboolean
-xcorr_number_parse (const gchar *text, gdouble *value)
-{
-  gchar *end;
-
-  *value = g_ascii_strtod (text, &end);
-  return end != text && end[strspn (end, " \t")] == '\0' && isfinite (*value);
-}
-
-gchar *
-xcorr_number_to_string (gdouble value)
-{
-  static const gchar *const formats[] = { "%.15g", "%.16g", "%.17g" };
-  gchar text[G_ASCII_DTOSTR_BUF_SIZE];
-
-  for (gsize i = 0; i < G_N_ELEMENTS (formats); i++)
-    if (g_ascii_strtod (g_ascii_formatd (text, sizeof text, formats[i], value),
-            NULL) == value)
-      break;
-  return g_strdup (text);
-}
 
 static gdouble
 edge_at (const Spacing *spacing, gsize index)
@@ -67,14 +44,15 @@ read_spacing (const gchar *text, GArray *edges, GError **error)
       !xcorr_number_parse (words[2], &spacing.high) ||
       !g_ascii_string_to_unsigned (
           g_strstrip (words[3]), 10, 1, MAX_BINS, &n_bins, NULL))
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "write %s:LO:HI:N, with the first and last edges and from 1 to %d "
         "bins, as in %s:1:100:20",
         words[0], MAX_BINS, words[0]);
   if (spacing.high <= spacing.low)
-    return FAIL (error, "the last edge must be above the first");
+    return GST_XCORR_BAD_SETTINGS (
+        error, "the last edge must be above the first");
   if (spacing.is_logarithmic && spacing.low <= 0)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "logarithmic bins start above 0; LO and HI are the edges themselves, "
         "not their logarithms");
 
@@ -96,7 +74,7 @@ read_list (const gchar *text, GArray *edges, GError **error)
     gdouble edge;
 
     if (!xcorr_number_parse (*word, &edge))
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "'%s' is not a finite number; write lin:LO:HI:N, log:LO:HI:N, edges "
           "separated by commas, or @FILE",
           *word);
@@ -121,7 +99,7 @@ read_file (const gchar *path, GArray *edges, GError **error)
     return TRUE;
   }
   if (rows->n_columns != 2)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the file has %zu columns; give one edge on each line, or `lo hi` for "
         "each bin",
         rows->n_columns);
@@ -135,9 +113,9 @@ read_file (const gchar *path, GArray *edges, GError **error)
       g_autofree gchar *start = xcorr_number_to_string (numbers[2 * row]);
       g_autofree gchar *end = xcorr_number_to_string (numbers[2 * row - 1]);
 
-      return FAIL (error,
-          "the bin on line %" G_GUINT64_FORMAT " starts at %s, but it must "
-          "start where the one before ends, at %s",
+      return GST_XCORR_BAD_SETTINGS (error,
+          "the bin on line %" G_GUINT64_FORMAT
+          " starts at %s, but it must start where the one before ends, at %s",
           rows->lines[row], start, end);
     }
     g_array_append_vals (edges, &numbers[2 * row + 1], 1);
@@ -149,10 +127,10 @@ static gboolean
 check_edges (const gdouble *edges, gsize n_edges, GError **error)
 {
   if (n_edges < 2)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (
         error, "a bin needs two edges; for N equal bins, write lin:LO:HI:N");
   if (edges[0] < 0)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the edges must start at 0 or more; pi, mu and dz are absolute values");
 
   for (gsize i = 1; i < n_edges; i++)
@@ -160,7 +138,7 @@ check_edges (const gdouble *edges, gsize n_edges, GError **error)
       g_autofree gchar *edge = xcorr_number_to_string (edges[i]);
       g_autofree gchar *before = xcorr_number_to_string (edges[i - 1]);
 
-      return FAIL (
+      return GST_XCORR_BAD_SETTINGS (
           error, "the edges must rise, but %s follows %s", edge, before);
     }
   return TRUE;

@@ -13,8 +13,3 @@ gboolean xcorr_bins_parse (
 /* Returns: (transfer full): text that gives exactly these edges. It depends
  * only on them, not on how they were first written. */
 gchar *xcorr_bins_to_string (const XcBinning *binning);
-
-/* A finite number, with any spaces around it. */
-gboolean xcorr_number_parse (const gchar *text, gdouble *value);
-/* Returns: (transfer full): short text that gives exactly @value. */
-gchar *xcorr_number_to_string (gdouble value);

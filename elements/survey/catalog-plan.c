@@ -27,7 +27,7 @@ slot_of_column (XcorrColumnFile *file, gint column, GError **error)
   if (!xcorr_column_at (file, (guint) column)->is_number) {
     g_autofree gchar *label = xcorr_column_label (file, (guint) column);
 
-    (void) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    (void) GST_XCORR_BAD_SETTINGS (error,
         "column %d (%s) of %s does not hold real numbers, one or a few to a "
         "row; choose another with columns or weight",
         column + 1, label, file->path);
@@ -101,7 +101,7 @@ assign_by_position (
   if (file->lacks_order && usual < 0)
     return xcorr_column_fail_to_find (file, name, error);
   if (!file->lacks_order && position >= file->columns->len)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "columns puts %s in column %u, but %s has only %u", name, position + 1,
         file->path, file->columns->len);
 
@@ -129,14 +129,14 @@ parse_entry (
 
   const gint role = xcorr_role_find (entry);
   if (role < 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "\"%s\" in columns is not a role; write ROLE, ROLE=NAME or - for a "
         "column to skip, with the roles x, y, z, ra, dec, redshift, cz, "
         "distance, w and region",
         entry);
   if (plan->steps[role].text != NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "columns has the role %s twice; give it once", entry);
+    return GST_XCORR_BAD_SETTINGS (
+        error, "columns has the role %s twice; give it once", entry);
   return equals != NULL
       ? compile_step (plan, (guint) role, g_strdup (equals + 1), error)
       : assign_by_position (plan, role, position, error);
@@ -281,9 +281,9 @@ convert_unit (XcorrCatalogPlan *plan, GstXcorrRole role, gboolean is_second,
     g_autofree gchar *shown =
         xcorr_cell_describe ((XcorrCell){ text, text + strlen (text) });
 
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "%s gives %s the unit %s, which is not known for %s; give the "
-        "factor to %s in columns, as in %s=%s*1",
+    return GST_XCORR_BAD_FORMAT (error,
+        "%s gives %s the unit %s, which is not known for %s; give the factor "
+        "to %s in columns, as in %s=%s*1",
         file->path, step->text, shown, own, is_speed ? "km/s" : "degrees", own,
         name);
   }

@@ -105,11 +105,11 @@ check_like_first_file (const XcorrCatalogReader *self,
   g_autofree gchar *columns = xcorr_catalog_plan_describe (plan);
 
   if (plan->roles != self->summary.roles)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "%s has %s, but %s has %s; set columns to roles that all files have",
         plan->file->path, columns, first, self->summary.columns);
   return plan->file->box_size == self->first_box_size ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      GST_XCORR_BAD_FORMAT (error,
           "%s has a box of side %g, but %s one of %g; read one snapshot",
           plan->file->path, plan->file->box_size, first, self->first_box_size);
 }
@@ -177,9 +177,8 @@ accept_piece (
         : g_strdup_printf (" (line %" G_GUINT64_FORMAT ")",
               file->first_line + self->n_lines_passed);
 
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "%s, row %" G_GUINT64_FORMAT "%s: %s", file->path,
-        self->n_rows_passed + 1, line, piece->fault);
+    return GST_XCORR_BAD_FORMAT (error, "%s, row %" G_GUINT64_FORMAT "%s: %s",
+        file->path, self->n_rows_passed + 1, line, piece->fault);
   }
   if (self->holds_all) {
     self->summary.n_rows += piece->n_rows;
@@ -289,13 +288,11 @@ check_not_empty (
     const XcorrCatalogReader *self, const gchar *location, GError **error)
 {
   if (self->summary.columns == NULL)
-    return gst_xcorr_fail (
-        error, GST_XCORR_ERROR_FORMAT, "%s", self->first_vacancy);
+    return GST_XCORR_BAD_FORMAT (error, "%s", self->first_vacancy);
   if (self->summary.n_rows_read == 0)
-    return gst_xcorr_fail (
-        error, GST_XCORR_ERROR_FORMAT, "%s has no rows", location);
+    return GST_XCORR_BAD_FORMAT (error, "%s has no rows", location);
   return self->summary.n_rows > 0 ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      GST_XCORR_BAD_SETTINGS (error,
           "where=%s keeps none of the %" G_GUINT64_FORMAT " rows of %s",
           self->settings->where, self->summary.n_rows_read, location);
 }
@@ -431,7 +428,7 @@ xcorr_catalog_reader_fill (
   for (gsize row = move_rows (reader, slab, 0); row < slab->end - slab->start;
        row += move_rows (reader, slab, row)) {
     if (!has_more (reader))
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "%s, or a file before it, has lost rows since it was opened",
           reader->plan->file->path);
     if (!read_round (reader, error))

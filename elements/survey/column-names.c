@@ -147,8 +147,8 @@ xcorr_column_label (const XcorrColumnFile *file, guint column)
       : g_strdup_printf ("col%u", column + 1);
 }
 
-gchar *
-xcorr_columns_describe (const XcorrColumnFile *file)
+static gchar *
+describe_columns (const XcorrColumnFile *file)
 {
   const guint count = file->columns->len;
   GString *text = g_string_new (count == 1 ? "the column" : "the columns");
@@ -167,11 +167,11 @@ gboolean
 xcorr_column_fail_to_find (
     const XcorrColumnFile *file, const gchar *name, GError **error)
 {
-  g_autofree gchar *columns = xcorr_columns_describe (file);
+  g_autofree gchar *columns = describe_columns (file);
   gint last;
 
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-      "%s has %s called %s; it has %s", file->path,
+  return GST_XCORR_BAD_SETTINGS (error, "%s has %s called %s; it has %s",
+      file->path,
       count_matches (file, name, compare_caselessly, &last) > 1
           ? "several columns"
           : "no column",
@@ -181,9 +181,9 @@ xcorr_column_fail_to_find (
 static gboolean
 fail_to_guess (const XcorrColumnFile *file, const gchar *reason, GError **error)
 {
-  g_autofree gchar *columns = xcorr_columns_describe (file);
+  g_autofree gchar *columns = describe_columns (file);
 
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+  return GST_XCORR_BAD_SETTINGS (error,
       "cannot tell what the columns of %s are: %s. It has %s. Give their roles "
       "in order, as in columns=x,y,z or columns=ra,dec,cz,-,w, or by name, as "
       "in columns=\"ra=NAME,dec=NAME,redshift=NAME\"",

@@ -16,8 +16,6 @@ gint xcorr_role_find (const gchar *name);
 gboolean xcorr_column_name_is_usual (const gchar *name);
 /* Returns: (transfer full): a name that finds the column. */
 gchar *xcorr_column_label (const XcorrColumnFile *file, guint column);
-/* Returns: (transfer full): words such as "the columns ra, dec and z". */
-gchar *xcorr_columns_describe (const XcorrColumnFile *file);
 /* Says why xcorr_column_find() gave -1, and returns FALSE. */
 gboolean xcorr_column_fail_to_find (
     const XcorrColumnFile *file, const gchar *name, GError **error);

@@ -2,16 +2,10 @@
  */
 #include "elements/survey/bins.h"
 #include "elements/survey/counting-private.h"
+#include "elements/survey/number-text.h"
+#include "plugin/notes.h"
 
 static const gchar *const edge_suffixes[] = { "_lo", "_hi" };
-
-static void
-note_number (GstXcorrStream *output, const gchar *name, gdouble value)
-{
-  g_autofree gchar *text = xcorr_number_to_string (value);
-
-  gst_xcorr_stream_set_note (output, name, text);
-}
 
 static gchar *
 box_to_string (const XcorrCountPlan *plan)
@@ -47,17 +41,17 @@ note_settings (const XcorrCountPlan *plan, GstXcorrStream *output)
     gst_xcorr_stream_set_note (
         output, "los", xcorr_line_of_sight_name (spec->line_of_sight));
   if (spec->mode == XC_PAIRS_RADIAL)
-    note_number (output, "aperture-deg", spec->aperture_deg);
+    xcorr_note_number (output, "aperture-deg", spec->aperture_deg);
   if (plan->has_cosmology) {
-    note_number (output, "omega-m", plan->cosmology.omega_m);
-    note_number (output, "omega-lambda", plan->cosmology.omega_lambda);
-    note_number (output, "w", plan->cosmology.w);
+    xcorr_note_number (output, "omega-m", plan->cosmology.omega_m);
+    xcorr_note_number (output, "omega-lambda", plan->cosmology.omega_lambda);
+    xcorr_note_number (output, "w", plan->cosmology.w);
   }
   gst_xcorr_stream_set_note (output, "method", method);
   if (plan->method != XCORR_METHOD_EXACT)
-    note_number (output, method, plan->resolution);
+    xcorr_note_number (output, method, plan->resolution);
   if (plan->regions > 0)
-    note_number (output, "regions", plan->regions);
+    xcorr_note_number (output, "regions", plan->regions);
 }
 
 /* A length has a known unit only if it comes from a redshift. */

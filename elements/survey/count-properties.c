@@ -4,7 +4,7 @@
 #include "elements/survey/count-settings.h"
 #include "gst/xcorr/properties.h"
 
-#define MEMBER(name) (offset + offsetof (XcorrCountSettings, name))
+#define SETTING(name) (offset + offsetof (XcorrCountSettings, name))
 
 GST_XCORR_DEFINE_ENUM (mode_get_type, "GstXcorrPairMode",
     { XC_PAIRS_R, "Distance", "r" },
@@ -65,62 +65,59 @@ static void
 add_number (gpointer klass, gsize offset, const gchar *name, const gchar *nick,
     const gchar *blurb, gdouble default_value)
 {
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_double (name, nick, blurb, -INFINITY, G_MAXDOUBLE,
-          default_value, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offset, double, name, nick, blurb, -INFINITY,
+      G_MAXDOUBLE, default_value);
 }
 
 static void
 add_count (gpointer klass, gsize offset, const gchar *name, const gchar *nick,
     const gchar *blurb)
 {
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_uint (
-          name, nick, blurb, 0, G_MAXINT, 0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (
+      klass, offset, uint, name, nick, blurb, 0, G_MAXINT, 0);
 }
 
 void
 xcorr_count_settings_install (gpointer klass, gsize offset)
 {
-  gst_xcorr_class_add_property (klass, MEMBER (mode),
-      g_param_spec_enum ("mode", "Mode", "What pairs are binned by",
-          mode_get_type (), XC_PAIRS_R, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, MEMBER (bins[0]), "bins", "Bins",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (mode), enum, "mode", "Mode",
+      "What pairs are binned by", mode_get_type (), XC_PAIRS_R);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (bins[0]), string, "bins", "Bins",
       "Edges of r, rp, s, theta, or in mode radial dz: lin:LO:HI:N, "
       "log:LO:HI:N, numbers separated by commas, or @FILE",
       NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (bins[1]), "bins2", "Second bins",
-      "Edges of pi, mu, dz, or in mode radial the mean redshift", NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (bins[2]), "bins3", "Third bins",
-      "Edges of the mean redshift in mode theta-z", NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (box), "box", "Periodic box",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (bins[1]), string, "bins2",
+      "Second bins", "Edges of pi, mu, dz, or in mode radial the mean redshift",
+      NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (bins[2]), string, "bins3",
+      "Third bins", "Edges of the mean redshift in mode theta-z", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (box), string, "box", "Periodic box",
       "The side of a cube, or the periods of x, y and z as in 100x100x0, where "
       "0 is open; unset takes the stream's box-size, and none ignores that",
       NULL);
-  gst_xcorr_class_add_property (klass, MEMBER (line_of_sight),
-      g_param_spec_enum ("los", "Line of sight", "For the modes rp-pi and s-mu",
-          sight_get_type (), XCORR_SIGHT_AUTO, GST_XCORR_PROPERTY_FLAGS));
-  add_number (klass, MEMBER (aperture_deg), "aperture-deg", "Aperture",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (line_of_sight), enum, "los",
+      "Line of sight", "For the modes rp-pi and s-mu", sight_get_type (),
+      XCORR_SIGHT_AUTO);
+  add_number (klass, SETTING (aperture_deg), "aperture-deg", "Aperture",
       "Mode radial counts the pairs closer than this angle; 0 is unset", 0);
 
-  add_number (klass, MEMBER (omega_m), "omega-m", "Matter density",
+  add_number (klass, SETTING (omega_m), "omega-m", "Matter density",
       "For distances from redshifts; -inf is unset", XCORR_UNSET_DENSITY);
-  add_number (klass, MEMBER (omega_lambda), "omega-lambda",
+  add_number (klass, SETTING (omega_lambda), "omega-lambda",
       "Dark energy density", "The default, -inf, stands for 1 - omega-m",
       XCORR_UNSET_DENSITY);
-  add_number (klass, MEMBER (w), "w", "Equation of state",
+  add_number (klass, SETTING (w), "w", "Equation of state",
       "The pressure of dark energy over its density", -1);
 
-  gst_xcorr_class_add_property (klass, MEMBER (method),
-      g_param_spec_enum ("method", "Method", "How pairs are counted",
-          method_get_type (), XCORR_METHOD_EXACT, GST_XCORR_PROPERTY_FLAGS));
-  add_count (klass, MEMBER (pixels), "pixels", "Rings of pixels",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (method), enum, "method", "Method",
+      "How pairs are counted", method_get_type (), XCORR_METHOD_EXACT);
+  add_count (klass, SETTING (pixels), "pixels", "Rings of pixels",
       "For method=pixels: the sky has so many rings, each of twice as many "
       "pixels");
-  add_count (klass, MEMBER (grid), "grid", "Grid cells",
+  add_count (klass, SETTING (grid), "grid", "Grid cells",
       "For method=grid: cells along the box's longest side");
-  add_count (klass, MEMBER (regions), "regions", "Jackknife regions",
+  add_count (klass, SETTING (regions), "regions", "Jackknife regions",
       "Make so many regions; 0 takes the column `region`, if there is one");
-  gst_xcorr_checkpoint_install (klass, MEMBER (memory.settings));
-  gst_xcorr_shard_install (klass, MEMBER (shard));
+  gst_xcorr_checkpoint_install (klass, SETTING (memory.settings));
+  gst_xcorr_shard_install (klass, SETTING (shard));
 }

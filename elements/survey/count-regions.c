@@ -20,11 +20,11 @@ xcorr_regions_plan (XcorrCounting *counting, GError **error)
 
   counting->has_regions = counting->plan.regions > 0 || with != NULL;
   if (counting->has_regions && counting->plan.method == XCORR_METHOD_GRID)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "method=grid cannot count by region; set method=exact, or do without "
         "the property `regions` and the column `region`");
   if (counting->plan.regions == 0 && with != NULL && without != NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "'%s' has the column region, but '%s' has not; give it to both or to "
         "neither, or have regions made for both, as with regions=64",
         with->name, without->name);
@@ -61,7 +61,7 @@ collect_labels (XcorrCounting *counting, const XcorrPointSource *source,
     if (at < counting->n_regions && labels[at] == column[row])
       continue;
     if (counting->n_regions == XC_PAIR_MAX_REGIONS)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+      return GST_XCORR_BAD_FORMAT (error,
           "with the column region of '%s' there are over %d different regions, "
           "which is the most; merge some, or set the property `regions`",
           source->name, XC_PAIR_MAX_REGIONS);

@@ -3,12 +3,10 @@
 #include <math.h>
 
 #include "elements/survey/bins.h"
+#include "elements/survey/number-text.h"
 #include "kernels/density/density.h"
 #include "kernels/pixels/pixels.h"
 #include "plugin/error.h"
-
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 static const struct {
   guint n_needed;
@@ -36,15 +34,14 @@ read_binnings (
     const gchar *text = settings->bins[i];
 
     if (text == NULL && i < modes[spec->mode].n_needed)
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "mode=%s needs %s, the edges of %s: lin:LO:HI:N, log:LO:HI:N, "
-          "numbers "
-          "separated by commas, or @FILE",
+          "numbers separated by commas, or @FILE",
           mode, property, quantity);
     if (text == NULL)
       continue;
     if (quantity == NULL)
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "mode=%s has no use for %s=%s; remove it, or choose another mode",
           mode, property, text);
     if (!xcorr_bins_parse (property, text, &spec->binnings[i], error))
@@ -64,7 +61,7 @@ parse_box (const gchar *text, gdouble box[3], GError **error)
   for (guint k = 0; is_valid && k < 3; k++)
     is_valid = xcorr_number_parse (sides[k % n_sides], &box[k]) && box[k] >= 0;
   return is_valid ||
-      FAIL (error,
+      GST_XCORR_BAD_SETTINGS (error,
           "box=%s is not a box; give the side of a cube, the periods of x, y "
           "and z as in 100x100x0, where 0 is open, or none",
           text);
@@ -87,7 +84,7 @@ take_box_from_streams (const GstXcorrStream *const *streams,
       g_autofree gchar *first = xcorr_number_to_string (box[0]);
       g_autofree gchar *second = xcorr_number_to_string (side);
 
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "'%s' fills a box of %s and '%s' one of %s; set box to the side that "
           "is meant, or to none",
           names[source], first, names[i], second);
@@ -116,19 +113,19 @@ read_geometry (
   g_autofree gchar *aperture = xcorr_number_to_string (settings->aperture_deg);
 
   if (is_periodic && plan->uses_angles)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "mode=%s measures angles from the origin, so it cannot be periodic; "
         "remove box=%s",
         mode, settings->box);
 
   spec->aperture_deg = settings->aperture_deg;
   if (spec->mode != XC_PAIRS_RADIAL && spec->aperture_deg != 0)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "mode=%s has no aperture; remove aperture-deg=%s, or set mode=radial",
         mode, aperture);
   if (spec->mode == XC_PAIRS_RADIAL &&
       !(spec->aperture_deg > 0 && spec->aperture_deg <= 180))
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "mode=radial counts the pairs closer than aperture-deg, which is %s; "
         "set it above 0, and to at most 180",
         aperture);
@@ -139,10 +136,9 @@ read_geometry (
     return TRUE;
   spec->line_of_sight = (XcLineOfSight) settings->line_of_sight;
   return !is_periodic || spec->line_of_sight != XC_SIGHT_MIDPOINT ||
-      FAIL (error,
+      GST_XCORR_BAD_SETTINGS (error,
           "los=midpoint needs an observer, and a periodic box has none; set "
-          "los "
-          "to x, y or z, or set box=none");
+          "los to x, y or z, or set box=none");
 }
 
 static gboolean
@@ -153,7 +149,7 @@ read_cosmology (
   if (!plan->has_cosmology)
     return plan->uses_angles ||
         (settings->omega_lambda == XCORR_UNSET_DENSITY && settings->w == -1) ||
-        FAIL (error,
+        GST_XCORR_BAD_SETTINGS (error,
             "omega-lambda and w mean nothing without omega-m; set that too, as "
             "in omega-m=0.315");
 
@@ -166,7 +162,7 @@ read_cosmology (
 
   g_autofree gchar *omega_m = xcorr_number_to_string (settings->omega_m);
   g_autofree gchar *w = xcorr_number_to_string (settings->w);
-  return FAIL (error,
+  return GST_XCORR_BAD_SETTINGS (error,
       "omega-m=%s w=%s is no cosmology; omega-m must be 0 or more, and w "
       "finite",
       omega_m, w);
@@ -181,16 +177,16 @@ read_resolution (XcorrCountPlan *plan, XcorrCountMethod method,
 
   if (plan->method != method)
     return resolution == 0 ||
-        FAIL (error,
+        GST_XCORR_BAD_SETTINGS (error,
             "%s=%u has no effect unless method=%s; set that, or remove it",
             name, resolution, name);
   if (plan->spec.mode != its_mode)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "method=%s is only for mode=%s; for mode=%s, set method=exact", name,
         xcorr_mode_name (its_mode), xcorr_mode_name (plan->spec.mode));
   plan->resolution = resolution;
   return (resolution > 0 && resolution <= most) ||
-      FAIL (error,
+      GST_XCORR_BAD_SETTINGS (error,
           "method=%s needs its resolution from 1 to %u, as in %s=256, but that "
           "is %u",
           name, most, name, resolution);
@@ -211,12 +207,13 @@ read_method (
     return FALSE;
   if (plan->method == XCORR_METHOD_GRID &&
       (box[0] == 0 || box[1] == 0 || box[2] == 0))
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "method=grid needs a box that is periodic on all three axes; set box, "
         "or method=exact");
   return plan->regions <= XC_PAIR_MAX_REGIONS ||
-      FAIL (error, "regions=%u is too many; at most %d are possible",
-          plan->regions, XC_PAIR_MAX_REGIONS);
+      GST_XCORR_BAD_SETTINGS (error,
+          "regions=%u is too many; at most %d are possible", plan->regions,
+          XC_PAIR_MAX_REGIONS);
 }
 
 gboolean

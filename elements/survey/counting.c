@@ -64,14 +64,14 @@ plan_distances (XcorrCounting *counting, GError **error)
       by_cz != NULL ? by_cz : find_depth (counting, GST_XCORR_ROLE_DISTANCE);
 
   if (by_redshift != NULL && by_cz != NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the distances of '%s' are cz / 100 and those of '%s' come from the "
         "cosmology, so one redshift would lie at two distances; give both "
         "redshifts, as with redshift=cz/299792.458 in catalogsrc's columns",
         by_cz->name, by_redshift->name);
   if (by_redshift == NULL) {
     if (plan->has_cosmology && other != NULL)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+      return GST_XCORR_BAD_SETTINGS (error,
           "omega-m would have no effect, because the distances of '%s' are %s; "
           "remove it, or give the catalogue a column with the role redshift",
           other->name, by_cz != NULL ? "cz / 100" : "given");
@@ -103,7 +103,7 @@ plan_counts (XcorrCounting *counting, const XcorrCountSettings *settings,
       return FALSE;
   if (counting->plan.method == XCORR_METHOD_GRID &&
       counting->memory->checkpoint != NULL)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "method=grid is one short step, so it has no use for a checkpoint; "
         "unset checkpoint");
   if (!plan_distances (counting, error) ||
@@ -172,12 +172,6 @@ gsize
 xcorr_counting_n_bins (const XcorrCounting *counting)
 {
   return xc_pair_counter_n_bins (counting->counter);
-}
-
-const gchar *
-xcorr_counting_binning_name (const XcorrCounting *counting, guint binning)
-{
-  return counting->plan.quantities[binning].name;
 }
 
 gboolean
@@ -254,14 +248,6 @@ xcorr_counting_sum (XcorrCounting *counting, XcorrSample sample,
           counting->sources[sample.input].largest_weight, &counting->sums,
           &arrays),
       error);
-}
-
-gboolean
-xcorr_counting_checksum (
-    XcorrCounting *counting, guint input, guint64 *checksum, GError **error)
-{
-  *checksum = counting->sources[input].checksum;
-  return TRUE;
 }
 
 static void

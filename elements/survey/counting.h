@@ -64,9 +64,6 @@ void xcorr_counting_free (XcorrCounting *counting);
 /* The settings as they were understood. */
 const XcPairSpec *xcorr_counting_get_spec (const XcorrCounting *counting);
 gsize xcorr_counting_n_bins (const XcorrCounting *counting);
-/* Such as "s" or "mu": the axis, and the NAME in NAME_lo and NAME_hi. */
-const gchar *xcorr_counting_binning_name (
-    const XcorrCounting *counting, guint binning);
 
 /* From process: checks the values of the whole catalogues in @slabs, turns them
  * into points and gives them regions. The slabs must outlast the counts.
@@ -98,15 +95,11 @@ const gint32 *xcorr_counting_region_labels (const XcorrCounting *counting);
 /* Fills the caller's arrays. The sums are the same on both back ends. */
 gboolean xcorr_counting_sum (XcorrCounting *counting, XcorrSample sample,
     const XcorrSampleSums *sums, GError **error);
-/* Tells one loaded catalogue from another: it covers the positions, weights
- * and regions as they are counted, and their order. */
-gboolean xcorr_counting_checksum (
-    XcorrCounting *counting, guint input, guint64 *checksum, GError **error);
 
 /* The next counts are the part from @from to @to of the element's progress. */
 void xcorr_counting_set_progress (
     XcorrCounting *counting, gdouble from, gdouble to);
-/* As xc_pair_counter_run(), by the chosen method; @second may be NULL. The
+/* Counts the pairs by the chosen method; @second may be NULL. The
  * approximate methods give counts that are normalised as the exact ones are.
  * Ranks share the work, and each gets the whole result. */
 gboolean xcorr_counting_count (XcorrCounting *counting,

@@ -20,9 +20,10 @@ check_weights (
 
   for (gsize i = 0; weights != NULL && i < n_rows; i++)
     if (weights[i] < 0)
-      return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-          "row %" G_GSIZE_FORMAT " of those taken from %s weighs %s, but n(z) "
-          "needs weights of 0 or more; set data-weight or data-where",
+      return GST_XCORR_BAD_FORMAT (error,
+          "row %" G_GSIZE_FORMAT
+          " of those taken from %s weighs %s, but n(z) needs weights of 0 or "
+          "more; set data-weight or data-where",
           i + 1, location,
           g_ascii_formatd (text, sizeof text, "%g", weights[i]));
   return TRUE;
@@ -46,8 +47,8 @@ read_into (XcContext *context, XcorrCatalogReader *reader, GstXcorrSlab *slab,
   XcRedshifts *redshifts =
       xc_redshifts_new_list (context, values, weights, slab->end);
   if (redshifts == NULL && context->error.status != XC_ERROR_MEMORY)
-    (void) gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "%s gives no n(z): %s", location, context->error.message);
+    (void) GST_XCORR_BAD_FORMAT (
+        error, "%s gives no n(z): %s", location, context->error.message);
   return redshifts;
 }
 
@@ -61,9 +62,9 @@ xcorr_data_redshifts_read (XcContext *context, XcorrCatalogReader *reader,
   GstXcorrSlab slab = { .info = &info, .end = summary->n_rows };
 
   if (summary->n_rows > G_MAXUINT32) {
-    (void) gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
-        "%s has %" G_GUINT64_FORMAT " rows, but n(z) takes under 2^32; set "
-        "data-max-rows",
+    (void) GST_XCORR_BAD_FORMAT (error,
+        "%s has %" G_GUINT64_FORMAT
+        " rows, but n(z) takes under 2^32; set data-max-rows",
         location, summary->n_rows);
     return NULL;
   }

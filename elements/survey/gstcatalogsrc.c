@@ -8,9 +8,9 @@
  *       ! paircount mode=r bins=log:0.1:25:20 box=100 \
  *       ! tablesink location=dd.txt
  */
-#include "elements/survey/gstcatalogsrc.h"
-
 #include "elements/survey/catalog-reader.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
 
 struct _GstCatalogSrc {
@@ -22,9 +22,8 @@ struct _GstCatalogSrc {
   XcorrCatalogReader *reader;
 };
 
-G_DEFINE_TYPE (GstCatalogSrc, gst_catalog_src, GST_XCORR_TYPE_FILE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (
-    catalogsrc, "catalogsrc", GST_RANK_NONE, GST_TYPE_CATALOG_SRC)
+GST_XCORR_DEFINE_ELEMENT (catalogsrc, GstCatalogSrc, gst_catalog_src,
+    CATALOG_SRC, GstXcorrFileSource, GST_XCORR_TYPE_FILE_SOURCE)
 
 static void
 announce (GstCatalogSrc *self, const gchar *location,
@@ -124,23 +123,25 @@ gst_catalog_src_class_init (GstCatalogSrcClass *klass)
       "files",
       "The gst-xcorr authors");
 
-  gst_xcorr_class_add_text (klass, SETTING (columns), "columns", "Columns",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (columns), string, "columns",
+      "Columns",
       "The columns' roles in order, such as x,y,z,-,w, or by name or "
       "expression, such as ra=RA,dec=DEC,redshift=Z; unset goes by the header",
       NULL);
-  gst_xcorr_class_add_text (klass, SETTING (where), "where", "Where",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (where), string, "where", "Where",
       "The rows to keep, such as Z>0.4 && Z<0.7; unset keeps all", NULL);
-  gst_xcorr_class_add_text (klass, SETTING (weight), "weight", "Weight",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (weight), string, "weight", "Weight",
       "Each row's weight, such as W_FKP*(W_CP+W_NOZ-1), in place of the role w",
       NULL);
-  gst_xcorr_class_add_property (klass, SETTING (max_rows),
-      g_param_spec_uint64 ("max-rows", "Most rows",
-          "Read only this many rows, counted before where; 0 reads all", 0,
-          G_MAXINT64, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, SETTING (hdu), "hdu", "HDU",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (max_rows), uint64, "max-rows",
+      "Most rows",
+      "Read only this many rows, counted before where; 0 reads all", 0,
+      G_MAXINT64, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (hdu), string, "hdu", "HDU",
       "The number, from 0, or the name of a FITS table; unset gives the first",
       NULL);
-  gst_xcorr_class_add_text (klass, SETTING (dataset), "dataset", "Dataset",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (dataset), string, "dataset",
+      "Dataset",
       "The path of an HDF5 dataset, or of a group with one for each column; "
       "unset gives the file's only table",
       NULL);

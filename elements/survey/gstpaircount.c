@@ -7,9 +7,9 @@
  *       ! paircount mode=r bins=log:0.1:25:20 box=100 ! tablesink
  * location=dd.txt
  */
-#include "elements/survey/gstpaircount.h"
-
 #include "elements/survey/counting.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/element.h"
 #include "plugin/error.h"
 #include "plugin/exact-sum.h"
 #include "plugin/forecast.h"
@@ -45,9 +45,8 @@ struct _GstPaircount {
   XcorrExactSums exact; /* only of a part */
 };
 
-G_DEFINE_FINAL_TYPE (GstPaircount, gst_paircount, GST_XCORR_TYPE_ELEMENT)
-GST_ELEMENT_REGISTER_DEFINE (
-    paircount, "paircount", GST_RANK_NONE, GST_TYPE_PAIRCOUNT)
+GST_XCORR_DEFINE_ELEMENT (paircount, GstPaircount, gst_paircount, PAIRCOUNT,
+    GstXcorrElement, GST_XCORR_TYPE_ELEMENT)
 
 static gboolean
 describe_counts (GstPaircount *self, GstXcorrStream *output, GError **error)
@@ -114,7 +113,7 @@ configure (GstXcorrElement *element, const GstXcorrStream *const *inputs,
 
   gst_xcorr_element_want_whole_arrays (element);
   gst_xcorr_element_drop_other_planes (element);
-  self->counting = xcorr_counting_new (gst_xcorr_element_get_context (element),
+  self->counting = xcorr_counting_new (GST_XCORR_CONTEXT_OF (element),
       &self->settings, inputs, pad_names, N_INPUTS, region_source, error);
   if (self->counting == NULL || !describe_counts (self, output, error))
     return FALSE;
@@ -218,7 +217,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
     GError **error)
 {
   const GstPaircount *self = GST_PAIRCOUNT (element);
-  XcContext *context = gst_xcorr_element_get_context (element);
+  XcContext *context = GST_XCORR_CONTEXT_OF (element);
   const gsize n_bins = xcorr_counting_n_bins (self->counting);
   const XcPairCounts *counts = &self->counts;
 

@@ -7,24 +7,21 @@
  *   gst-launch-1.0 randomcatalogsrc mask=mask.fits data=galaxies.fits \
  *       factor=20 ! tablesink location=randoms.fits
  */
-#include "elements/survey/gstrandomcatalogsrc.h"
-
 #include <math.h>
 
 #include "elements/formats/decimal.h"
 #include "elements/formats/mask-file.h"
 #include "elements/formats/nz-file.h"
 #include "elements/survey/data-redshifts.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
+#include "gst/xcorr/source.h"
 #include "kernels/astrometry/astrometry.h"
 #include "kernels/paircount/paircount.h"
 #include "kernels/randoms/randoms.h"
 
 #define MAX_ROWS (G_GUINT64_CONSTANT (1) << 40)
 #define LIGHT_KM_S (XC_SPEED_OF_LIGHT / 1000)
-
-#define REFUSE(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 struct _GstRandomCatalogSrc {
   GstXcorrSource parent;
@@ -45,10 +42,9 @@ struct _GstRandomCatalogSrc {
   XcSurvey *survey;
 };
 
-G_DEFINE_TYPE (
-    GstRandomCatalogSrc, gst_random_catalog_src, GST_XCORR_TYPE_SOURCE)
-GST_ELEMENT_REGISTER_DEFINE (randomcatalogsrc, "randomcatalogsrc",
-    GST_RANK_NONE, GST_TYPE_RANDOM_CATALOG_SRC)
+GST_XCORR_DEFINE_ELEMENT (randomcatalogsrc, GstRandomCatalogSrc,
+    gst_random_catalog_src, RANDOM_CATALOG_SRC, GstXcorrSource,
+    GST_XCORR_TYPE_SOURCE)
 
 /* No setting may go unused, so that none is thought to have worked. */
 static gboolean
@@ -57,27 +53,28 @@ check_settings (const GstRandomCatalogSrc *self, GError **error)
   const XcorrCatalogSettings *data = &self->data_settings;
 
   if ((self->box == NULL) == (self->mask == NULL))
-    return REFUSE (error, "set either box or mask%s",
+    return GST_XCORR_BAD_SETTINGS (error, "set either box or mask%s",
         self->box != NULL ? ", not both" : "");
   if ((self->count == 0) == (self->factor == 0))
-    return REFUSE (error, "set either count or factor%s",
+    return GST_XCORR_BAD_SETTINGS (error, "set either count or factor%s",
         self->count != 0 ? ", not both" : "");
   if (self->box != NULL && (self->nz != NULL || self->mask_column != NULL))
-    return REFUSE (error, "%s is for a mask, not a box; leave it out",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "%s is for a mask, not a box; leave it out",
         self->nz != NULL ? "nz" : "mask-column");
   if (self->data != NULL)
     return self->factor > 0 || (self->box == NULL && self->nz == NULL) ||
-        REFUSE (error,
+        GST_XCORR_BAD_SETTINGS (error,
             "data=%s has no use beside count and %s; leave it out, or set "
             "factor instead of count",
             self->data, self->box != NULL ? "box" : "nz");
   if (self->factor > 0)
-    return REFUSE (
+    return GST_XCORR_BAD_SETTINGS (
         error, "factor multiplies the rows of a catalogue; name it with data");
   return (data->columns == NULL && data->where == NULL &&
              data->weight == NULL && data->hdu == NULL &&
              data->dataset == NULL && data->max_rows == 0) ||
-      REFUSE (error,
+      GST_XCORR_BAD_SETTINGS (error,
           "the properties data-* describe a catalogue; name it with data");
 }
 
@@ -89,9 +86,9 @@ count_rows (const GstRandomCatalogSrc *self, guint64 n_data, guint64 *n_rows,
   gchar text[G_ASCII_DTOSTR_BUF_SIZE];
 
   if (product < 1 || product > (gdouble) MAX_ROWS)
-    return REFUSE (error,
-        "factor=%s times the %" G_GUINT64_FORMAT " rows of %s must give from 1 "
-        "to 2^40 points",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "factor=%s times the %" G_GUINT64_FORMAT
+        " rows of %s must give from 1 to 2^40 points",
         g_ascii_formatd (text, sizeof text, "%g", self->factor), n_data,
         self->data);
   *n_rows = (guint64) product;
@@ -114,7 +111,7 @@ plan_box (GstRandomCatalogSrc *self, guint *roles, GError **error)
     *roles |= 1U << (GST_XCORR_ROLE_X + axis);
   }
   return is_valid ||
-      REFUSE (error,
+      GST_XCORR_BAD_SETTINGS (error,
           "box=%s, but one positive side or three are needed, such as 100 or "
           "100x100x250",
           self->box);
@@ -129,7 +126,7 @@ convert_limits (GstRandomCatalogSrc *self, GstXcorrRole radial, GError **error)
   if (boxes == NULL || radial == GST_XCORR_ROLE_REDSHIFT)
     return TRUE;
   if (radial == GST_XCORR_ROLE_DISTANCE)
-    return REFUSE (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s has limits in redshift, but %s has distances; name its redshifts "
         "with data-columns, or set nz",
         self->mask, self->data);
@@ -158,7 +155,7 @@ plan_redshifts (GstRandomCatalogSrc *self, XcorrCatalogReader *data,
   const GstXcorrRole radial = xcorr_radial_role (summary->roles);
   if (radial == GST_XCORR_N_ROLES)
     return (self->factor > 0 && (summary->roles >> GST_XCORR_ROLE_RA & 1)) ||
-        REFUSE (error,
+        GST_XCORR_BAD_SETTINGS (error,
             "%s has the columns %s, and none is a redshift, cz or distance; "
             "name one with data-columns",
             self->data, summary->columns);
@@ -183,7 +180,7 @@ plan_survey (GstRandomCatalogSrc *self, XcorrCatalogReader *data, guint *roles,
   if (self->survey == NULL && context->error.status == XC_ERROR_MEMORY)
     return FALSE;
   return self->survey != NULL ||
-      REFUSE (
+      GST_XCORR_BAD_SETTINGS (
           error, "%s gives no points: %s", self->mask, context->error.message);
 }
 
@@ -263,7 +260,7 @@ close_randoms (GstXcorrSource *source)
   g_clear_pointer (&self->footprint, xcorr_mask_free);
 }
 
-#define MEMBER(member) offsetof (GstRandomCatalogSrc, member)
+#define SETTING(member) offsetof (GstRandomCatalogSrc, member)
 
 static void
 gst_random_catalog_src_class_init (GstRandomCatalogSrcClass *klass)
@@ -276,42 +273,38 @@ gst_random_catalog_src_class_init (GstRandomCatalogSrcClass *klass)
       "Makes seeded random points in a box, or in a survey's mask and n(z)",
       "The gst-xcorr authors");
 
-  gst_xcorr_class_add_text (klass, MEMBER (box), "box", "Box",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (box), string, "box", "Box",
       "The side of a cube, or the sides along x, y and z, such as 100x100x250",
       NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (mask), "mask", "Mask",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (mask), string, "mask", "Mask",
       "The file with the footprint: a HEALPix map, or CUTE's text mask", NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (mask_column), "mask-column",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (mask_column), string, "mask-column",
       "Mask column",
       "The name of a HEALPix map's column; unset gives the first", NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (nz), "nz", "n(z)",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (nz), string, "nz", "n(z)",
       "A text file with the rows `z N` or `z_lo z_hi N`", NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (data), "data", "Data",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (data), string, "data", "Data",
       "A catalogue, for its redshifts unless nz is set, and for factor", NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (data_settings.columns),
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (data_settings.columns), string,
       "data-columns", "Data columns", "As catalogsrc's columns", NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (data_settings.where), "data-where",
-      "Data where", "As catalogsrc's where", NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (data_settings.weight), "data-weight",
-      "Data weight", "As catalogsrc's weight", NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (data_settings.hdu), "data-hdu",
-      "Data HDU", "As catalogsrc's hdu", NULL);
-  gst_xcorr_class_add_text (klass, MEMBER (data_settings.dataset),
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (data_settings.where), string,
+      "data-where", "Data where", "As catalogsrc's where", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (data_settings.weight), string,
+      "data-weight", "Data weight", "As catalogsrc's weight", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (data_settings.hdu), string,
+      "data-hdu", "Data HDU", "As catalogsrc's hdu", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (data_settings.dataset), string,
       "data-dataset", "Data dataset", "As catalogsrc's dataset", NULL);
-  gst_xcorr_class_add_property (klass, MEMBER (data_settings.max_rows),
-      g_param_spec_uint64 ("data-max-rows", "Most data rows",
-          "As catalogsrc's max-rows", 0, G_MAXINT64, 0,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, MEMBER (count),
-      g_param_spec_uint64 ("count", "Count", "How many points to make", 0,
-          MAX_ROWS, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, MEMBER (factor),
-      g_param_spec_double ("factor", "Factor",
-          "Instead of count: how many points to make for each row of data", 0,
-          G_MAXDOUBLE, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, MEMBER (seed),
-      g_param_spec_uint64 ("seed", "Seed", "Selects the points", 0, G_MAXUINT64,
-          0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (data_settings.max_rows), uint64,
+      "data-max-rows", "Most data rows", "As catalogsrc's max-rows", 0,
+      G_MAXINT64, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (count), uint64, "count", "Count",
+      "How many points to make", 0, MAX_ROWS, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (factor), double, "factor", "Factor",
+      "Instead of count: how many points to make for each row of data", 0,
+      G_MAXDOUBLE, 0);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (seed), uint64, "seed", "Seed",
+      "Selects the points", 0, G_MAXUINT64, 0);
 }
 
 static void

@@ -9,13 +9,14 @@
  *       catalogsrc location=data.fits ! t.data
  *       catalogsrc location=randoms.fits ! t.randoms
  */
-#include "elements/survey/gsttwopoint.h"
-
-#include "elements/survey/bins.h"
+#include "elements/survey/number-text.h"
 #include "elements/survey/twopoint-result.h"
 #include "elements/survey/twopoint-saved.h"
+#include "gst/xcorr/define.h"
+#include "gst/xcorr/element.h"
 #include "gst/xcorr/properties.h"
 #include "plugin/error.h"
+#include "plugin/notes.h"
 
 #define DEFAULT_MAX_ELL 4
 /* 32 MiB. */
@@ -44,9 +45,8 @@ struct _GstTwopoint {
   XcorrKeptRr kept;
 };
 
-G_DEFINE_FINAL_TYPE (GstTwopoint, gst_twopoint, GST_XCORR_TYPE_ELEMENT)
-GST_ELEMENT_REGISTER_DEFINE (
-    twopoint, "twopoint", GST_RANK_NONE, GST_TYPE_TWOPOINT)
+GST_XCORR_DEFINE_ELEMENT (twopoint, GstTwopoint, gst_twopoint, TWOPOINT,
+    GstXcorrElement, GST_XCORR_TYPE_ELEMENT)
 
 /* The ranks merge their counts, so each has the whole result. */
 static void
@@ -65,12 +65,12 @@ configure (GstXcorrElement *element, const GstXcorrStream *const *inputs,
   GstTwopoint *self = GST_TWOPOINT (element);
 
   if (self->settings.max_ell % 2 != 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "max-ell is %u, but bins of |mu| give only even multipoles",
         self->settings.max_ell);
   gst_xcorr_element_want_whole_arrays (element);
   gst_xcorr_element_drop_other_planes (element);
-  if (!xcorr_terms_init (&self->terms, gst_xcorr_element_get_context (element),
+  if (!xcorr_terms_init (&self->terms, GST_XCORR_CONTEXT_OF (element),
           &self->settings, inputs, error))
     return FALSE;
 
@@ -80,14 +80,6 @@ configure (GstXcorrElement *element, const GstXcorrStream *const *inputs,
   mark_copy (self, output);
   return edges != NULL &&
       xcorr_result_forecast (GST_ELEMENT (self), &self->terms, output, error);
-}
-
-static void
-note_number (GstXcorrStream *output, const gchar *name, gdouble value)
-{
-  g_autofree gchar *text = xcorr_number_to_string (value);
-
-  gst_xcorr_stream_set_note (output, name, text);
 }
 
 static gboolean
@@ -100,15 +92,16 @@ add_notes (const XcorrTerms *terms, GstXcorrStream *output, GError **error)
       g_enum_get_value (estimators, terms->settings->estimator)->value_nick);
   gst_xcorr_stream_set_note (output, "randoms",
       terms->has_input[XCORR_RANDOMS] ? "catalogue" : "analytic");
-  note_number (output, XCORR_SPLITS_NOTE, terms->n_splits);
+  xcorr_note_number (output, XCORR_SPLITS_NOTE, terms->n_splits);
   /* Nothing vouches for such an RR, so a later run must not take it. */
   if (terms->settings->rr_unchecked)
     gst_xcorr_stream_set_note (output, XCORR_UNCHECKED_NOTE, "true");
   gst_xcorr_stream_set_note (
       output, "errors", estimate->n_regions > 0 ? "jackknife" : "poisson");
   if (estimate->n_regions > 0) {
-    note_number (output, "jackknife-regions", (gdouble) estimate->n_regions);
-    note_number (output, "jackknife-alpha", estimate->alpha);
+    xcorr_note_number (
+        output, "jackknife-regions", (gdouble) estimate->n_regions);
+    xcorr_note_number (output, "jackknife-alpha", estimate->alpha);
   }
 
   for (XcTermKind kind = 0; kind < XC_N_TERMS; kind++) {
@@ -116,7 +109,7 @@ add_notes (const XcorrTerms *terms, GstXcorrStream *output, GError **error)
     g_autofree gchar *name = g_strconcat (column, "-norm", NULL);
 
     if (column != NULL)
-      note_number (output, name, estimate->terms[kind].norms[0]);
+      xcorr_note_number (output, name, estimate->terms[kind].norms[0]);
   }
   for (guint i = 0; i < XCORR_N_TWOPOINT_INPUTS; i++)
     if (terms->has_input[i] &&
@@ -176,7 +169,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
 
   for (guint i = 0; i < slab->info->n_planes; i++)
     if (result->planes[i] != NULL &&
-        !xc_upload (gst_xcorr_element_get_context (element), slab->planes[i],
+        !xc_upload (GST_XCORR_CONTEXT_OF (element), slab->planes[i],
             result->planes[i], slab->layout.sizes[i]))
       return FALSE;
   return xcorr_counting_fill_edges (
@@ -198,8 +191,8 @@ process (
     warn_of_misfit (self, XC_TERM_DR, inputs);
     warn_of_misfit (self, XC_TERM_RD, inputs);
   }
-  if (!xcorr_result_make (&result, gst_xcorr_element_get_context (element),
-          &self->terms, error))
+  if (!xcorr_result_make (
+          &result, GST_XCORR_CONTEXT_OF (element), &self->terms, error))
     return FALSE;
   mark_copy (self, output);
   return add_notes (&self->terms, output, error) &&
@@ -241,47 +234,43 @@ static void
 add_properties (GstTwopointClass *klass)
 {
   xcorr_count_settings_install (klass, SETTING (counting));
-  gst_xcorr_class_add_property (klass, SETTING (estimator),
-      g_param_spec_enum ("estimator", "Estimator",
-          "How the normalised counts become xi", estimator_get_type (),
-          XC_LANDY_SZALAY, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, SETTING (all_counts),
-      g_param_spec_boolean ("all-counts", "All counts",
-          "Also make the counts that only other estimators need", FALSE,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, SETTING (random_splits),
-      g_param_spec_uint ("random-splits", "Random splits",
-          "Count RR only within each of so many subsets of the randoms; 0 "
-          "makes them about as large as the data",
-          0, XCORR_MAX_RANDOM_SPLITS, 1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, SETTING (rr_location), "rr-location",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (estimator), enum, "estimator",
+      "Estimator", "How the normalised counts become xi", estimator_get_type (),
+      XC_LANDY_SZALAY);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (all_counts), boolean, "all-counts",
+      "All counts", "Also make the counts that only other estimators need",
+      FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (random_splits), uint, "random-splits",
+      "Random splits",
+      "Count RR only within each of so many subsets of the randoms; 0 makes "
+      "them about as large as the data",
+      0, XCORR_MAX_RANDOM_SPLITS, 1);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (rr_location), string, "rr-location",
       "RR location",
       "Take RR from this result of twopoint, or of paircount on the randoms",
       NULL);
-  gst_xcorr_class_add_property (klass, SETTING (rr_unchecked),
-      g_param_spec_boolean ("rr-unchecked", "RR unchecked",
-          "rr-location is another program's text, with a row for each bin and "
-          "RR in the last column, so its settings cannot be checked",
-          FALSE, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, SETTING (jackknife_alpha),
-      g_param_spec_double ("jackknife-alpha", "Jackknife alpha",
-          "The share of its pairs with other regions that a region takes away; "
-          "1 is the plain jackknife, and -1 is K / (2 + sqrt(2) (K - 1))",
-          -1, 1, -1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, SETTING (max_ell),
-      g_param_spec_uint ("max-ell", "Highest multipole",
-          "The last of the even multipoles of mode=s-mu", 0, XCORR_MAX_ELL,
-          DEFAULT_MAX_ELL, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, SETTING (max_covariance_bins),
-      g_param_spec_uint ("max-covariance-bins", "Most bins of a covariance",
-          "A covariance with more rows than this is left out", 0,
-          XC_PAIR_MAX_BINS, DEFAULT_MAX_COVARIANCE_BINS,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (GstTwopoint, fixed_reference),
-      g_param_spec_boolean ("fixed-reference", "Fixed reference",
-          "Keep the one catalogue of data2, shifted and shifted2 for every "
-          "catalogue of data, even if it comes in several buffers",
-          FALSE, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (rr_unchecked), boolean,
+      "rr-unchecked", "RR unchecked",
+      "rr-location is another program's text, with a row for each bin and RR "
+      "in the last column, so its settings cannot be checked",
+      FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (jackknife_alpha), double,
+      "jackknife-alpha", "Jackknife alpha",
+      "The share of its pairs with other regions that a region takes away; 1 "
+      "is the plain jackknife, and -1 is K / (2 + sqrt(2) (K - 1))",
+      -1, 1, -1);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (max_ell), uint, "max-ell",
+      "Highest multipole", "The last of the even multipoles of mode=s-mu", 0,
+      XCORR_MAX_ELL, DEFAULT_MAX_ELL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (max_covariance_bins), uint,
+      "max-covariance-bins", "Most bins of a covariance",
+      "A covariance with more rows than this is left out", 0, XC_PAIR_MAX_BINS,
+      DEFAULT_MAX_COVARIANCE_BINS);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstTwopoint, fixed_reference),
+      boolean, "fixed-reference", "Fixed reference",
+      "Keep the one catalogue of data2, shifted and shifted2 for every "
+      "catalogue of data, even if it comes in several buffers",
+      FALSE);
 }
 
 static void

@@ -3,9 +3,6 @@
 #include "elements/survey/point-source.h"
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
-
 /* What a stream has, by role. */
 typedef XcorrColumnPlace Offer[GST_XCORR_N_ROLES];
 
@@ -29,7 +26,7 @@ look_at_array (XcorrPointSource *source, const GstXcorrInfo *info, Offer offer,
       width > G_N_ELEMENTS (in_space)) {
     g_autofree gchar *shape = gst_xcorr_info_describe (info, 0);
 
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "'%s' is %s%s%s, but a catalogue from catalogsrc is needed, or a plain "
         "f32 or f64 array of [N][3] (x y z), [N][4] (x y z w) or [N][2] (ra "
         "dec); arrayconvert changes the format",
@@ -64,7 +61,7 @@ look_at_catalog (XcorrPointSource *source, const GstXcorrInfo *info,
         (is_region ? plane->format != XC_FORMAT_I32 : !is_float (plane))) {
       g_autofree gchar *shape = gst_xcorr_info_describe (info, (guint) index);
 
-      return FAIL (error,
+      return GST_XCORR_BAD_FORMAT (error,
           "the column %s of '%s' is %s, but it must be %s, with one number for "
           "each row",
           name, source->name, shape, is_region ? "i32" : "f32 or f64");
@@ -83,7 +80,7 @@ fail_for_lack (const XcorrPointSource *source, const Offer offer,
   for (GstXcorrRole role = 0; role < GST_XCORR_N_ROLES; role++)
     if (offer[role].is_used)
       g_string_append_printf (present, " %s", gst_xcorr_role_name (role));
-  return FAIL (error,
+  return GST_XCORR_BAD_FORMAT (error,
       "mode=%s needs %s, but '%s' has%s; the property `columns` of catalogsrc "
       "gives the columns their roles",
       xcorr_mode_name (plan->spec.mode), needed, source->name,
@@ -106,7 +103,7 @@ choose_depth (XcorrPointSource *source, const Offer offer,
     return TRUE;
 
   if (offer[GST_XCORR_ROLE_REDSHIFT].is_used)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "'%s' has redshifts, and it takes a cosmology to make distances of "
         "them; set omega-m, as in omega-m=0.315",
         source->name);
@@ -133,7 +130,7 @@ choose_position (XcorrPointSource *source, const Offer offer,
   if (!has_sky)
     return fail_for_lack (source, offer, plan, "x y z, or ra and dec", error);
   if (xcorr_count_plan_is_periodic (plan))
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "a periodic box needs x y z, but '%s' is placed by ra and dec; set "
         "box=none",
         source->name);
@@ -171,7 +168,8 @@ xcorr_point_source_init (XcorrPointSource *source, const gchar *name,
 
   source->n_rows = info->axes[0].size;
   return source->n_rows <= XC_PAIR_MAX_POINTS ||
-      FAIL (error, "'%s' has %zu rows, and at most %d can be paired", name,
+      GST_XCORR_BAD_FORMAT (error,
+          "'%s' has %zu rows, and at most %d can be paired", name,
           source->n_rows, XC_PAIR_MAX_POINTS);
 }
 

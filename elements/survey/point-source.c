@@ -1,10 +1,8 @@
 #include "elements/survey/point-source.h"
 
-#include "elements/survey/bins.h"
+#include "elements/survey/number-text.h"
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
 /* km/s for each Mpc/h. */
 #define HUBBLE_CONSTANT 100
 
@@ -107,7 +105,7 @@ explain_bad_row (const XcorrPointSource *source, XcContext *context,
   gdouble value;
 
   if (summary->bad_column == XC_N_COLUMNS)
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "%s has x y z at the origin, so it has no direction; leave it out with "
         "the property `where` of catalogsrc",
         row);
@@ -121,10 +119,11 @@ explain_bad_row (const XcorrPointSource *source, XcContext *context,
   g_autofree gchar *text = xcorr_number_to_string (value);
   g_autofree gchar *most = xcorr_number_to_string (column->most);
   if (needed != NULL)
-    return FAIL (error, "%s has %s in the column %s, which needs %s", row, text,
+    return GST_XCORR_BAD_FORMAT (error,
+        "%s has %s in the column %s, which needs %s", row, text,
         gst_xcorr_role_name (role), needed);
-  return FAIL (error, "%s has the redshift %s, but distances end at %s%s", row,
-      text, most,
+  return GST_XCORR_BAD_FORMAT (error,
+      "%s has the redshift %s, but distances end at %s%s", row, text, most,
       column->most < XC_DISTANCE_MAX_REDSHIFT
           ? ", where E^2 falls to 0: a universe with this omega-m, "
             "omega-lambda and w was never smaller; check those"
@@ -143,7 +142,7 @@ xcorr_point_source_load (XcorrPointSource *source, XcContext *context,
   XcCatalogSummary summary;
 
   if (slab->lost)
-    return FAIL (error,
+    return GST_XCORR_BAD_FORMAT (error,
         "the catalogue on '%s' was lost on its way, and zeros cannot stand in "
         "for it",
         source->name);

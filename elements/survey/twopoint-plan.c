@@ -3,9 +3,6 @@
 #include "kernels/estimator/uniform.h"
 #include "plugin/error.h"
 
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
-
 const gchar *const xcorr_twopoint_pads[] = { "data", "randoms", "data2",
   "randoms2", "shifted", "shifted2" };
 
@@ -21,11 +18,12 @@ check_pads (const XcorrTerms *terms, GError **error)
 
   for (gsize i = 0; i < G_N_ELEMENTS (needs); i++)
     if (terms->has_input[needs[i][0]] && !terms->has_input[needs[i][1]])
-      return FAIL (error, "the pad '%s' is linked, so '%s' must be too",
+      return GST_XCORR_BAD_SETTINGS (error,
+          "the pad '%s' is linked, so '%s' must be too",
           xcorr_twopoint_pads[needs[i][0]], xcorr_twopoint_pads[needs[i][1]]);
   if (terms->has_input[XCORR_SHIFTED] &&
       terms->settings->estimator != XC_LANDY_SZALAY)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the pad 'shifted' is linked, and only estimator=landy-szalay is "
         "defined for shifted randoms");
   return TRUE;
@@ -38,27 +36,28 @@ check_randoms (const XcorrTerms *terms, GError **error)
   const gboolean has_randoms = terms->has_input[XCORR_RANDOMS];
 
   if (settings->rr_location == NULL && settings->rr_unchecked)
-    return FAIL (error, "rr-unchecked is set, but rr-location names no file");
+    return GST_XCORR_BAD_SETTINGS (
+        error, "rr-unchecked is set, but rr-location names no file");
   if (settings->rr_location != NULL && !has_randoms)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "rr-location is %s, but the pad 'randoms' is not linked; link the "
         "randoms that RR was counted from",
         settings->rr_location);
   if (settings->rr_location != NULL && terms->plans[XC_TERM_RR].name == NULL)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "rr-location is %s, but estimator=davis-peebles uses no RR; unset it",
         settings->rr_location);
   if (has_randoms)
     return TRUE;
 
   if (!xc_uniform_is_possible (xcorr_counting_get_spec (terms->counting)))
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the pad 'randoms' is not linked; only the modes r, s-mu and rp-pi in "
         "a box that is periodic on every axis need none. Set box, or give the "
         "element a name, such as name=t, and end a branch with ! t.randoms");
   if (settings->jackknife_alpha >= 0 &&
       settings->jackknife_alpha != XC_UNIFORM_ALPHA)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "analytic randoms allow no jackknife-alpha but 0.5; unset it, or link "
         "the pad 'randoms'");
   return TRUE;

@@ -3,9 +3,7 @@
 #include "elements/formats/number-names.h"
 #include "elements/formats/table-file.h"
 #include "plugin/error.h"
-
-#define FAIL(error, ...) \
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
+#include "plugin/notes.h"
 
 /* How an element's result names what twopoint calls RR and the randoms. */
 typedef struct {
@@ -64,7 +62,7 @@ check_settings (const gchar *path, const XcorrTableFile *file,
     const gchar *own = gst_xcorr_stream_get_note (identity, *names);
 
     if (g_strcmp0 (saved, own) != 0)
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "the RR in %s cannot be used: %s is %s there, and %s here. Give the "
           "same settings and randoms, or unset rr-location to count it again",
           path, *names, saved != NULL ? saved : "unset",
@@ -85,7 +83,7 @@ read_column (const gchar *path, XcorrTableFile *file, const gchar *name,
   if (numbers == NULL)
     return FALSE;
   if (n_read == 0 || n_read % count != 0)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s has %" G_GSIZE_FORMAT " values of %s, where %" G_GSIZE_FORMAT
         " are needed",
         path, n_read, name, count);
@@ -105,10 +103,10 @@ read_regions (const gchar *path, XcorrTableFile *file, const gchar *column,
     g_autofree gchar *name = g_strconcat (column, suffixes[i], NULL);
 
     if (!xcorr_table_file_has (file, name))
-      return FAIL (error,
+      return GST_XCORR_BAD_SETTINGS (error,
           "%s lacks %s, the RR of each region, which a jackknife needs. Save "
-          "the result as HDF5 or FITS, or twopoint's as text with "
-          "tablesink table=" XCORR_RR_REGIONS_TABLE,
+          "the result as HDF5 or FITS, or twopoint's as text with tablesink "
+          "table=" XCORR_RR_REGIONS_TABLE,
           path, name);
     if (!read_column (path, file, name, count,
             sums + estimate->n_bins + i * count, error))
@@ -125,7 +123,7 @@ read_unchecked (const gchar *path, const XcEstimate *estimate, gdouble *sums,
     GError **error)
 {
   if (estimate->n_regions > 0)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "rr-unchecked reads no RR for each region, which a jackknife needs");
 
   g_autoptr (XcorrNumberRows) rows =
@@ -133,9 +131,9 @@ read_unchecked (const gchar *path, const XcEstimate *estimate, gdouble *sums,
   if (rows == NULL || !xcorr_number_rows_check_commas (rows, path, error))
     return FALSE;
   if (rows->n_rows != estimate->n_bins)
-    return FAIL (error,
-        "%s has %" G_GSIZE_FORMAT " rows, but RR needs one for each of the "
-        "%" G_GSIZE_FORMAT " bins",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "%s has %" G_GSIZE_FORMAT
+        " rows, but RR needs one for each of the %" G_GSIZE_FORMAT " bins",
         path, rows->n_rows, estimate->n_bins);
 
   /* Without a second usual name the line may be a title, as `# RR counts` is.
@@ -146,7 +144,7 @@ read_unchecked (const gchar *path, const XcEstimate *estimate, gdouble *sums,
   const gsize column =
       named >= 0 && !is_title ? (gsize) named : rows->n_columns - 1;
   if (column != rows->n_columns - 1 && rows->n_usual < 2)
-    return FAIL (error,
+    return GST_XCORR_BAD_SETTINGS (error,
         "the line of %s that says RR may be a title, or name column "
         "%" G_GSIZE_FORMAT "; remove it if RR is the last column, or else call "
         "another column r, DD or xi",
@@ -185,7 +183,7 @@ xcorr_saved_rr_read (const XcorrTerms *terms, const GstXcorrStream *identity,
               path, file, spelling->column, estimate->n_bins, sums, error) &&
           read_regions (path, file, spelling->column, estimate, sums, error);
   }
-  return FAIL (error,
+  return GST_XCORR_BAD_SETTINGS (error,
       "%s has neither the column rr of twopoint nor the column wsum of "
       "paircount, so rr-location cannot use it",
       path);

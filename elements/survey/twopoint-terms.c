@@ -138,7 +138,7 @@ fill_norms (XcorrTerms *terms, XcTermKind kind, GError **error)
         terms->estimate.n_regions, norms);
   }
   if (norms[0] == 0)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "%s cannot be normalised, because all pairs of '%s' with '%s' together "
         "weigh 0; it takes two points whose weights are not 0%s",
         plan->name, xcorr_twopoint_pads[plan->first],
@@ -219,7 +219,7 @@ start_terms (XcorrTerms *terms, GError **error)
   estimate->n_bins = xcorr_counting_n_bins (terms->counting);
   estimate->n_regions = xcorr_counting_n_regions (terms->counting);
   if (estimate->n_regions == 1)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "all points are in one region, and a jackknife needs two or more");
   estimate->alpha = terms->has_input[XCORR_RANDOMS]
       ? (alpha >= 0 ? alpha : xc_jackknife_alpha (estimate->n_regions))

@@ -1,14 +1,11 @@
 /* An element of your own: it multiplies an array of f32 by `gain`.
  *
- *   gst-launch-1.0 arraytestsrc ! examplegain gain=2.5 ! arraysink
- * location=a.npy
+ *   gst-launch-1.0 arraytestsrc ! examplegain gain=2.5 \
+ *       ! arraysink location=a.npy
  */
 #include <gst/xcorr/xcorr.h>
 
 #include "gain.h"
-
-G_DECLARE_FINAL_TYPE (
-    GstExampleGain, gst_example_gain, GST, EXAMPLE_GAIN, GstXcorrFilter)
 
 struct _GstExampleGain {
   GstXcorrFilter parent;
@@ -16,7 +13,8 @@ struct _GstExampleGain {
   gdouble gain;
 };
 
-G_DEFINE_FINAL_TYPE (GstExampleGain, gst_example_gain, GST_XCORR_TYPE_FILTER)
+GST_XCORR_DEFINE_ELEMENT (examplegain, GstExampleGain, gst_example_gain,
+    EXAMPLE_GAIN, GstXcorrFilter, GST_XCORR_TYPE_FILTER)
 
 /* @output starts as the input's first plane, which is what comes out. */
 static gboolean
@@ -26,7 +24,7 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
   const GstXcorrFormat format = input->info.planes[0].format;
 
   if (format != GST_XCORR_FORMAT_F32)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "the format is %s, but it must be f32; add arrayconvert format=f32",
         gst_xcorr_format_get_name (format));
   return TRUE;
@@ -36,8 +34,7 @@ static gboolean
 transform (GstXcorrFilter *filter, const GstXcorrSlab *input,
     GstXcorrSlab *output, GError **error)
 {
-  const GstXcorrContext *context =
-      gst_xcorr_element_get_context (GST_XCORR_ELEMENT (filter));
+  const GstXcorrContext *context = GST_XCORR_CONTEXT_OF (filter);
   const gfloat gain = (gfloat) GST_EXAMPLE_GAIN (filter)->gain;
   const gsize count = gst_xcorr_slab_count (input, 0);
   const gfloat *from = input->planes[0];
@@ -65,9 +62,8 @@ gst_example_gain_class_init (GstExampleGainClass *klass)
 {
   GST_XCORR_FILTER_CLASS (klass)->configure = configure;
   GST_XCORR_FILTER_CLASS (klass)->transform = transform;
-  gst_xcorr_class_add_property (klass, offsetof (GstExampleGain, gain),
-      g_param_spec_double ("gain", "Gain", "The factor", -G_MAXFLOAT,
-          G_MAXFLOAT, 1, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstExampleGain, gain), double,
+      "gain", "Gain", "The factor", -G_MAXFLOAT, G_MAXFLOAT, 1);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Gain",
       "Filter/Array", "Multiplies an array by a number",
       "The gst-xcorr authors");
@@ -81,8 +77,7 @@ gst_example_gain_init (GstExampleGain *self)
 static gboolean
 plugin_init (GstPlugin *plugin)
 {
-  return gst_element_register (
-      plugin, "examplegain", GST_RANK_NONE, gst_example_gain_get_type ());
+  return GST_ELEMENT_REGISTER (examplegain, plugin);
 }
 
 #ifndef PACKAGE

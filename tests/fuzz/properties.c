@@ -100,7 +100,7 @@ find_slot (const gchar *name, gpointer data, GError **error)
 {
   if (name[0] >= 'x' && name[0] <= 'z')
     return name[0] - 'x';
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, "no column %s", name);
+  GST_XCORR_BAD_SETTINGS (error, "no column %s", name);
   return -1;
 }
 

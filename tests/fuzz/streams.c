@@ -4,6 +4,7 @@
 #include "elements/radio/spead-items.h"
 #include "plugin/beam.h"
 #include "plugin/channels.h"
+#include "plugin/notes.h"
 #include "plugin/observation.h"
 #include "plugin/raster.h"
 #include "plugin/shard.h"

@@ -4,7 +4,6 @@
 #include "tests/support/elements.h"
 #include "tests/support/suite.h"
 
-#define OLD "an older result"
 #define ROW_VARIABLE "XCORR_TEST_FAULT_ROW"
 #define NOISE "arraytestsrc shape=0x8 length=100 slab-size=10"
 
@@ -18,9 +17,9 @@ static const gchar *const lines[] = {
 
 GST_START_TEST (a_fault_fails_the_pipeline_and_leaves_the_old_file)
 {
-  g_autoptr (GBytes) old = g_bytes_new_static (OLD, sizeof OLD - 1);
+  g_autoptr (GBytes) old = g_bytes_new_static (TEST_OLD, sizeof TEST_OLD - 1);
 
-  test_write_file ("out", OLD, -1);
+  test_write_file ("out", TEST_OLD, -1);
   test_launch_fails ("CUDA failed", "%s", lines[__i__]);
   test_assert_file ("out", old);
   test_assert_files ("out");

@@ -8,15 +8,6 @@
 #include "tests/support/suite.h"
 
 #define STREAM TEST_CAPS ("format=u8,axes=n,n=0")
-#define OLD "an older result"
-
-static void
-assert_old (const gchar *path)
-{
-  g_autoptr (GBytes) old = g_bytes_new_static (OLD, sizeof OLD - 1);
-
-  test_assert_file (path, old);
-}
 
 /* Writes three slabs to @location, and checks that they are in @file. */
 static void
@@ -34,7 +25,7 @@ GST_START_TEST (a_good_run_replaces_the_target_and_keeps_its_mode)
 {
   GStatBuf status;
 
-  test_write_file ("out", OLD, -1);
+  test_write_file ("out", TEST_OLD, -1);
   g_chmod ("out", 0640);
   assert_written ("out", "out");
   test_assert_files ("out");
@@ -107,11 +98,11 @@ GST_START_TEST (an_error_anywhere_leaves_the_target_and_nothing_else)
 {
   g_autoptr (TestArray) array = test_array_new (STREAM, 30, 5);
 
-  test_write_file ("out", OLD, -1);
+  test_write_file ("out", TEST_OLD, -1);
   g_autoptr (TestRun) run =
       test_feed (STREAM, array->buffers, "%s", failures[__i__]);
   fail_unless (run->error != NULL);
-  assert_old ("out");
+  test_assert_old ("out");
   test_assert_files ("out");
 }
 GST_END_TEST
@@ -161,8 +152,8 @@ GST_START_TEST (only_leftovers_of_processes_known_dead_are_removed)
       g_strdup_printf ("%.*s0-99999999-abcdef.partial", realm_end, live);
   g_autofree gchar *expected = g_strdup_printf ("%s %s own", live, foreign);
 
-  test_write_file (dead, OLD, -1);
-  test_write_file (foreign, OLD, -1);
+  test_write_file (dead, TEST_OLD, -1);
+  test_write_file (foreign, TEST_OLD, -1);
   assert_written ("own", "own");
   test_assert_files (expected);
   gst_harness_teardown (harness);
@@ -188,12 +179,12 @@ GST_START_TEST (a_failed_series_keeps_new_files_and_replaces_none)
   g_autoptr (TestArray) array = test_array_new (STREAM, 50, 10);
   g_autoptr (GBytes) second = g_bytes_new_from_bytes (array->planes[0], 10, 10);
 
-  test_write_file ("out.1", OLD, -1);
+  test_write_file ("out.1", TEST_OLD, -1);
   g_autoptr (TestRun) failed = test_feed (STREAM, array->buffers,
       "identity error-after=4 ! testsink series=true location=out");
   fail_unless (failed->error != NULL);
   test_assert_files ("out.0 out.1 out.2");
-  assert_old ("out.1");
+  test_assert_old ("out.1");
 
   g_autoptr (TestRun) good =
       test_feed (STREAM, array->buffers, "testsink series=true location=out");
@@ -226,13 +217,13 @@ GST_END_TEST
 /* The first branch has ended by the time the second one fails. */
 GST_START_TEST (an_error_in_another_branch_leaves_the_target)
 {
-  test_write_file ("out", OLD, -1);
+  test_write_file ("out", TEST_OLD, -1);
   test_launch_fails ("partial=error",
       "arraytestsrc format=ci8 shape=2x2x8x2 ! tee name=t "
       "t. ! arraysink file-type=raw location=out "
       "t. ! correlator integration-rate=2 partial=error ! fakesink "
       "async=false");
-  assert_old ("out");
+  test_assert_old ("out");
   test_assert_files ("out");
 }
 GST_END_TEST

@@ -1,6 +1,7 @@
 /* An image's map, no-data value and notes in the tag. */
 #include <math.h>
 
+#include "plugin/notes.h"
 #include "plugin/raster.h"
 #include "tests/support/suite.h"
 

@@ -10,18 +10,11 @@
 #include "tests/support/contract-private.h"
 #include "tests/support/shell.h"
 
-#define OLD "an older result"
 #define BYSTANDER "arraytestsrc ! arraysink file-type=raw location="
 /* With -v, a line for each buffer. */
 #define TELLTALE "identity silent=false sleep-time=2000"
 #define BUFFER_CUE "last-message = chain"
 #define N_BUFFERS 4
-
-static void
-assert_old (const gchar *path)
-{
-  test_assert_holds (test_read_file (path), OLD, sizeof OLD - 1);
-}
 
 static gchar *
 output_of (const TestContract *row)
@@ -112,7 +105,7 @@ try_change (const TestContract *row, Change change)
   g_autoptr (GstElement) tested =
       gst_bin_get_by_name (GST_BIN (pipeline), "tested");
 
-  test_write_file ("old", OLD, -1);
+  test_write_file ("old", TEST_OLD, -1);
   gst_pad_add_probe (
       (tested->srcpads != NULL ? tested->srcpads : tested->sinkpads)->data,
       GST_PAD_PROBE_TYPE_BUFFER, change_the_file, &change, NULL);
@@ -122,7 +115,7 @@ try_change (const TestContract *row, Change change)
     test_assert_mentions (run->warnings->str, "grew during the run");
   } else {
     test_assert_mentions (run->error, change.path);
-    assert_old ("old");
+    test_assert_old ("old");
   }
   test_write_file (change.path, g_bytes_get_data (before, NULL),
       (gssize) g_bytes_get_size (before));
@@ -145,13 +138,13 @@ GST_START_TEST (an_output_is_no_other_elements_file)
   g_autofree gchar *output = output_of (row);
   g_autofree gchar *line = line_of (row, row->input);
 
-  test_write_file (output, OLD, -1);
+  test_write_file (output, TEST_OLD, -1);
   fail_unless (symlink (output, "link") == 0);
   g_autofree gchar *files = test_list_files ();
   test_launch_fails ("is an output of both", "%s " BYSTANDER "link", line);
   test_launch_fails ("is both an input",
       "%s arraysrc location=link format=u8 shape=15 ! fakesink", line);
-  assert_old (output);
+  test_assert_old (output);
   test_assert_files (files);
 }
 GST_END_TEST
@@ -163,7 +156,7 @@ GST_START_TEST (an_unwritable_folder_or_full_disk_shows_in_the_exit_status)
   g_autofree gchar *line = line_of (row, row->live_input);
   g_autofree gchar *command = g_strconcat ("gst-launch-1.0 ", line, NULL);
 
-  test_write_file (output, OLD, -1);
+  test_write_file (output, TEST_OLD, -1);
   g_autofree gchar *files = test_list_files ();
   g_chmod (".", 0555);
   g_auto (TestOutcome) refused = test_shell_within_modes (command);
@@ -179,7 +172,7 @@ GST_START_TEST (an_unwritable_folder_or_full_disk_shows_in_the_exit_status)
 
     test_assert_mentions (full.errors, "File too large");
   }
-  assert_old (output);
+  test_assert_old (output);
   test_assert_files (files);
 }
 GST_END_TEST
@@ -202,26 +195,26 @@ GST_START_TEST (only_a_requested_end_replaces_the_old_file)
   const TestContract *row = test_contract_begin (__i__);
   g_autofree gchar *output = output_of (row);
 
-  test_write_file (output, OLD, -1);
+  test_write_file (output, TEST_OLD, -1);
   g_autofree gchar *files = test_list_files ();
   fail_unless (WIFSIGNALED (signal_run (row, "", SIGKILL)));
-  assert_old (output);
+  test_assert_old (output);
 
   /* This run also removes what the killed one has left. */
   fail_unless_equals_int (signal_run (row, "", SIGINT), 0);
-  assert_old (output);
+  test_assert_old (output);
   test_assert_files (files);
 
   const gint status = signal_run (row, "-e", SIGINT);
   if (row->cannot_end_early) {
     fail_unless (WIFEXITED (status) && WEXITSTATUS (status) != 0);
-    assert_old (output);
+    test_assert_old (output);
     return;
   }
   fail_unless_equals_int (status, 0);
   g_autoptr (GBytes) written = test_read_file (output);
   g_autofree gchar *at_last = test_list_files ();
-  fail_unless (g_bytes_get_size (written) > sizeof OLD);
+  fail_unless (g_bytes_get_size (written) > sizeof TEST_OLD);
   fail_if (strstr (at_last, ".partial") != NULL, "there is %s", at_last);
 }
 GST_END_TEST

@@ -6,7 +6,6 @@
 
 #include "tests/support/contract-private.h"
 
-#define OLD "an older result"
 #define N_GOOD_BUFFERS 50
 
 static const gchar *const links[] = { "!", "! queue !" };
@@ -33,9 +32,9 @@ run_over_old_file (
     const TestContract *row, GstElement *pipeline, rlim_t max_bytes)
 {
   g_autofree gchar *location = test_contract_location (row);
-  g_autoptr (GBytes) old = g_bytes_new_static (OLD, sizeof OLD - 1);
+  g_autoptr (GBytes) old = g_bytes_new_static (TEST_OLD, sizeof TEST_OLD - 1);
 
-  test_write_file (location, OLD, -1);
+  test_write_file (location, TEST_OLD, -1);
   g_autofree gchar *files = test_list_files ();
   TestRun *run = run_within (pipeline, max_bytes);
   test_assert_file (location, old);

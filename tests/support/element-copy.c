@@ -1,6 +1,6 @@
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/raster.h"
+#include "plugin/notes.h"
 #include "tests/support/elements.h"
 #include "tests/support/faults.h"
 
@@ -67,7 +67,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *output, gpointer user_data,
     GError **error)
 {
   TestCopy *self = (TestCopy *) element;
-  XcContext *context = gst_xcorr_element_get_context (element);
+  XcContext *context = GST_XCORR_CONTEXT_OF (element);
   const GstXcorrSlab *input = user_data;
   const gsize size = output->layout.sizes[0];
   const XcRows rows = { output->planes[0], size, input->planes[0], size, size,
@@ -121,16 +121,14 @@ release (GstXcorrElement *element)
 static void
 add_flag (TestCopyClass *klass, gsize offset, const gchar *name)
 {
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_boolean (name, NULL, NULL, FALSE, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offset, boolean, name, NULL, NULL, FALSE);
 }
 
 static void
 add_count (TestCopyClass *klass, gsize offset, const gchar *name)
 {
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_uint (
-          name, NULL, NULL, 0, G_MAXUINT, 0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (
+      klass, offset, uint, name, NULL, NULL, 0, G_MAXUINT, 0);
 }
 
 static void
@@ -148,12 +146,11 @@ test_copy_class_init (TestCopyClass *klass)
   add_count (klass, offsetof (TestCopy, shift), "shift");
   add_count (klass, offsetof (TestCopy, latency_ms), "latency-ms");
   add_count (klass, offsetof (TestCopy, spin_ms), "spin-ms");
-  gst_xcorr_class_add_property (klass, offsetof (TestCopy, trap_at),
-      g_param_spec_int (
-          "trap-at", NULL, NULL, -1, G_MAXINT, -1, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (
-      klass, offsetof (TestCopy, output), "output", NULL, NULL, NULL);
-  gst_xcorr_class_add_text (klass, offsetof (TestCopy, later_output),
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (TestCopy, trap_at), int, "trap-at",
+      NULL, NULL, -1, G_MAXINT, -1);
+  GST_XCORR_ADD_PROPERTY (
+      klass, offsetof (TestCopy, output), string, "output", NULL, NULL, NULL);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (TestCopy, later_output), string,
       "later-output", NULL, NULL, NULL);
 }
 

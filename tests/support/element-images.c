@@ -69,7 +69,7 @@ transform (GstXcorrFilter *filter, const GstXcorrSlab *input,
     GstXcorrSlab *output, GError **error)
 {
   TestImages *self = (TestImages *) filter;
-  XcContext *context = gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self));
+  XcContext *context = GST_XCORR_CONTEXT_OF (self);
   const GstXcorrSkyImages to = gst_xcorr_sky_images_of (output);
   const gsize n_weights = to.n_channels * to.n_products;
   const gsize size = output->layout.sizes[0];
@@ -98,17 +98,14 @@ test_images_class_init (TestImagesClass *klass)
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Images", "Filter", "For tests", "gst-xcorr");
 
-  gst_xcorr_class_add_text (klass, offsetof (TestImages, products), "products",
-      NULL, NULL, "XX:YY:ReXY:ImXY");
-  gst_xcorr_class_add_property (klass, offsetof (TestImages, slant),
-      g_param_spec_double (
-          "slant", NULL, NULL, -9, 9, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (TestImages, slant_step),
-      g_param_spec_double (
-          "slant-step", NULL, NULL, -9, 9, 0, GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_property (klass, offsetof (TestImages, tiles),
-      g_param_spec_boolean (
-          "tiles", NULL, NULL, FALSE, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (TestImages, products), string,
+      "products", NULL, NULL, "XX:YY:ReXY:ImXY");
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (TestImages, slant), double, "slant",
+      NULL, NULL, -9, 9, 0);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (TestImages, slant_step), double,
+      "slant-step", NULL, NULL, -9, 9, 0);
+  GST_XCORR_ADD_PROPERTY (
+      klass, offsetof (TestImages, tiles), boolean, "tiles", NULL, NULL, FALSE);
 }
 
 static void

@@ -69,8 +69,7 @@ copy_plane (XcContext *context, GstXcorrSlab *output, const gchar *name,
     size, 1 };
 
   if (size != output->layout.sizes[plane])
-    return gst_xcorr_fail (
-        error, GST_XCORR_ERROR_FORMAT, "'%s' came with the wrong size", name);
+    return GST_XCORR_BAD_FORMAT (error, "'%s' came with the wrong size", name);
   return xc_copy_rows (context, &rows);
 }
 
@@ -78,7 +77,7 @@ static gboolean
 fill (GstXcorrElement *element, GstXcorrSlab *output, gpointer user_data,
     GError **error)
 {
-  XcContext *context = gst_xcorr_element_get_context (element);
+  XcContext *context = GST_XCORR_CONTEXT_OF (element);
   const GstXcorrSlab *const *inputs = user_data;
 
   for (guint i = 0; i < N_PADS; i++)
@@ -124,9 +123,8 @@ test_join_class_init (TestJoinClass *klass)
   for (guint i = 0; i < N_PADS; i++)
     gst_xcorr_element_class_add_input (
         klass, pad_names[i], needs[i], GST_XCORR_INPUT_IN_STEP);
-  gst_xcorr_class_add_property (klass, offsetof (TestJoin, whole_first),
-      g_param_spec_uint (
-          "whole-first", NULL, NULL, 0, 7, 4, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (TestJoin, whole_first), uint,
+      "whole-first", NULL, NULL, 0, 7, 4);
 }
 
 static void

@@ -86,9 +86,8 @@ test_sink_class_init (TestSinkClass *klass)
   klass->close = close_files;
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Sink", "Sink", "For tests", "gst-xcorr");
-  gst_xcorr_class_add_property (klass, offsetof (TestSink, series),
-      g_param_spec_boolean (
-          "series", NULL, NULL, FALSE, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (
+      klass, offsetof (TestSink, series), boolean, "series", NULL, NULL, FALSE);
 }
 
 static void

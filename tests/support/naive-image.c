@@ -6,8 +6,7 @@
 #include "plugin/observation.h"
 #include "plugin/planes.h"
 #include "plugin/visibility.h"
-
-#define LIGHT_SPEED 299792458.0
+#include "tests/support/naive-sky.h"
 
 void
 naive_rows_fill (NaiveRows *rows, GRand *random)
@@ -142,7 +141,7 @@ wavelengths (const NaiveRows *rows, gsize sample, gint axis)
 {
   return rows->uvw[sample / rows->n_channels][axis] *
       (rows->frequency + (gdouble) (sample % rows->n_channels) * rows->width) /
-      LIGHT_SPEED;
+      TEST_LIGHT_M_PER_S;
 }
 
 static gdouble

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#define DEGREE (G_PI / 180)
+#include "tests/support/naive-sky.h"
+
 #define PANELS_PER_E_FOLD 200
 
 static gdouble
@@ -61,7 +62,7 @@ measure_on_sky (const NaivePairSetup *setup, const NaivePoint *a,
   const gboolean is_radial = g_str_equal (setup->mode, "radial");
   const gdouble angle = atan2 (cross_length (a->position, b->position),
                             dot (a->position, b->position)) /
-      DEGREE;
+      TEST_DEGREE;
 
   values[0] = angle;
   values[is_radial ? 0 : 1] = fabs (a->redshift - b->redshift);
@@ -155,9 +156,11 @@ void
 naive_sky_position (
     gdouble ra_deg, gdouble dec_deg, gdouble distance, gdouble position[3])
 {
-  position[0] = distance * cos (dec_deg * DEGREE) * cos (ra_deg * DEGREE);
-  position[1] = distance * cos (dec_deg * DEGREE) * sin (ra_deg * DEGREE);
-  position[2] = distance * sin (dec_deg * DEGREE);
+  position[0] =
+      distance * cos (dec_deg * TEST_DEGREE) * cos (ra_deg * TEST_DEGREE);
+  position[1] =
+      distance * cos (dec_deg * TEST_DEGREE) * sin (ra_deg * TEST_DEGREE);
+  position[2] = distance * sin (dec_deg * TEST_DEGREE);
 }
 
 /* Gauss's three-point rule, in equal panels of log (1 + z). */

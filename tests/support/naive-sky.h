@@ -7,6 +7,8 @@
 #define TEST_DEGREE (G_PI / 180)
 #define TEST_LIGHT_M_PER_S 299792458.0
 #define TEST_SKY_ERROR 1.5e-4
+/* The default start-time of skysimsrc. */
+#define TEST_START_UNIX_S 1707724800
 
 /* examples/array.toml, with its antennas as east, north and up. */
 #define TEST_N_ANTENNAS 8

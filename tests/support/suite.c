@@ -213,3 +213,12 @@ test_assert_mentions (const gchar *text, const gchar *part)
   fail_unless (text != NULL && strstr (text, part) != NULL,
       "'%s' does not mention '%s'", GST_STR_NULL (text), part);
 }
+
+void
+test_assert_old (const gchar *path)
+{
+  g_autoptr (GBytes) found = test_read_file (path);
+  g_autoptr (GBytes) old = g_bytes_new_static (TEST_OLD, sizeof TEST_OLD - 1);
+
+  test_assert_same_bytes (found, old);
+}

@@ -36,6 +36,9 @@ XcBackend test_backend (void);
 gchar *test_list_files (void);
 void test_write_file (const gchar *path, gconstpointer data, gssize size);
 GBytes *test_read_file (const gchar *path);
+/* The contents of an output that a failed run must leave alone. */
+#define TEST_OLD "an older result"
+void test_assert_old (const gchar *path);
 /* Returns: (transfer full): the path of @name in the checkout. */
 gchar *test_source_path (const gchar *name);
 /* Puts examples/array.toml into the case's folder. */

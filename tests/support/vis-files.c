@@ -3,9 +3,10 @@
 #include <fitsio.h>
 #include <gst/check/gstcheck.h>
 
+#include "tests/support/naive-sky.h"
+
 #define ROW_VALUES ((gsize) TEST_VIS_CHANNELS * TEST_VIS_PRODUCTS)
 #define PER_IF (TEST_VIS_CHANNELS / 2)
-#define LIGHT 299792458.0
 #define EARTH_RADIUS_M 6378137.0
 #define STEP_DAYS (TEST_VIS_STEP_S / 86400)
 
@@ -219,7 +220,8 @@ write_group (fitsfile *fits, long group, TestVisRow row, gboolean like_aips,
   const gint second = test_vis_numbers[row.antennas[1]];
   const gint code = MAX (first, second) > 255 ? 2048 * first + second + 65536
                                               : 256 * first + second;
-  const gdouble u = -test_vis_value (row, 0, 0) / (like_aips ? 1 : LIGHT);
+  const gdouble u =
+      -test_vis_value (row, 0, 0) / (like_aips ? 1 : TEST_LIGHT_M_PER_S);
   gdouble parameters[] = { u, 2 * u, 3 * u, row.time * STEP_DAYS, row.time + 1,
     like_aips ? 0.25 : first, like_aips ? code : second };
   gfloat values[ROW_VALUES][3];

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "plugin/notes.h"
 #include "plugin/raster.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/arrays.h"

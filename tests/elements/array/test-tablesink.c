@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "elements/formats/table-file.h"
+#include "plugin/notes.h"
 #include "tests/support/arrays.h"
 #include "tests/support/hdf5-reading.h"
 #include "tests/support/numbers.h"

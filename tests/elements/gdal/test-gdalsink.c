@@ -3,6 +3,7 @@
 #include <math.h>
 #include <ogr_srs_api.h>
 
+#include "plugin/notes.h"
 #include "plugin/raster.h"
 #include "tests/elements/gdal/rasters.h"
 

@@ -4,9 +4,9 @@
 #include "plugin/sky-image.h"
 #include "tests/support/launch.h"
 #include "tests/support/naive-image.h"
+#include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"
 
-#define LIGHT_SPEED 299792458.0
 #define N_CHECKED 40
 
 /* Channel 0 has a wavelength of 1 m. */
@@ -17,7 +17,7 @@ make_rows (GRand *random, gsize n_rows, gsize n_channels, const gchar *products)
     .n_channels = n_channels,
     .products = products,
     .sign = g_rand_boolean (random) ? 1 : -1,
-    .frequency = LIGHT_SPEED,
+    .frequency = TEST_LIGHT_M_PER_S,
     .width = -9e6 };
 
   naive_rows_fill (&rows, random);

@@ -9,8 +9,6 @@
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"
 
-#define DEGREE (G_PI / 180)
-#define LIGHT_SPEED 299792458.0
 #define SIZE 17
 #define N_PIXELS (SIZE * SIZE)
 #define N_CHANNELS 3
@@ -90,10 +88,10 @@ static void
 find_response (gsize pixel, gint image, gdouble hz, gdouble diameter_m,
     double complex response[2][2])
 {
-  const gdouble step = TEST_IMAGES_PIXEL * DEGREE,
-                d0 = TEST_IMAGES_DEC * DEGREE;
-  const gdouble phi = TEST_IMAGES_LATITUDE * DEGREE,
-                k = 2 * G_PI * hz / LIGHT_SPEED;
+  const gdouble step = TEST_IMAGES_PIXEL * TEST_DEGREE,
+                d0 = TEST_IMAGES_DEC * TEST_DEGREE;
+  const gdouble phi = TEST_IMAGES_LATITUDE * TEST_DEGREE,
+                k = 2 * G_PI * hz / TEST_LIGHT_M_PER_S;
   const gint x = (gint) pixel % SIZE - SIZE / 2,
              y = (gint) pixel / SIZE - SIZE / 2;
   gdouble l = 0, m = 0, n = 1;
@@ -106,7 +104,7 @@ find_response (gsize pixel, gint image, gdouble hz, gdouble diameter_m,
 
   const gdouble seconds = image * TEST_IMAGES_STEP_S + 4;
   const gdouble d = asin (m * cos (d0) + n * sin (d0));
-  const gdouble h = DEGREE *
+  const gdouble h = TEST_DEGREE *
           (280.46061837 + 360.98564737 * seconds / 86400 +
               TEST_IMAGES_LONGITUDE - TEST_IMAGES_RA) -
       atan2 (l, n * cos (d0) - m * sin (d0));
@@ -126,7 +124,7 @@ find_response (gsize pixel, gint image, gdouble hz, gdouble diameter_m,
         sum += (feed == 1 && 4 * row + column == 5 ? 0.5 : 1) *
             cexp (I * k *
                 (1.1 * (column - 1.5) * east + 1.1 * (1.5 - row) * north -
-                    LIGHT_SPEED * 435e-12 * (2 * column - 3)));
+                    TEST_LIGHT_M_PER_S * 435e-12 * (2 * column - 3)));
     for (gint axis = 0; axis < 2; axis++)
       response[feed][axis] = diameter_m > 0
           ? (feed == axis) * 2 * j1 (airy) / airy
@@ -219,7 +217,7 @@ static const gchar *const journeys[] = {
 /* The source is 10 degrees from the centre, which is 18 from the zenith. */
 GST_START_TEST (a_polarised_source_comes_back_through_the_tiles_beam)
 {
-  const gdouble stokes[] = { 10, 2, -3, 1.5 }, d0 = -20 * DEGREE;
+  const gdouble stokes[] = { 10, 2, -3, 1.5 }, d0 = -20 * TEST_DEGREE;
   g_autoptr (TestRun) trial = test_launch (JOURNEY, "0,-20,1", journeys[__i__]);
   g_autoptr (GBytes) slants = test_run_plane (trial, "slant");
   const gdouble *slant = g_bytes_get_data (slants, NULL);
@@ -227,16 +225,16 @@ GST_START_TEST (a_polarised_source_comes_back_through_the_tiles_beam)
   gchar ra[G_ASCII_DTOSTR_BUF_SIZE], dec[G_ASCII_DTOSTR_BUF_SIZE];
 
   for (gint turn = 0; turn < 20; turn++) {
-    l = 8 * DEGREE + slant[0] * (1 - n);
-    m = -6 * DEGREE + slant[1] * (1 - n);
+    l = 8 * TEST_DEGREE + slant[0] * (1 - n);
+    m = -6 * TEST_DEGREE + slant[1] * (1 - n);
     n = sqrt (1 - l * l - m * m);
   }
 
   g_autofree gchar *source = g_strdup_printf ("%s,%s,10,2,-3,1.5",
       g_ascii_dtostr (
-          ra, sizeof ra, atan2 (l, n * cos (d0) - m * sin (d0)) / DEGREE),
+          ra, sizeof ra, atan2 (l, n * cos (d0) - m * sin (d0)) / TEST_DEGREE),
       g_ascii_dtostr (
-          dec, sizeof dec, asin (m * cos (d0) + n * sin (d0)) / DEGREE));
+          dec, sizeof dec, asin (m * cos (d0) + n * sin (d0)) / TEST_DEGREE));
   g_autoptr (TestRun) run = test_launch (JOURNEY, source, journeys[__i__]);
   g_autoptr (GBytes) data = test_run_plane (run, "data");
   const gfloat *pixels = g_bytes_get_data (data, NULL);

@@ -1,5 +1,4 @@
-/* regridder against fine samples of the image, each taken back to the sky and
- * numbered by the formulas of Gorski and others (2005). */
+/* regridder against the fine samples of naive-regrid.h. */
 #include <math.h>
 
 #include "kernels/runtime/format.h"
@@ -7,29 +6,13 @@
 #include "plugin/sky-image.h"
 #include "plugin/sky-map.h"
 #include "tests/support/launch.h"
+#include "tests/support/naive-regrid.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"
 
-#define N_CHANNELS 3
-#define N_PRODUCTS 5
-#define N_PLANES (N_CHANNELS * N_PRODUCTS)
-#define N_SOURCES 3
-#define MAX_SIZE 32
 #define ZONE_EDGE 41.8103149
 
-/* Angles are in degrees. */
-typedef struct {
-  gint64 nside;
-  gint size;
-  gdouble pixel;
-  gdouble ra;
-  gdouble dec;
-  gdouble slant[2];
-  gboolean is_nested;
-  gboolean has_ionosphere;
-} Field;
-
-static const Field fields[] = {
+static const NaiveField fields[] = {
   { 2048, 12, 0.019, 24.75, -17.95, { 0.3, -0.5 }, FALSE, FALSE },
   { 64, 13, 0.7, 0.1, 3, { -0.7, 0.7 }, TRUE, FALSE },
   { 64, 12, 0.9, 359.5, ZONE_EDGE, { 0.2, 0.9 }, FALSE, FALSE },
@@ -45,17 +28,8 @@ static const Field fields[] = {
   { 1024, 12, 0.04, 359.9, -50, { 0.3, 0.3 }, FALSE, TRUE },
   { 1024, 12, 0.04, 40, 89.95, { 0, 0 }, TRUE, TRUE },
 };
-static const Field past_the_horizon = { 8, 32, 6, 50, -20, { 0.4, -0.3 }, FALSE,
-  FALSE };
-
-typedef struct {
-  gfloat data[N_PLANES * MAX_SIZE * MAX_SIZE];
-  gdouble weight[N_PLANES];
-  gdouble slant[2];
-  gdouble span[2];
-  gfloat sensitivity[N_CHANNELS * MAX_SIZE * MAX_SIZE];
-  gdouble ionosphere[N_SOURCES][4];
-} Image;
+static const NaiveField past_the_horizon = { 8, 32, 6, 50, -20, { 0.4, -0.3 },
+  FALSE, FALSE };
 
 typedef struct {
   TestRun *run;
@@ -80,15 +54,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Maps, maps_clear)
 
 /* Values from 1 to 2, with holes. Offsets reach a pixel or two, and the last
  * source has none. */
-static Image *
-make_images (const Field *field, guint count)
+static NaiveSnapshot *
+make_images (const NaiveField *field, guint count)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (5);
-  Image *images = g_new0 (Image, count);
+  NaiveSnapshot *images = g_new0 (NaiveSnapshot, count);
   const gdouble pixel = field->pixel * TEST_DEGREE;
 
   for (guint k = 0; k < count; k++) {
-    Image *image = &images[k];
+    NaiveSnapshot *image = &images[k];
 
     for (gsize i = 0; i < G_N_ELEMENTS (image->data); i++)
       image->data[i] =
@@ -114,7 +88,7 @@ make_images (const Field *field, guint count)
 }
 
 static GstXcorrStream *
-describe (const Field *field, const gchar *sensitivity_axes)
+describe (const NaiveField *field, const gchar *sensitivity_axes)
 {
   g_autoptr (GstXcorrObservation) observation = gst_xcorr_observation_new ();
   GstXcorrStream *stream = gst_xcorr_stream_new ();
@@ -140,8 +114,8 @@ describe (const Field *field, const gchar *sensitivity_axes)
 }
 
 static void
-add_slabs (GPtrArray *script, const GstXcorrInfo *info, const Image *image,
-    guint slab_size)
+add_slabs (GPtrArray *script, const GstXcorrInfo *info,
+    const NaiveSnapshot *image, guint slab_size)
 {
   const gconstpointer sources[] = { image->data, image->weight, image->slant,
     image->span, image->sensitivity, image->ionosphere };
@@ -159,7 +133,7 @@ add_slabs (GPtrArray *script, const GstXcorrInfo *info, const Image *image,
 }
 
 static TestRun *
-play (const GstXcorrStream *stream, const Image *images, guint count,
+play (const GstXcorrStream *stream, const NaiveSnapshot *images, guint count,
     guint slab_size, const gchar *settings)
 {
   g_autoptr (GstElement) pipeline = test_parse (
@@ -199,8 +173,8 @@ maps_of (TestRun *run)
 }
 
 static Maps
-regrid (const Field *field, const Image *images, guint count, guint slab_size,
-    const gchar *settings)
+regrid (const NaiveField *field, const NaiveSnapshot *images, guint count,
+    guint slab_size, const gchar *settings)
 {
   g_autoptr (GstXcorrStream) stream = describe (field, "chan:y:x");
   g_autofree gchar *all = g_strdup_printf ("nside=%d ordering=%s %s",
@@ -209,186 +183,14 @@ regrid (const Field *field, const Image *images, guint count, guint slab_size,
   return maps_of (play (stream, images, count, slab_size, all));
 }
 
-/* Adds @east, @north and @out times those directions at @ra and @dec. */
-static void
-add_local (gdouble vector[3], gdouble ra, gdouble dec, gdouble east,
-    gdouble north, gdouble out)
-{
-  const gdouble level = out * cos (dec) - north * sin (dec);
-
-  vector[0] += level * cos (ra) - east * sin (ra);
-  vector[1] += level * sin (ra) + east * cos (ra);
-  vector[2] += out * sin (dec) + north * cos (dec);
-}
-
-/* The apparent direction at @x, @y, and the solid angle of a pixel there, which
- * is 0 off the sky. */
-static gdouble
-unwarp (const Field *field, gdouble x, gdouble y, gdouble direction[3])
-{
-  const gint centre = field->size / 2;
-  const gdouble pixel = field->pixel * TEST_DEGREE;
-  const gdouble a = field->slant[0], b = field->slant[1];
-  const gdouble l = (centre - x) * pixel, m = (y - centre) * pixel;
-  const gdouble half = 1 - a * l - b * m, square = l * l + m * m;
-  const gdouble root = sqrt (half * half - (1 + a * a + b * b) * square);
-  const gdouble t = square / (half + root);
-
-  memset (direction, 0, 3 * sizeof (gdouble));
-  add_local (direction, field->ra * TEST_DEGREE, field->dec * TEST_DEGREE,
-      l + a * t, m + b * t, 1 - t);
-  return root > 0 ? pixel * pixel / (1 - t - a * (l + a * t) - b * (m + b * t))
-                  : 0;
-}
-
-typedef struct {
-  gdouble place[3];
-  gdouble offset[3];
-} Source;
-
-static void
-unrefract (const Source *sources, gdouble direction[3])
-{
-  const gdouble seen[3] = { direction[0], direction[1], direction[2] };
-
-  for (gint pass = 0; pass < 3; pass++) {
-    gdouble sum[3] = { 0 }, total = 0, length = 0;
-
-    for (gint s = 0; s < N_SOURCES - 1; s++) {
-      gdouble square = 0;
-
-      for (gint i = 0; i < 3; i++)
-        square += pow (direction[i] - sources[s].place[i], 2);
-      total += 1 / (square * square);
-      for (gint i = 0; i < 3; i++)
-        sum[i] += sources[s].offset[i] / (square * square);
-    }
-    for (gint i = 0; i < 3; i++) {
-      direction[i] = seen[i] - sum[i] / total;
-      length += direction[i] * direction[i];
-    }
-    for (gint i = 0; i < 3; i++)
-      direction[i] /= sqrt (length);
-  }
-}
-
-static gint64
-nested_number (gint64 nside, gint64 face, gint64 x, gint64 y)
-{
-  gint64 number = face * nside * nside;
-
-  for (gint64 place = 1; x > 0 || y > 0; place *= 4, x /= 2, y /= 2)
-    number += place * (x % 2 + 2 * (y % 2));
-  return number;
-}
-
-static gint64
-number_at (const Field *field, const gdouble v[3])
-{
-  const gint64 n = field->nside;
-  const gdouble t = fmod (atan2 (v[1], v[0]) / G_PI_2 + 4, 4), z = v[2];
-
-  if (fabs (z) <= 2.0 / 3) {
-    const gint64 p = (gint64) ((gdouble) n * (0.5 + t - 0.75 * z));
-    const gint64 q = (gint64) ((gdouble) n * (0.5 + t + 0.75 * z));
-    const gint64 ring = n + 1 + p - q, a = p / n, b = q / n;
-    const gint64 face = a == b ? 4 + a % 4 : a < b ? a % 4 : 8 + b % 4;
-
-    if (field->is_nested)
-      return nested_number (n, face, q % n, n - 1 - p % n);
-    return 2 * n * (n - 1) + 4 * n * (ring - 1) +
-        (p + q + 7 * n + 2 - ring % 2) / 2 % (4 * n);
-  }
-
-  const gdouble s =
-      (gdouble) n * hypot (v[0], v[1]) * sqrt (3 / (1 + fabs (z)));
-  const gint64 p = (gint64) (s * fmod (t, 1));
-  const gint64 q = (gint64) (s * (1 - fmod (t, 1)));
-  const gint64 ring = p + q + 1;
-
-  if (field->is_nested)
-    return z > 0 ? nested_number (n, (gint64) t, n - 1 - q, n - 1 - p)
-                 : nested_number (n, 8 + (gint64) t, p, q);
-  return (gint64) (t * (gdouble) ring) +
-      (z > 0 ? 2 * ring * (ring - 1) : 12 * n * n - 2 * ring * (ring + 1));
-}
-
-static int
-compare_numbers (const void *a, const void *b)
-{
-  return (*(const gint64 *) a > *(const gint64 *) b) -
-      (*(const gint64 *) a < *(const gint64 *) b);
-}
-
-static gdouble
-map_pixel_area (const Field *field)
-{
-  return G_PI / 3 / pow ((gdouble) field->nside, 2);
-}
-
-/* Of one map pixel, in units of its solid angle. */
-typedef struct {
-  gdouble flux;
-  gdouble cover;
-  gdouble weight;
-} Sums;
-
-static Sums *
-sample (const Field *field, const Image *image, gint plane, const Maps *maps)
-{
-  const gint size = field->size, channel = plane / N_PRODUCTS;
-  const gdouble scale = pow (TEST_LIGHT_M_PER_S / (150e6 + 30e6 * channel), 2);
-  /* Enough for a few thousand in each map pixel. */
-  const gint steps = (gint) CLAMP (
-      50 * field->pixel * TEST_DEGREE / sqrt (map_pixel_area (field)), 16, 160);
-  Sums *sums = g_new0 (Sums, maps->n_pixels);
-  Source sources[N_SOURCES] = { 0 };
-
-  for (gint s = 0; s < N_SOURCES; s++) {
-    const gdouble *terms = image->ionosphere[s];
-
-    add_local (sources[s].place, terms[0], terms[1], 0, 0, 1);
-    add_local (sources[s].offset, terms[0], terms[1], scale * terms[2],
-        scale * terms[3], 0);
-  }
-  for (gint i = 0; i < size * size * steps * steps; i++) {
-    const gint at = i / (steps * steps), k = i % (steps * steps);
-    const gint row = at / size;
-    const gdouble value = image->data[plane * size * size + at];
-    const gdouble sensitivity = image->sensitivity[channel * size * size + at];
-    gdouble direction[3];
-    /* The golden ratio's lattice lines up with no edge. */
-    const gdouble share =
-        unwarp (field, at % size - 0.5 + (k + 0.5) / (steps * steps),
-            row - 0.5 + fmod ((k + 0.5) * 0.6180339887498949, 1), direction) /
-        (steps * steps) / map_pixel_area (field);
-
-    if (share == 0 || isnan (value) || sensitivity == 0)
-      continue;
-    if (field->has_ionosphere)
-      unrefract (sources, direction);
-
-    const gint64 number = number_at (field, direction);
-    const gint64 *found = bsearch (
-        &number, maps->number, maps->n_pixels, sizeof number, compare_numbers);
-    if (found == NULL)
-      fail ("the map lacks pixel %" G_GINT64_FORMAT, number);
-
-    Sums *sum = &sums[found - maps->number];
-    sum->flux += share * value;
-    sum->cover += share;
-    sum->weight += share * sensitivity * image->weight[plane];
-  }
-  return sums;
-}
-
 GST_START_TEST (maps_agree_with_fine_samples)
 {
-  const Field *field = &fields[__i__];
+  const NaiveField *field = &fields[__i__];
   const gint plane = (4 * __i__ + 9) % N_PLANES;
-  g_autofree Image *image = make_images (field, 1);
+  g_autofree NaiveSnapshot *image = make_images (field, 1);
   g_auto (Maps) maps = regrid (field, image, 1, 2, "");
-  g_autofree Sums *sums = sample (field, image, plane, &maps);
+  g_autofree NaiveMapSums *sums =
+      naive_regrid (field, image, plane, maps.number, maps.n_pixels);
   const gfloat *data = maps.data + plane * maps.n_pixels;
   const gfloat *weight = maps.weight + plane * maps.n_pixels;
   gdouble most = 0;
@@ -411,22 +213,23 @@ GST_END_TEST
 
 /* By Gauss's rule with two points on each axis. */
 static gdouble
-solid_angle (const Field *field, gint x, gint y)
+solid_angle (const NaiveField *field, gint x, gint y)
 {
   const gdouble nodes[] = { -0.5 / sqrt (3), 0.5 / sqrt (3) };
   gdouble sum = 0, direction[3];
 
   for (gint i = 0; i < 4; i++)
-    sum += unwarp (field, x + nodes[i % 2], y + nodes[i / 2], direction) / 4;
+    sum +=
+        naive_unwarp (field, x + nodes[i % 2], y + nodes[i / 2], direction) / 4;
   return sum;
 }
 
 /* The hardest images have one pixel, so that errors cannot cancel. */
 GST_START_TEST (flux_is_kept)
 {
-  Field field = fields[__i__];
+  NaiveField field = fields[__i__];
   const gint size = field.size, area = size * size;
-  g_autofree Image *image = make_images (&field, 1);
+  g_autofree NaiveSnapshot *image = make_images (&field, 1);
   gdouble expected[N_PLANES];
 
   field.has_ionosphere = FALSE;
@@ -447,18 +250,19 @@ GST_START_TEST (flux_is_kept)
     for (gsize i = p * maps.n_pixels; i < (p + 1) * maps.n_pixels; i++)
       if (maps.weight[i] > 0)
         sum += maps.data[i] * maps.weight[i] / image->weight[p];
-    test_assert_near (sum * map_pixel_area (&field) / expected[p], 1, 1e-5);
+    test_assert_near (
+        sum * naive_map_pixel_area (&field) / expected[p], 1, 1e-5);
   }
 }
 GST_END_TEST
 
 GST_START_TEST (only_the_sky_above_the_horizon_has_data)
 {
-  const Field *field = &past_the_horizon;
-  g_autofree Image *image = make_images (field, 1);
+  const NaiveField *field = &past_the_horizon;
+  g_autofree NaiveSnapshot *image = make_images (field, 1);
   gdouble zenith[3] = { 0 }, cover = 0, ra, dec;
 
-  add_local (zenith, field->ra * TEST_DEGREE, field->dec * TEST_DEGREE,
+  naive_add_local (zenith, field->ra * TEST_DEGREE, field->dec * TEST_DEGREE,
       -field->slant[0], -field->slant[1], 1);
   for (gint i = 0; i < field->size * field->size; i++) {
     image->sensitivity[i] = 1;
@@ -466,7 +270,8 @@ GST_START_TEST (only_the_sky_above_the_horizon_has_data)
   }
 
   g_auto (Maps) maps = regrid (field, image, 1, N_CHANNELS, "");
-  g_autofree Sums *sums = sample (field, image, 0, &maps);
+  g_autofree NaiveMapSums *sums =
+      naive_regrid (field, image, 0, maps.number, maps.n_pixels);
   for (gsize i = 0; i < maps.n_pixels; i++) {
     const gdouble share = maps.weight[i] / image->weight[0];
 
@@ -483,14 +288,14 @@ GST_START_TEST (only_the_sky_above_the_horizon_has_data)
     if (fabs (height) > 0.16)
       test_assert_near (share, height > 0, 1e-6);
   }
-  test_assert_near (cover * map_pixel_area (field), 2 * G_PI, 2e-3);
+  test_assert_near (cover * naive_map_pixel_area (field), 2 * G_PI, 2e-3);
 }
 GST_END_TEST
 
 GST_START_TEST (images_are_averaged_with_their_weights)
 {
-  const Field *field = &fields[1];
-  g_autofree Image *images = make_images (field, 3);
+  const NaiveField *field = &fields[1];
+  g_autofree NaiveSnapshot *images = make_images (field, 3);
 
   images[1].slant[0] = 0.5;
   images[0].weight[3] = images[0].weight[4] = images[1].weight[4] = 0;
@@ -532,8 +337,8 @@ are_same (const Maps *a, gsize a_channel, const Maps *b, gsize b_channel)
 /* Each step is within the tolerance, and two together are not. */
 GST_START_TEST (overlaps_serve_until_the_sky_has_moved)
 {
-  const Field *field = &fields[11];
-  g_autofree Image *images = make_images (field, 3);
+  const NaiveField *field = &fields[11];
+  g_autofree NaiveSnapshot *images = make_images (field, 3);
 
   for (gint k = 1; k < 3; k++) {
     images[k] = images[k - 1];
@@ -558,8 +363,8 @@ GST_END_TEST
 
 GST_START_TEST (a_group_shares_its_mean_square_wavelength)
 {
-  const Field *field = &fields[11];
-  g_autofree Image *image = make_images (field, 1);
+  const NaiveField *field = &fields[11];
+  g_autofree NaiveSnapshot *image = make_images (field, 1);
   g_auto (Maps) grouped = regrid (field, image, 1, 1, "channel-group=2");
   g_auto (Maps) apart = regrid (field, image, 1, 3, "");
 
@@ -576,9 +381,9 @@ GST_END_TEST
 
 GST_START_TEST (one_sensitivity_can_serve_all_channels)
 {
-  const Field *field = &fields[0];
+  const NaiveField *field = &fields[0];
   const gint area = field->size * field->size;
-  g_autofree Image *image = make_images (field, 1);
+  g_autofree NaiveSnapshot *image = make_images (field, 1);
   g_autoptr (GstXcorrStream) stream = describe (field, "y:x");
 
   for (gint i = area; i < N_CHANNELS * area; i++)
@@ -596,11 +401,11 @@ GST_END_TEST
 
 GST_START_TEST (an_image_that_leaves_the_map_is_reported)
 {
-  Field field = fields[1];
+  NaiveField field = fields[1];
 
   field.has_ionosphere = TRUE;
 
-  g_autofree Image *images = make_images (&field, 3);
+  g_autofree NaiveSnapshot *images = make_images (&field, 3);
   images[0].slant[0] = 1e6;
   images[1].slant[0] = NAN;
   images[2].ionosphere[0][2] = 0.2;
@@ -615,7 +420,7 @@ static void
 assert_refused (
     const GstXcorrStream *stream, const gchar *settings, const gchar *cause)
 {
-  g_autofree Image *image = make_images (&fields[0], 1);
+  g_autofree NaiveSnapshot *image = make_images (&fields[0], 1);
   g_autoptr (TestRun) run = play (stream, image, 1, 3, settings);
 
   test_assert_mentions (run->error, cause);

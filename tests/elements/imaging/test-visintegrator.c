@@ -9,7 +9,6 @@
 
 #define OUT " ! fakesink name=out async=false"
 #define SIM "skysimsrc content=visibility telescope=array.toml "
-#define START_UNIX_S 1707724800
 #define N_ROWS 28
 #define N_CHANNELS 3
 #define N_VALUES (4 * N_CHANNELS)
@@ -68,7 +67,8 @@ make_row (GRand *random, gint dump, gint index, Row *row)
   *row = (Row){
     .pair = { first, second }, .time = FIRST_S + 0.5 * dump, .duration = 0.5
   };
-  test_naive_uvw (first, second, START_UNIX_S + row->time, 141, 40, row->uvw);
+  test_naive_uvw (
+      first, second, TEST_START_UNIX_S + row->time, 141, 40, row->uvw);
   for (gint i = 0; i < N_VALUES; i++) {
     const gint fate = g_rand_int_range (random, 0, 12);
 
@@ -353,8 +353,8 @@ GST_START_TEST (a_source_at_the_new_centre_keeps_its_flux)
   for (const Row *row = rows; row < rows + n_rows; row++) {
     gdouble uvw[3];
 
-    test_naive_uvw (
-        row->pair[0], row->pair[1], START_UNIX_S + row->time, 143, 38, uvw);
+    test_naive_uvw (row->pair[0], row->pair[1], TEST_START_UNIX_S + row->time,
+        143, 38, uvw);
     for (gint i = 0; i < 3; i++) {
       test_assert_near (row->uvw[i], uvw[i], 500 * TEST_SKY_ERROR);
       test_assert_near (cabsf (row->data[4 * i]), 5, __i__ < 3 ? 1e-3 : 0.6);
@@ -405,7 +405,7 @@ GST_START_TEST (a_telescope_file_gives_the_uvw_that_a_stream_lacks)
   gdouble uvw[3];
 
   fail_unless_equals_uint64 (n_rows, 9);
-  test_naive_uvw (0, 1, START_UNIX_S + 25, 143, 38, uvw);
+  test_naive_uvw (0, 1, TEST_START_UNIX_S + 25, 143, 38, uvw);
   for (gint i = 0; i < 3; i++)
     test_assert_near (rows[7].uvw[i], uvw[i], 30 * TEST_SKY_ERROR);
 }

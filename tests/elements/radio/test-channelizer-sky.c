@@ -8,7 +8,6 @@
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"
 
-#define START_UNIX_S 1707724800
 #define CENTRE_HZ 1.4e9
 #define PERIOD_S 1e-8
 /* The defaults. */
@@ -37,7 +36,7 @@ caps_of (gint band, gint n_antennas, gint first_sample)
                  "frequency-hz=1.4e9,channel-width-hz=%.1f,sample-period-s=1."
                  "0e-8,epoch-s=%d,first-sample=%d"),
       bands[band].is_real ? "f32" : "cf32", n_antennas, bands[band].width_hz,
-      START_UNIX_S, first_sample);
+      TEST_START_UNIX_S, first_sample);
 }
 
 /* Adds a wave from the sky that comes @lead_s early, as the receiver mixes it
@@ -129,7 +128,8 @@ GST_START_TEST (a_pulse_keeps_its_time)
     moment += crealf (middle[i]) * ((gdouble) i + 0.5);
   }
   fail_unless_equals_int64 (
-      gst_xcorr_info_get_integer (info, GST_XCORR_EPOCH_S, 0), START_UNIX_S);
+      gst_xcorr_info_get_integer (info, GST_XCORR_EPOCH_S, 0),
+      TEST_START_UNIX_S);
   test_assert_near (field_of (run, GST_XCORR_EPOCH_FRACTION_S) +
           ((gdouble) gst_xcorr_info_get_integer (
                info, GST_XCORR_FIRST_SAMPLE, 0) +

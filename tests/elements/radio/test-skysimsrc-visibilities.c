@@ -9,7 +9,6 @@
 
 #define SIM "skysimsrc content=visibility "
 #define OUT " ! fakesink name=out"
-#define START_UNIX_S 1707724800
 #define ARCSEC (TEST_DEGREE / 3600)
 #define N_CHANNELS 3
 #define N_ROWS (2 * 36)
@@ -170,7 +169,7 @@ GST_START_TEST (every_value_is_the_sum_over_the_sky)
     gdouble naive_uvw[3];
 
     test_assert_near (time[row], row < N_ROWS / 2 ? 300 : 900, 0);
-    test_naive_uvw (a, b, START_UNIX_S + time[row], 141, 40, naive_uvw);
+    test_naive_uvw (a, b, TEST_START_UNIX_S + time[row], 141, 40, naive_uvw);
     for (gint i = 0; i < 3; i++) {
       test_assert_near (uvw[3 * row + i], naive_uvw[i], 500 * TEST_SKY_ERROR);
       add_component (&sky[i], &uvw[3 * row], at % N_CHANNELS, seen);

@@ -7,7 +7,6 @@
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"
 
-#define START_UNIX_S 1707724800
 /* Awkward sizes, with several sources, and so slow that it lasts for minutes.
  */
 #define BUSY_SKY \
@@ -54,7 +53,8 @@ GST_START_TEST (it_needs_no_properties)
   test_assert_mentions (shape, "ci8 [ant=8][chan=16]");
   fail_unless_equals_int (run->buffers->len, 16);
   fail_unless_equals_int64 (
-      gst_xcorr_info_get_integer (info, GST_XCORR_EPOCH_S, 0), START_UNIX_S);
+      gst_xcorr_info_get_integer (info, GST_XCORR_EPOCH_S, 0),
+      TEST_START_UNIX_S);
   fail_unless (gst_xcorr_info_get_number (info, GST_XCORR_SAMPLE_PERIOD_S, 0) ==
       1 / gst_xcorr_info_get_number (info, GST_XCORR_CHANNEL_WIDTH_HZ, 1));
   fail_unless (observation->antennas->len == 8);
@@ -90,7 +90,7 @@ GST_START_TEST (every_sample_has_the_phase_of_the_geometry)
     for (guint i = 0; i < N_CHANNELS * N_TIMES * N_POLS; i++) {
       const guint channel = i % N_CHANNELS, time = i / N_CHANNELS % N_TIMES;
       const guint pol = i / N_CHANNELS / N_TIMES;
-      const gdouble unix_s = START_UNIX_S + 7 * (time + 0.5);
+      const gdouble unix_s = TEST_START_UNIX_S + 7 * (time + 0.5);
       const gdouble radians_per_m =
           2 * G_PI * (3e7 + channel * width_hz) / TEST_LIGHT_M_PER_S;
       gdouble source[3], centre[3] = { 0, 0, 0 };

@@ -2,168 +2,10 @@
 #include <string.h>
 
 #include "tests/support/correlation.h"
-#include "tests/support/spead.h"
+#include "tests/support/spead-journey.h"
 #include "tests/support/suite.h"
 
 #define PAY "speadpay packet-bytes=640"
-#define N_SEEDS 8
-
-enum {
-  ARRAY = 0x7802,
-  START,
-  FIRST_PLANE = 0x7840,
-};
-
-/* What arrives, what never does in time, and what the receiver must count. */
-typedef struct {
-  GPtrArray *arrived;
-  GPtrArray *missed;
-  TestCounts counts;
-} Journey;
-
-static Journey
-journey_new (void)
-{
-  return (
-      Journey){ .arrived = test_packets_new (), .missed = test_packets_new () };
-}
-
-static void
-journey_clear (Journey *journey)
-{
-  g_ptr_array_unref (journey->arrived);
-  g_ptr_array_unref (journey->missed);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Journey, journey_clear)
-
-static gboolean
-has (GstBuffer *packet, guint id)
-{
-  return test_packet_get (packet, id) != TEST_SPEAD_NONE;
-}
-
-static GstBuffer *
-spoil (GstBuffer *packet, GRand *random)
-{
-  GstBuffer *copy = gst_buffer_copy_deep (packet);
-  const gint kind = g_rand_int_range (random, 0, 6);
-
-  if (kind < 3) /* the magic number, the version or the flavour */
-    gst_buffer_memset (copy, kind, 0x77, 1);
-  else if (kind == 3)
-    gst_buffer_set_size (
-        copy, g_rand_int_range (random, 0, (gint) gst_buffer_get_size (copy)));
-  else
-    test_packet_set (
-        copy, kind == 4 ? TEST_HEAP_OFFSET : TEST_HEAP_SIZE, 1ULL << 39);
-  return copy;
-}
-
-static void
-jostle (GPtrArray *packets, GRand *random)
-{
-  for (guint first = 0; first + 6 < packets->len; first += 6)
-    for (guint i = first; i < first + 6; i++) {
-      const guint k = first + g_rand_int_range (random, 0, 6);
-      gpointer packet = packets->pdata[i];
-
-      packets->pdata[i] = packets->pdata[k];
-      packets->pdata[k] = packet;
-    }
-}
-
-static void
-count_heaps (Journey *journey, GPtrArray *sent)
-{
-  for (guint i = 0, end = 0; i < sent->len; i = end) {
-    guint n_missed = 0;
-
-    do
-      n_missed += g_ptr_array_find (journey->missed, sent->pdata[end++], NULL);
-    while (end < sent->len &&
-        test_packet_get (sent->pdata[end], TEST_HEAP_OFFSET) > 0);
-    journey->counts.lost_heaps += n_missed == end - i;
-    journey->counts.damaged_heaps += n_missed > 0 && n_missed < end - i;
-  }
-}
-
-/* Spares the first description and the stop. Heaps of data are lost whole by
- * their number, so that some seeds lose the first and some the last. */
-static Journey
-travel (GPtrArray *sent, guint32 seed)
-{
-  g_autoptr (GRand) random = g_rand_new_with_seed (seed);
-  g_autoptr (GPtrArray) late = test_packets_new ();
-  Journey journey = journey_new ();
-  const guint n_before_stops = sent->len - 3;
-
-  for (guint i = 0; i < n_before_stops; i++) {
-    GstBuffer *packet = sent->pdata[i];
-    const guint64 heap = test_packet_get (packet, TEST_HEAP_COUNTER);
-    const gint fate = heap <= 2 ? 9 : g_rand_int_range (random, 0, 30);
-
-    if (has (packet, FIRST_PLANE) && (heap + seed) % N_SEEDS == 0) {
-      g_ptr_array_add (journey.missed, gst_buffer_ref (packet));
-      continue;
-    }
-    g_ptr_array_add (
-        fate < 3 ? journey.missed : journey.arrived, gst_buffer_ref (packet));
-    if (fate == 1 && heap < 8)
-      g_ptr_array_add (late, gst_buffer_ref (packet));
-    if (fate == 2)
-      g_ptr_array_add (journey.arrived, spoil (packet, random));
-    if (fate == 3)
-      g_ptr_array_add (journey.arrived, gst_buffer_ref (packet));
-    journey.counts.malformed += fate == 2;
-    journey.counts.repeated += fate == 3;
-  }
-  jostle (journey.arrived, random);
-  journey.counts.late = late->len;
-  g_ptr_array_extend_and_steal (journey.arrived, g_steal_pointer (&late));
-  g_ptr_array_add (
-      journey.arrived, gst_buffer_ref (sent->pdata[n_before_stops]));
-  journey.counts.packets = journey.arrived->len;
-  journey.counts.lost = journey.missed->len;
-  count_heaps (&journey, sent);
-  return journey;
-}
-
-static TestRun *
-arrive (const Journey *journey, const gchar *rest)
-{
-  TestCounts counts;
-  TestRun *run = test_spead_receive (journey->arrived, rest, &counts);
-
-  fail_if (run->error != NULL, "%s", run->error);
-  fail_unless_equals_uint64 (counts.packets, journey->counts.packets);
-  fail_unless_equals_uint64 (counts.lost, journey->counts.lost);
-  fail_unless_equals_uint64 (counts.late, journey->counts.late);
-  fail_unless_equals_uint64 (counts.repeated, journey->counts.repeated);
-  fail_unless_equals_uint64 (counts.malformed, journey->counts.malformed);
-  fail_unless_equals_uint64 (counts.lost_heaps, journey->counts.lost_heaps);
-  fail_unless_equals_uint64 (
-      counts.damaged_heaps, journey->counts.damaged_heaps);
-  test_assert_mentions (run->warnings->str, "were lost");
-  return run;
-}
-
-/* Returns: (transfer full): 1 for each byte of a slab that was missed. */
-static guint8 *
-holes_of (const Journey *journey, guint64 array, guint64 start, gsize size)
-{
-  guint8 *holes = g_malloc0 (size);
-
-  for (guint i = 0; i < journey->missed->len; i++) {
-    GstBuffer *packet = journey->missed->pdata[i];
-
-    if (has (packet, FIRST_PLANE) && test_packet_get (packet, ARRAY) == array &&
-        test_packet_get (packet, START) == start)
-      memset (holes + test_packet_get (packet, TEST_HEAP_OFFSET), 1,
-          test_packet_get (packet, TEST_PAYLOAD_SIZE));
-  }
-  return holes;
-}
 
 static gboolean
 is_hit (const guint8 *holes, gsize offset, gsize index, gsize size)
@@ -207,7 +49,7 @@ GST_START_TEST (lost_voltages_lower_just_the_weights_that_they_hit)
 
   g_autoptr (GPtrArray) slabs = test_voltages_cut (voltages, length);
   g_autoptr (GPtrArray) sent = send_buffers (voltages->caps, slabs);
-  g_auto (Journey) journey = travel (sent, __i__);
+  g_auto (TestJourney) journey = test_journey_make (sent, __i__);
   guint8 *valid = g_malloc (n_rows * n_samples);
   guint8 *data = g_memdup2 (shape.data, n_rows * n_samples * sample_bytes);
   g_autoptr (GBytes) all_valid = g_bytes_new_take (valid, n_rows * n_samples);
@@ -215,8 +57,8 @@ GST_START_TEST (lost_voltages_lower_just_the_weights_that_they_hit)
       g_bytes_new_take (data, n_rows * n_samples * sample_bytes);
 
   for (gsize start = 0; start < n_samples; start += length) {
-    g_autofree guint8 *holes =
-        holes_of (&journey, 0, start, gst_buffer_get_size (slabs->pdata[0]));
+    g_autofree guint8 *holes = test_journey_holes (
+        &journey, 0, start, gst_buffer_get_size (slabs->pdata[0]));
 
     for (gsize i = 0; i < n_rows * length; i++) {
       const gsize antenna = i / length / shape.n_channels;
@@ -233,7 +75,7 @@ GST_START_TEST (lost_voltages_lower_just_the_weights_that_they_hit)
     }
   }
 
-  g_autoptr (TestRun) received = arrive (&journey, "");
+  g_autoptr (TestRun) received = test_journey_arrive (&journey, "");
   test_assert_plane (received, "valid", all_valid);
   test_assert_plane (received, "data", all_data);
 
@@ -244,7 +86,7 @@ GST_START_TEST (lost_voltages_lower_just_the_weights_that_they_hit)
   shape.valid = valid;
   shape.n_mask_channels = shape.n_channels;
   g_autoptr (TestRun) correlated =
-      arrive (&journey, "! correlator integration-rate=4");
+      test_journey_arrive (&journey, "! correlator integration-rate=4");
   test_check_visibilities (
       correlated, &shape, dumps, G_N_ELEMENTS (dumps), (TestExpectation){ 0 });
 }
@@ -303,8 +145,8 @@ GST_START_TEST (lost_visibilities_are_flagged_and_weigh_nothing)
   g_autoptr (TestRun) source =
       test_launch (VISIBILITIES " ! fakesink name=out");
   g_autoptr (GPtrArray) sent = test_spead_send (VISIBILITIES " ! " PAY);
-  g_auto (Journey) journey = travel (sent, __i__);
-  g_autoptr (TestRun) run = arrive (&journey, "");
+  g_auto (TestJourney) journey = test_journey_make (sent, __i__);
+  g_autoptr (TestRun) run = test_journey_arrive (&journey, "");
   gboolean is_named[N_ROWS], has_rows = FALSE;
   GstXcorrLayout layout;
 
@@ -313,8 +155,8 @@ GST_START_TEST (lost_visibilities_are_flagged_and_weigh_nothing)
   for (guint k = 0; k < run->buffers->len; k++) {
     GstBuffer *actual = run->buffers->pdata[k];
     GstBuffer *slab = source->buffers->pdata[k];
-    g_autofree guint8 *holes =
-        holes_of (&journey, k / 3, GST_BUFFER_OFFSET (slab), layout.size);
+    g_autofree guint8 *holes = test_journey_holes (
+        &journey, k / 3, GST_BUFFER_OFFSET (slab), layout.size);
 
     if (k % 3 == 0 || !has_rows)
       has_rows = find_rows (holes, &layout, is_named);
@@ -334,7 +176,7 @@ GST_START_TEST (lost_visibilities_are_flagged_and_weigh_nothing)
 
   /* Elements downstream must take what stands in for the losses. */
   if (__i__ < 2)
-    test_run_free (arrive (&journey,
+    test_run_free (test_journey_arrive (&journey,
         "! tee name=t ! uvh5sink location=out.uvh5 t. ! queue ! visintegrator "
         "cadence-s=2 ! gridder size=8"));
 }
@@ -350,9 +192,10 @@ lose_bytes (GPtrArray *packets, guint64 array, guint64 start,
     GstBuffer *packet = packets->pdata[i];
     const guint64 offset = test_packet_get (packet, TEST_HEAP_OFFSET);
 
-    if (has (packet, FIRST_PLANE) && test_packet_get (packet, ARRAY) == array &&
-        test_packet_get (packet, START) == start && offset >= first_byte &&
-        offset < end_byte)
+    if (test_packet_has (packet, TEST_ITEM_FIRST_PLANE) &&
+        test_packet_get (packet, TEST_ITEM_ARRAY) == array &&
+        test_packet_get (packet, TEST_ITEM_START) == start &&
+        offset >= first_byte && offset < end_byte)
       g_ptr_array_remove_index (packets, i);
   }
 }
@@ -421,13 +264,13 @@ GST_START_TEST (another_array_loses_each_slab_that_is_hit)
                        "pol,ant=7,chan=11,time=100,pol=2"),
       100, 4);
   g_autoptr (GPtrArray) sent = send_buffers (array->caps, array->buffers);
-  g_auto (Journey) journey = travel (sent, 4);
-  g_autoptr (TestRun) run = arrive (&journey, "mask=false");
+  g_auto (TestJourney) journey = test_journey_make (sent, 4);
+  g_autoptr (TestRun) run = test_journey_arrive (&journey, "mask=false");
   const gsize size = 4 * 77 * 4;
 
   fail_unless_equals_int (run->buffers->len, array->buffers->len);
   for (guint i = 0; i < run->buffers->len; i++) {
-    g_autofree guint8 *holes = holes_of (&journey, 0, 4 * i, size);
+    g_autofree guint8 *holes = test_journey_holes (&journey, 0, 4 * i, size);
     g_autofree guint8 *wanted = g_malloc0 (size);
     const gboolean is_lost = is_hit (holes, 0, 0, size);
 
@@ -487,7 +330,7 @@ GST_START_TEST (stray_packets_cost_nothing)
 
       test_packet_set (stray,
           heap == 5       ? TEST_HEAP_SIZE
-              : heap == 6 ? START
+              : heap == 6 ? TEST_ITEM_START
                           : TEST_HEAP_COUNTER,
           5000 + 100 * k);
       if (heap == 7 || k == 0)
@@ -517,7 +360,7 @@ GST_START_TEST (flipped_bits_leave_a_stream_that_can_be_read)
 
   for (guint i = 0; i < packets->len; i++)
     if (test_packet_get (packets->pdata[i], TEST_HEAP_COUNTER) > 2 &&
-        !has (packets->pdata[i], TEST_CONTROL) &&
+        !test_packet_has (packets->pdata[i], TEST_CONTROL) &&
         g_rand_int_range (random, 0, 10) == 0) {
       const gsize offset = g_rand_int_range (random, 0, 112);
       guint8 byte = 0;
@@ -562,13 +405,13 @@ GST_START_TEST (a_receiver_can_join_late)
   g_autoptr (GPtrArray) packets = send_buffers (array->caps, array->buffers);
   TestCounts counts;
 
-  while (test_packet_get (packets->pdata[0], START) < 10 * 3)
+  while (test_packet_get (packets->pdata[0], TEST_ITEM_START) < 10 * 3)
     g_ptr_array_remove_index (packets, 0);
   g_autoptr (TestRun) run = test_spead_receive (packets, "", &counts);
   assert_slabs (run, 0, array, 16);
   fail_unless_equals_uint64 (counts.undescribed_heaps, 6);
 
-  while (test_packet_get (packets->pdata[0], START) < 33 * 3)
+  while (test_packet_get (packets->pdata[0], TEST_ITEM_START) < 33 * 3)
     g_ptr_array_remove_index (packets, 0);
   g_autoptr (TestRun) too_late = test_spead_receive (packets, "", NULL);
   test_assert_mentions (too_late->error, "7 heaps came, but no description");
@@ -596,10 +439,11 @@ GST_END_TEST
 static void
 add_cases (TCase *cases)
 {
-  tcase_add_loop_test (
-      cases, lost_voltages_lower_just_the_weights_that_they_hit, 0, N_SEEDS);
-  tcase_add_loop_test (
-      cases, lost_visibilities_are_flagged_and_weigh_nothing, 0, N_SEEDS);
+  tcase_add_loop_test (cases,
+      lost_voltages_lower_just_the_weights_that_they_hit, 0,
+      TEST_JOURNEY_SEEDS);
+  tcase_add_loop_test (cases, lost_visibilities_are_flagged_and_weigh_nothing,
+      0, TEST_JOURNEY_SEEDS);
   tcase_add_test (
       cases, a_row_lost_in_the_first_dump_is_averaged_from_the_others);
   tcase_add_test (
@@ -607,8 +451,8 @@ add_cases (TCase *cases)
   tcase_add_loop_test (cases, another_array_loses_each_slab_that_is_hit, 0, 2);
   tcase_add_test (cases, disorder_within_the_window_costs_nothing);
   tcase_add_test (cases, stray_packets_cost_nothing);
-  tcase_add_loop_test (
-      cases, flipped_bits_leave_a_stream_that_can_be_read, 0, N_SEEDS);
+  tcase_add_loop_test (cases, flipped_bits_leave_a_stream_that_can_be_read, 0,
+      TEST_JOURNEY_SEEDS);
   tcase_add_test (cases, a_receiver_can_join_late);
   tcase_add_test (cases, a_sender_that_begins_again_is_followed);
 }

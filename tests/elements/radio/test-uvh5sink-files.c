@@ -22,7 +22,6 @@
 #define DESCRIBED \
   PLAIN "application/x-ndarray,frequency-hz=1.4e9,channel-width-hz=5e5," \
         "sample-period-s=2e-6,epoch-s=1707724800"
-#define OLD "an older result"
 
 #define RUN(...) test_run_free (test_launch (__VA_ARGS__))
 
@@ -38,14 +37,6 @@ assert_numbers (const gchar *name, const gdouble *expected, gsize count)
 #define ASSERT_NUMBERS(name, ...) \
   assert_numbers (name, (const gdouble[]){ __VA_ARGS__ }, \
       sizeof ((const gdouble[]){ __VA_ARGS__ }) / sizeof (gdouble))
-
-static void
-assert_old (const gchar *path)
-{
-  g_autoptr (GBytes) old = g_bytes_new_static (OLD, sizeof OLD - 1);
-
-  test_assert_file (path, old);
-}
 
 GST_START_TEST (the_header_describes_the_observation)
 {
@@ -193,10 +184,10 @@ static const struct {
 GST_START_TEST (a_failure_names_its_cause_and_spares_the_old_file)
 {
   test_copy_example_array ();
-  test_write_file (OUT, OLD, -1);
+  test_write_file (OUT, TEST_OLD, -1);
   test_launch_fails (mistakes[__i__].cause, "%s", mistakes[__i__].line);
   test_assert_files ("array.toml " OUT);
-  assert_old (OUT);
+  test_assert_old (OUT);
   fail_unless_equals_int (test_hdf5_count_open (), 0);
 }
 GST_END_TEST
@@ -294,13 +285,13 @@ GST_END_TEST
 
 GST_START_TEST (a_failed_series_keeps_its_whole_new_files)
 {
-  test_write_file ("out.0000.uvh5", OLD, -1);
+  test_write_file ("out.0000.uvh5", TEST_OLD, -1);
   test_launch_fails ("Failed after",
       "skysimsrc" CORRELATOR "identity error-after=6 ! " SINK
       "integrations-per-file=2");
   test_assert_files ("out.0000.unfinished.uvh5 out.0000.uvh5 out.0001.uvh5 "
                      "out.0002.unfinished.uvh5");
-  assert_old ("out.0000.uvh5");
+  test_assert_old ("out.0000.uvh5");
   fail_unless (test_hdf5_number ("out.0001.uvh5", "Header/Ntimes") == 2);
 }
 GST_END_TEST

@@ -17,7 +17,6 @@
   "skysimsrc content=visibility antennas=9 channels=3 dumps=" dumps
 #define SINK " ! uvh5sink flush-interval-s=0 location="
 #define KEPT "out.unfinished.uvh5"
-#define OLD "an older result"
 
 static gboolean is_recording;
 static off_t committed_size;
@@ -170,7 +169,7 @@ GST_START_TEST (a_killed_run_leaves_its_integrations_and_the_old_file)
 {
   const guint n_runs = g_getenv ("XCORR_THOROUGH") != NULL ? 100 : 4;
 
-  test_write_file ("out.uvh5", OLD, -1);
+  test_write_file ("out.uvh5", TEST_OLD, -1);
   for (guint i = 0; i < n_runs; i++) {
     g_auto (TestOutcome) outcome = test_signal_shell (
         "exec gst-launch-1.0 -v " SKY ("0") " ! identity silent=false" SINK
@@ -178,7 +177,8 @@ GST_START_TEST (a_killed_run_leaves_its_integrations_and_the_old_file)
         "last-message = chain", 2 + 3 * i, i % 4 == 3 ? SIGINT : SIGKILL);
 
     fail_unless (count_right_integrations (KEPT) >= 1 + 3 * i);
-    test_assert_holds (test_read_file ("out.uvh5"), OLD, sizeof OLD - 1);
+    test_assert_holds (
+        test_read_file ("out.uvh5"), TEST_OLD, sizeof TEST_OLD - 1);
     g_unlink (KEPT);
   }
 }

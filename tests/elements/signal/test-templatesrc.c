@@ -3,11 +3,12 @@
 #include <math.h>
 
 #include "elements/formats/mrc-header.h"
+#include "plugin/notes.h"
 #include "plugin/table.h"
 #include "tests/support/array-lines.h"
+#include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"
 
-#define DEGREE (G_PI / 180)
 #define N_BLOBS 4
 #define SIGMA 3.0
 
@@ -30,7 +31,7 @@ static void
 write_map (const Cell *cell)
 {
   XcorrMrcHeader header = { .mode = 2, .cell_angles = { 90, cell->beta, 90 } };
-  const gdouble beta = MAX (cell->beta, 90) * DEGREE;
+  const gdouble beta = MAX (cell->beta, 90) * TEST_DEGREE;
   g_autoptr (GByteArray) file = g_byte_array_new ();
 
   for (guint i = 0; i < 3; i++) {
@@ -75,7 +76,8 @@ product (Matrix a, Matrix b)
 static Matrix
 euler (gdouble rot, gdouble tilt, gdouble psi)
 {
-  const gdouble a = rot * DEGREE, b = tilt * DEGREE, c = psi * DEGREE;
+  const gdouble a = rot * TEST_DEGREE, b = tilt * TEST_DEGREE,
+                c = psi * TEST_DEGREE;
 
   return product (
       (Matrix){ { { cos (c), sin (c) }, { -sin (c), cos (c) }, { 0, 0, 1 } } },
@@ -170,7 +172,7 @@ static const struct {
 GST_START_TEST (templates_are_the_projections_that_their_angles_name)
 {
   const Cell *cell = &geometries[__i__].cell;
-  const gdouble voxel = cbrt (sin (MAX (cell->beta, 90) * DEGREE) *
+  const gdouble voxel = cbrt (sin (MAX (cell->beta, 90) * TEST_DEGREE) *
       cell->sides[0] * cell->sides[1] * cell->sides[2]);
   g_autofree gchar *settings = g_strconcat (
       "step-deg=65 psi-step-deg=130 ", geometries[__i__].settings, NULL);
@@ -253,12 +255,13 @@ ctf (gdouble fx, gdouble fy, gdouble defocus)
 {
   const gdouble wavelength = 0.0250793, cs = 2e8, w = 0.1;
   const gdouble ff = fx * fx + fy * fy;
-  const gdouble along = fx * cos (35 * DEGREE) + fy * sin (35 * DEGREE);
+  const gdouble along =
+      fx * cos (35 * TEST_DEGREE) + fy * sin (35 * TEST_DEGREE);
   const gdouble focus =
       (defocus + 400) * along * along + (defocus - 400) * (ff - along * along);
   const gdouble chi =
       G_PI * wavelength * (focus - wavelength * wavelength * ff * ff * cs / 2) +
-      25 * DEGREE;
+      25 * TEST_DEGREE;
 
   return -(sqrt (1 - w * w) * sin (chi) + w * cos (chi)) * exp (-60 * ff / 4);
 }
@@ -360,7 +363,7 @@ angle_between (const Matrix *a, const Matrix *b)
 
   for (guint i = 0; i < 9; i++)
     trace += a->at[i / 3][i % 3] * b->at[i / 3][i % 3];
-  return acos (CLAMP ((trace - 1) / 2, -1, 1)) / DEGREE;
+  return acos (CLAMP ((trace - 1) / 2, -1, 1)) / TEST_DEGREE;
 }
 
 static void
@@ -402,12 +405,13 @@ GST_START_TEST (the_grid_covers_every_orientation_and_little_more)
   g_autofree Matrix *views = g_new (Matrix, set.count);
   for (gsize i = 0; i < set.count; i++)
     views[i] = view_of (&set, i);
-  fail_unless (
-      set.count < 1.6 * 8 * G_PI * G_PI / pow (step * DEGREE, 3) / n_members);
+  fail_unless (set.count <
+      1.6 * 8 * G_PI * G_PI / pow (step * TEST_DEGREE, 3) / n_members);
 
   for (guint trial = 0; trial < 100; trial++) {
     const gdouble rot = g_rand_double_range (random, 0, 360);
-    const gdouble tilt = acos (g_rand_double_range (random, -1, 1)) / DEGREE;
+    const gdouble tilt =
+        acos (g_rand_double_range (random, -1, 1)) / TEST_DEGREE;
     const Matrix wanted =
         euler (rot, tilt, g_rand_double_range (random, 0, 360));
     gboolean is_near = FALSE;

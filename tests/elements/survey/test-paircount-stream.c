@@ -1,6 +1,7 @@
 /* paircount's settings, its errors, and what it says of its result. */
 #include <math.h>
 
+#include "plugin/notes.h"
 #include "plugin/table.h"
 #include "tests/support/count-inputs.h"
 #include "tests/support/suite.h"

@@ -1,6 +1,7 @@
 /* twopoint's numbers, against a direct computation. */
 #include <math.h>
 
+#include "plugin/notes.h"
 #include "plugin/table.h"
 #include "tests/support/naive-xi.h"
 #include "tests/support/suite.h"

@@ -82,6 +82,9 @@ void gst_xcorr_element_set_input_mode (
     GstXcorrElement *self, guint input, GstXcorrInputMode mode);
 
 GstXcorrContext *gst_xcorr_element_get_context (GstXcorrElement *self);
+/* The same for an instance of any subclass. */
+#define GST_XCORR_CONTEXT_OF(self) \
+  gst_xcorr_element_get_context (GST_XCORR_ELEMENT (self))
 
 /* From configure: have the slabs of each array joined into one. */
 void gst_xcorr_element_want_whole_arrays (GstXcorrElement *self);

@@ -21,6 +21,12 @@ GQuark gst_xcorr_error_quark (void);
 gboolean gst_xcorr_fail (GError **error, GstXcorrError code,
     const gchar *format, ...) G_GNUC_PRINTF (3, 4);
 
+/* The same for the two usual codes. */
+#define GST_XCORR_BAD_FORMAT(error, ...) \
+  gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT, __VA_ARGS__)
+#define GST_XCORR_BAD_SETTINGS(error, ...) \
+  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
+
 /* The static analyser does not look into variadic functions or other files. */
 #if defined(__clang_analyzer__) && !defined(XCORR_DEFINES_FAIL)
 static inline gboolean

@@ -4,6 +4,7 @@ public_headers = files(
   'buffer.h',
   'caps.h',
   'context.h',
+  'define.h',
   'device.h',
   'element.h',
   'error.h',

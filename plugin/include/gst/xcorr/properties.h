@@ -19,9 +19,11 @@ G_BEGIN_DECLS
 void gst_xcorr_class_add_property (
     gpointer klass, gsize offset, GParamSpec *spec);
 
-/* The same for a gchar * member; @default_text may be NULL. */
-void gst_xcorr_class_add_text (gpointer klass, gsize offset, const gchar *name,
-    const gchar *nick, const gchar *blurb, const gchar *default_text);
+/* The usual way to call that. @kind and the other arguments are those of
+ * g_param_spec_KIND(), less the flags. */
+#define GST_XCORR_ADD_PROPERTY(klass, offset, kind, ...) \
+  gst_xcorr_class_add_property (klass, offset, \
+      g_param_spec_##kind (__VA_ARGS__, GST_XCORR_PROPERTY_FLAGS))
 
 /* Defines `static GType function (void)` for an enum. The other arguments are
  * its GEnumValues: { value, "description", "nick" }. */

@@ -31,6 +31,8 @@ typedef struct {
 
 /* Numbers in one plane of the slab. */
 gsize gst_xcorr_slab_count (const GstXcorrSlab *slab, guint plane);
+/* The indices of info->axes[@axis] that the slab has. */
+guint64 gst_xcorr_slab_size_on (const GstXcorrSlab *slab, guint axis);
 /* The plane of that name, or NULL. */
 gpointer gst_xcorr_slab_plane (const GstXcorrSlab *slab, const gchar *name);
 

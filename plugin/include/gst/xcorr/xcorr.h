@@ -5,6 +5,7 @@
 #include "gst/xcorr/buffer.h"
 #include "gst/xcorr/caps.h"
 #include "gst/xcorr/context.h"
+#include "gst/xcorr/define.h"
 #include "gst/xcorr/device.h"
 #include "gst/xcorr/element.h"
 #include "gst/xcorr/error.h"
