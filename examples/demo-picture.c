@@ -102,7 +102,7 @@ draw_panel (cairo_t *cairo, Stage stage, GError **error)
   g_autofree char *source =
       g_strdup_printf ("arraysrc location=%s region=0,0", image_files[stage]);
   g_autoptr (GstSample) frame =
-      make_frame (source, "range=0:" G_STRINGIFY (BRIGHTEST_JY), error);
+      make_frame (source, "color-range=0:" G_STRINGIFY (BRIGHTEST_JY), error);
 
   if (frame == NULL)
     return FALSE;

@@ -95,7 +95,7 @@ make_line (void)
 
   g_string_append_printf (line,
       "skysimsrc antennas=%d array-radius-m=150 sources=sky.txt "
-      "gains=gains.txt sefd-jy=100 scale=2\n"
+      "antenna-gains=gains.txt sefd-jy=100 scale=2\n"
       "    frequency-hz=150e6 channel-width-hz=4096 channels=%d samples=%d\n"
       "    ionosphere-arcsec=\"",
       N_ANTENNAS, N_CHANNELS, N_SAMPLES);

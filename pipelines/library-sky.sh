@@ -60,13 +60,13 @@ take_sky_option() {
       check_value "$1" "$2" 'none|mwa|gaussian|airy' "none, mwa, gaussian or airy"
       beam_settings+=("beam=$2")
       ;;
-    --diameter)
+    --diameter-m)
       check_positive "$1" "$2" "25, in metres"
       diameter=$2
       ;;
     --metafits) metafits=$2 ;;
     --phase-centre) phase_centre=$2 ;;
-    --read) take_property reader_settings "$1" "$2" channels=0:8 ;;
+    --read) take_property reader_settings "$1" "$2" select-channels=0:8 ;;
     *) return 1 ;;
   esac
 }

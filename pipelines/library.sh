@@ -47,6 +47,8 @@ rank=0
 # From take_checkpoint_option: the file, and the settings for its element.
 checkpoint=
 checkpointing=()
+# For each folder in which outputs wait: their own folder, as the user wrote it.
+declare -A shown_folders=()
 # What a follower's run has printed on its standard error.
 complaints=
 
@@ -141,7 +143,7 @@ read_arguments() {
     shift
   done
 
-  [[ -n $checkpoint || ${#checkpointing[@]} == 0 ]] || die_of_usage "--checkpoint-interval needs --checkpoint"
+  [[ -n $checkpoint || ${#checkpointing[@]} == 0 ]] || die_of_usage "--checkpoint-interval-s needs --checkpoint"
   find_plugin
 }
 
@@ -289,6 +291,7 @@ stage() {
   if ! $is_printing && ! is_special "$1"; then
     folder=$(make_folder_beside "$1") || exit
     location=$folder/${1##*/}
+    shown_folders[$folder/]=${1%"${1##*/}"}
     hold "$1" "$location"
   fi
 }
@@ -325,6 +328,18 @@ time_left() {
 # It fails for a line that needs no more attention.
 hear() {
   :
+}
+
+# Passes on the run's errors, with each output called as the user calls it.
+show_errors() {
+  local message folder
+  trap '' HUP INT TERM
+  while IFS= read -r message || [[ -n $message ]]; do
+    for folder in "${!shown_folders[@]}"; do
+      message=${message//"$folder"/"${shown_folders[$folder]}"}
+    done
+    printf '%s\n' "$message"
+  done >&2
 }
 
 # Reads the messages that gst-launch-1.0 prints.
@@ -391,7 +406,7 @@ trap 'interrupt_child; exit 143' TERM
 
 # Runs `line`, or prints it.
 run_line() {
-  local status=0 errors messages listener leash=(setpriv --pdeathsig INT)
+  local status=0 errors messages listeners=() leash=(setpriv --pdeathsig INT)
   if $is_printing; then
     print_line
     return
@@ -403,12 +418,13 @@ run_line() {
     complaints=${complaints:-$(mktemp)}
     exec {errors}>"$complaints"
   else
-    exec {errors}>&2
+    exec {errors}> >(show_errors)
+    listeners+=($!)
   fi
   # Should the script be killed, the run stops too.
   "${leash[@]}" true 2>/dev/null || leash=()
   exec {messages}> >(show_progress)
-  listener=$!
+  listeners+=($!)
   # In the background, because bash runs no trap while it waits for a command.
   (
     # SIGTERM would end it without a last save, so it gets a SIGINT from the script.
@@ -419,7 +435,7 @@ run_line() {
   exec {messages}>&- {errors}>&-
   wait "$child" || status=$?
   child=
-  wait "$listener" || true
+  wait "${listeners[@]}" || true
   ((status == 0)) || die "the run failed${hints[*]/#/$'\n'}"
 }
 

@@ -14,6 +14,7 @@ support_sources = files(
   'support/contract-failures.c',
   'support/contract-faults.c',
   'support/contract-input.c',
+  'support/contract-properties.c',
   'support/contract-sink.c',
   'support/contract-source.c',
   'support/contract.c',

@@ -37,6 +37,9 @@ GST_XCORR_DEFINE_ENUM (colormap_get_type, "GstArrayToVideoColormap",
     { XC_COLORMAP_DIVERGING, "Blue through white to red", "diverging" },
     { XC_COLORMAP_CYCLIC, "A circle of hues, for phase", "cyclic" })
 
+GST_XCORR_DEFINE_ENUM (scale_get_type, "GstArrayToVideoScale",
+    { FALSE, "Evenly", "linear" }, { TRUE, "Evenly in the logarithm", "log" })
+
 struct _GstArrayToVideo {
   GstXcorrBridge parent;
 
@@ -44,7 +47,7 @@ struct _GstArrayToVideo {
   gint colormap;
   gchar *range;
   gdouble clip_percent;
-  gboolean log_scale;
+  gint log_scale;
   guint no_data_color;
   guint max_size;
   gdouble frame_rate;
@@ -91,20 +94,20 @@ read_range (
   if (g_strv_length (ends) != 2 || !parse_end (ends[0], &settings->low) ||
       !parse_end (ends[1], &settings->high) || settings->low >= settings->high)
     return GST_XCORR_BAD_SETTINGS (error,
-        "range=%s must be LOW:HIGH with LOW under HIGH, such as 0:1; an end "
-        "that is left out is automatic",
+        "color-range=%s must be LOW:HIGH with LOW under HIGH, such as 0:1; an "
+        "end that is left out is automatic",
         range);
   if (self->log_scale && (settings->low <= 0 || settings->high <= 0))
     return GST_XCORR_BAD_SETTINGS (
-        error, "range=%s must be above 0 with log-scale=true", range);
+        error, "color-range=%s must be above 0 with color-scale=log", range);
   if (self->colormap == XC_COLORMAP_CYCLIC && self->log_scale)
     return GST_XCORR_BAD_SETTINGS (
         error, "colormap=cyclic shows angles, which have no log scale");
   if (self->colormap == XC_COLORMAP_CYCLIC &&
       !isnan (settings->low) != !isnan (settings->high))
     return GST_XCORR_BAD_SETTINGS (error,
-        "range=%s must give both ends of one turn with colormap=cyclic, such "
-        "as 0:360",
+        "color-range=%s must give both ends of one turn with colormap=cyclic, "
+        "such as 0:360",
         range);
   return TRUE;
 }
@@ -369,7 +372,7 @@ install_properties (GstArrayToVideoClass *klass)
       "colormap", "Colour map", "The colours from low to high",
       colormap_get_type (), XC_COLORMAP_SEQUENTIAL);
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, range), string,
-      "range", "Range",
+      "color-range", "Colour range",
       "LOW:HIGH, the values at the ends of the colour map; an end that is left "
       "out is found in each frame",
       NULL);
@@ -377,9 +380,9 @@ install_properties (GstArrayToVideoClass *klass)
       double, "clip-percent", "Clip percent",
       "The percentage of pixels beyond each automatic end of the range", 0, 49,
       1);
-  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, log_scale), boolean,
-      "log-scale", "Log scale", "Spread the colours evenly over the logarithm",
-      FALSE);
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, log_scale), enum,
+      "color-scale", "Colour scale", "How numbers are spaced",
+      scale_get_type (), FALSE);
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstArrayToVideo, no_data_color),
       uint, "no-data-color", "No-data colour",
       "The colour of NaN, no-data and lost samples, as 0xAARRGGBB", 0,

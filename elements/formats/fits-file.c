@@ -33,6 +33,25 @@ read_card (FitsFile *self, gint datatype, const gchar *name, gpointer value)
       self->fits, datatype, name, value, &self->status);
 }
 
+/* Which tiles CFITSIO lacks depends on its version, so it is asked first. */
+static gboolean
+check_decoding (const FitsFile *self, GError **error)
+{
+  const gchar *kind = NULL;
+
+  if (self->status == BAD_DATATYPE && self->datatype == TLONGLONG)
+    kind = "64-bit integers";
+  else if (self->status == DATA_DECOMPRESSION_ERR &&
+      self->fits->Fptr->compress_type == NOCOMPRESS)
+    kind = "the type NOCOMPRESS";
+  return kind == NULL
+      ? check_status (self, error)
+      : xcorr_file_fail (error,
+            "%s has tiles of %s, which this CFITSIO cannot decode; save it as "
+            "a plain image, as with astropy's ImageHDU",
+            self->file->name, kind);
+}
+
 static gboolean
 read_tiles (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
     GError **error)
@@ -65,7 +84,7 @@ read_tiles (XcorrArrayReader *reader, const XcorrBox *box, gpointer data,
   xcorr_fits_scope_end ();
   return xcorr_disk_file_check_whole (self->file, error) &&
       (damage == NULL || xcorr_file_fail (error, "%s", damage->message)) &&
-      check_status (self, error);
+      check_decoding (self, error);
 }
 
 static void
@@ -117,6 +136,24 @@ describe (FitsFile *self, XcorrFitsScaling *scaling, GError **error)
   return xcorr_shape_check (shape, self->file->name, error);
 }
 
+/* CFITSIO reads tiles in whole blocks, so it needs the padding before @end. */
+static gboolean
+check_tiles_are_whole (const FitsFile *self, guint64 end, GError **error)
+{
+  const FITSfile *table = self->fits->Fptr;
+  const guint64 size = self->file->size;
+  const guint64 data_end = (guint64) table->datastart +
+      (guint64) table->heapstart + (guint64) table->heapsize;
+
+  if (size < data_end || size >= end)
+    return xcorr_disk_file_check_reaches (self->file, end, error);
+  return xcorr_file_fail (error,
+      "%s has all its tiles, but is cut off in the padding after them, which "
+      "CFITSIO needs; fill it up with zeros, as by truncate -s "
+      "%" G_GUINT64_FORMAT,
+      self->file->name, end);
+}
+
 static gboolean
 prepare_tiles (FitsFile *self, GError **error)
 {
@@ -142,7 +179,7 @@ prepare_tiles (FitsFile *self, GError **error)
   fits_set_bscale (self->fits, 1, 0, &self->status);
   fits_get_hduaddrll (self->fits, NULL, NULL, &end, &self->status);
   return check_status (self, error) &&
-      xcorr_disk_file_check_reaches (self->file, (guint64) end, error);
+      check_tiles_are_whole (self, (guint64) end, error);
 }
 
 /* Faster than CFITSIO, and takes a file whose last block is not padded. */

@@ -208,7 +208,7 @@ refuse_change (const XcorrKeywords *first, const XcorrKeywords *later,
 
   return xcorr_recording_fail (error,
       "%s is %s in %s, but %s in the first block, and one stream cannot hold "
-      "both; set num-samples to stop before that block",
+      "both; set samples to stop before that block",
       key, xcorr_keywords_text (later, key), xcorr_keywords_origin (later),
       before != NULL ? before : "absent");
 }

@@ -55,8 +55,8 @@ struct _GstPolConverter {
   gchar *delays;
   gdouble diameter_m;
   gdouble min_gain;
-  gdouble refresh_s;
-  guint channel_group;
+  gdouble refresh_interval_s;
+  guint group_channels;
 
   Run run;
 };
@@ -148,7 +148,7 @@ plan_beam (GstPolConverter *self, const GstXcorrStream *input, GError **error)
   /* Only cadences are sure to use a channel's matrices again. */
   const gsize set_bytes = xc_stokes_set_bytes (&run->setup);
   run->n_sets = gst_xcorr_info_has_field (info, GST_XCORR_CADENCE_S)
-      ? MIN (XC_DIV_UP (run->channels.count, self->channel_group),
+      ? MIN (XC_DIV_UP (run->channels.count, self->group_channels),
             MAX (MOST_KEPT_BYTES / set_bytes, 1))
       : 1;
   /* Groups that take turns with one set always have fresh matrices. So must a
@@ -174,13 +174,13 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
 
   if (!gst_xcorr_sky_image_check (info, error) ||
       !gst_xcorr_stream_check_channel_run (
-          input, "channel-group", self->channel_group, error) ||
+          input, "group-channels", self->group_channels, error) ||
       !choose_beam (self, input, error))
     return FALSE;
   setup->size = gst_xcorr_info_size_of (info, "x");
   setup->pixel = GST_XCORR_ARCSEC *
       gst_xcorr_info_get_number (info, GST_XCORR_PIXEL_ARCSEC, 0);
-  setup->refresh_s = self->refresh_s;
+  setup->refresh_s = self->refresh_interval_s;
   setup->least_gain = (gfloat) self->min_gain;
 
   g_autofree gchar *products = xcorr_stokes_choose (
@@ -278,8 +278,8 @@ convert_group (GstPolConverter *self, gsize group, const GstXcorrSlab *input,
     const GstXcorrSlab *output)
 {
   const Run *run = &self->run;
-  const gsize first = group * self->channel_group;
-  const gsize end = MIN (first + self->channel_group, run->channels.count);
+  const gsize first = group * self->group_channels;
+  const gsize end = MIN (first + self->group_channels, run->channels.count);
   const XcStokesImages images = images_between (
       input, output, MAX (first, input->start), MIN (end, input->end));
   gdouble sum_hz = 0;
@@ -307,8 +307,8 @@ transform (GstXcorrFilter *filter, const GstXcorrSlab *input,
   }
   if (!self->run.has_frame && !find_frame (self, input, error))
     return FALSE;
-  for (gsize group = input->start / self->channel_group;
-       group * self->channel_group < input->end; group++)
+  for (gsize group = input->start / self->group_channels;
+       group * self->group_channels < input->end; group++)
     if (!convert_group (self, group, input, output))
       return FALSE;
   return TRUE;
@@ -328,7 +328,7 @@ release (GstXcorrElement *element)
 static void
 survey (GstElement *element, GstXcorrChannelSurvey *found)
 {
-  found->runs[0] = GST_POL_CONVERTER (element)->channel_group;
+  found->runs[0] = GST_POL_CONVERTER (element)->group_channels;
 }
 
 static void
@@ -354,12 +354,12 @@ gst_pol_converter_class_init (GstPolConverterClass *klass)
       "min-gain", "Least gain",
       "Pixels are blank where the beam's power is no higher than this", 0, 1,
       0.01);
-  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, refresh_s), double,
-      "refresh-s", "Refresh",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, refresh_interval_s),
+      double, "refresh-interval-s", "Refresh interval",
       "The matrices are made again when they are older than this", 0,
       G_MAXDOUBLE, 10);
-  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, channel_group),
-      uint, "channel-group", "Channel group",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstPolConverter, group_channels),
+      uint, "group-channels", "Group channels",
       "How many neighbouring channels share their matrices", 1, G_MAXINT, 1);
   gst_xcorr_class_set_channel_survey (klass, survey);
   gst_xcorr_class_set_memory_advice (

@@ -38,7 +38,7 @@ struct _GstRegridder {
   guint nside;
   Ordering ordering;
   guint images_per_map;
-  guint channel_group;
+  guint group_channels;
   gdouble tolerance_pixels;
   gdouble max_slant;
   gdouble max_offset_pixels;
@@ -166,7 +166,7 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
 
   if (!gst_xcorr_sky_image_check (&input->info, error) ||
       !gst_xcorr_stream_check_channel_run (
-          input, "channel-group", self->channel_group, error) ||
+          input, "group-channels", self->group_channels, error) ||
       !read_field (self, input, &setup.field, error) ||
       !read_optional_planes (self, input, &setup, error))
     return FALSE;
@@ -190,13 +190,13 @@ configure (GstXcorrFilter *filter, const GstXcorrStream *input,
 static gdouble
 find_group (const GstRegridder *self, guint64 channel, guint64 *end)
 {
-  const guint64 first = channel - channel % self->channel_group;
+  const guint64 first = channel - channel % self->group_channels;
   gdouble sum = 0;
 
   *end = self->n_channels;
   if (self->plan.setup.n_sources == 0)
     return 0;
-  *end = MIN (first + self->channel_group, self->n_channels);
+  *end = MIN (first + self->group_channels, self->n_channels);
   for (guint64 i = first; i < *end; i++)
     sum += pow (XC_SPEED_OF_LIGHT / self->channels.frequencies[i], 2);
   return sum / (gdouble) (*end - first);
@@ -397,8 +397,8 @@ add_properties (GstRegridderClass *klass)
       "images-per-map", "Images per map",
       "How many images, or cadences, each map averages; 0 is all", 0, G_MAXINT,
       0);
-  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstRegridder, channel_group), uint,
-      "channel-group", "Channel group",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstRegridder, group_channels), uint,
+      "group-channels", "Group channels",
       "How many channels share one correction for the ionosphere", 1, G_MAXINT,
       1);
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstRegridder, tolerance_pixels),
@@ -418,7 +418,7 @@ add_properties (GstRegridderClass *klass)
 static void
 survey (GstElement *element, GstXcorrChannelSurvey *found)
 {
-  found->runs[0] = GST_REGRIDDER (element)->channel_group;
+  found->runs[0] = GST_REGRIDDER (element)->group_channels;
 }
 
 static void

@@ -67,7 +67,7 @@ gst_solution_src_class_init (GstSolutionSrcClass *klass)
       "part", "Part", "Which solutions to read", part_get_type (),
       XCORR_PART_OFFSETS);
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSolutionSrc, choice.names),
-      string, "names", "Names",
+      string, "select-sources", "Select sources",
       "Sources, with ; between them; unset gives the offsets of all, or the "
       "Jones matrices of the first",
       NULL);

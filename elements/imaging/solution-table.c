@@ -77,8 +77,8 @@ find_name (const XcorrSolutionTable *self, const gchar *name, guint *place,
           known, "%s%s", *place > 0 ? "; " : "", name_at (self, *place));
   }
   return GST_XCORR_BAD_SETTINGS (error,
-      "names has '%s', but the sources with such solutions are %s%s", name,
-      known->str, self->sources->len > MAX_LISTED ? " and more" : "");
+      "select-sources has '%s', but the sources with such solutions are %s%s",
+      name, known->str, self->sources->len > MAX_LISTED ? " and more" : "");
 }
 
 /* Those that were ever peeled, by their first rank, or those of @names. */
@@ -107,7 +107,8 @@ choose_sources (XcorrSolutionTable *self, const gchar *names, GError **error)
   g_auto (GStrv) wanted = g_strsplit (names, ";", -1);
   if (g_strv_length (wanted) > MAX_CURVES)
     return GST_XCORR_BAD_SETTINGS (error,
-        "names has %u sources, and the most is %d; leave it out to get all",
+        "select-sources has %u sources, and the most is %d; leave it out to "
+        "get all",
         g_strv_length (wanted), MAX_CURVES);
 
   g_autoptr (GArray) chosen = g_array_new (FALSE, FALSE, sizeof (guint32));
@@ -225,7 +226,8 @@ choose_matrices (XcorrSolutionTable *self, const gchar *path,
     self->band_hz = layout->gain_band_hz;
     if (names != NULL)
       return GST_XCORR_BAD_SETTINGS (error,
-          "gains belong to no source; leave names out, or use part=jones");
+          "gains belong to no source; leave select-sources out, or use "
+          "part=jones");
     return layout->n_gain_bands > 0 ||
         GST_XCORR_BAD_SETTINGS (error,
             "%s has no gains; calibrator solves them with gains=true", path);

@@ -46,7 +46,7 @@ struct _GstChannelizer {
   GstXcorrElement parent;
 
   XcorrChannelizerSettings settings;
-  guint64 report_spectra;
+  guint64 report_interval_spectra;
   guint64 clipped; /* under the object's lock */
 
   Run run;
@@ -348,8 +348,8 @@ process (
   /* The slab is gone after this, even if downstream has stopped the work. */
   xc_channelizer_lend (run->plan, (XcChannelizerInput){ 0 });
   return is_sent &&
-      (self->report_spectra == 0 ||
-          run->n_spectra - run->n_reported < self->report_spectra ||
+      (self->report_interval_spectra == 0 ||
+          run->n_spectra - run->n_reported < self->report_interval_spectra ||
           report (self));
 }
 
@@ -422,8 +422,9 @@ gst_channelizer_class_init (GstChannelizerClass *klass)
       GST_XCORR_INPUT_OPTIONAL, GST_XCORR_INPUT_WHOLE_FIRST);
 
   xcorr_channelizer_add_properties (klass, offsetof (GstChannelizer, settings));
-  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstChannelizer, report_spectra),
-      uint64, "report-spectra", "Report spectra",
+  GST_XCORR_ADD_PROPERTY (klass,
+      offsetof (GstChannelizer, report_interval_spectra), uint64,
+      "report-interval-spectra", "Report interval",
       "Spectra between counts of clipped samples; 0 counts only at the end", 0,
       G_MAXINT64, 0);
   gst_xcorr_class_add_property (klass, offsetof (GstChannelizer, clipped),

@@ -49,7 +49,7 @@ struct _GstCorrelator {
   guint conjugate_antenna_index;
   CalculationMode calculation_mode;
   Partial partial;
-  gdouble flag_below;
+  gdouble min_weight;
 
   XcCorrelator *plan;
   XcorrBaselines baselines;
@@ -167,7 +167,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
   const XcCorrelatorOutput output = { .first_channel = slab->start,
     .n_channels = visibilities.n_channels,
     .span = self->integration.position - self->integration.start,
-    .flag_below = (gfloat) self->flag_below,
+    .flag_below = (gfloat) self->min_weight,
     .data = visibilities.data,
     .weights = visibilities.weights,
     .flags = visibilities.flags };
@@ -324,8 +324,8 @@ add_properties (GstCorrelatorClass *klass)
       "partial", "Partial integration",
       "What becomes of an integration that the stream ends within",
       partial_get_type (), PARTIAL_DROP);
-  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrelator, flag_below), double,
-      "flag-below", "Flag below",
+  GST_XCORR_ADD_PROPERTY (klass, offsetof (GstCorrelator, min_weight), double,
+      "min-weight", "Least weight",
       "Flag visibilities whose weight is under this; 0 is always flagged", 0, 1,
       0);
 }

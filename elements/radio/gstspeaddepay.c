@@ -118,8 +118,8 @@ explain_emptiness (GstSpeadDepay *self, GError **error)
     return GST_XCORR_BAD_FORMAT (error,
         "%" G_GUINT64_FORMAT
         " heaps came, but no description of them; start the receiver first, "
-        "lower speadpay's description-interval, or for another sender set "
-        "caps, and item to an ID",
+        "lower speadpay's description-interval-slabs, or for another sender "
+        "set caps, and item to an ID",
         counts->undescribed_heaps);
   return counts->malformed_packets == 0 ||
       GST_XCORR_BAD_FORMAT (error,
@@ -320,14 +320,14 @@ static void
 add_properties (GstSpeadDepayClass *klass)
 {
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, window_heaps), uint,
-      "window", "Window",
+      "window-heaps", "Window",
       "Heaps that may wait for packets, or for an earlier heap", 1, 4096, 8);
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, max_heap_bytes),
       uint64, "max-heap-bytes", "Largest heap",
       "Packets of a larger heap count as malformed", 1,
       G_GUINT64_CONSTANT (1) << 38, 2 * GST_XCORR_SLAB_BYTES);
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, mask), boolean,
-      "mask", "Mask",
+      "mask-losses", "Mask losses",
       "Mark lost voltages in the plane valid, rather than lose their slab",
       TRUE);
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadDepay, patience_s), double,

@@ -357,7 +357,7 @@ gst_spead_pay_class_init (GstSpeadPayClass *klass)
       "The most megabits of packets to send in a second; 0 sets no limit", 0,
       1e6, 0);
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstSpeadPay, description_interval),
-      uint, "description-interval", "Description interval",
+      uint, "description-interval-slabs", "Description interval",
       "Slabs after which the description is repeated; 0 never repeats it", 0,
       G_MAXINT, 16);
 

@@ -269,7 +269,7 @@ gst_uvh5_sink_class_init (GstUvh5SinkClass *klass)
       "the data keeps the stream's phasing",
       NULL);
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstUvh5Sink, options.dut1_s), double,
-      "dut1", "DUT1",
+      "dut1-s", "DUT1",
       "UT1 - UTC, in seconds; 0 takes the stream's value, if it has one", -1, 1,
       0);
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstUvh5Sink, integrations_per_file),

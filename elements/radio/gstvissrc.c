@@ -122,15 +122,16 @@ gst_vis_src_class_init (GstVisSrcClass *klass)
   GST_XCORR_ADD_PROPERTY (klass, offsetof (GstVisSrc, metafits), string,
       "metafits", "Metafits",
       "An MWA metafits file, for the tiles' pointing and dead dipoles", NULL);
-  GST_XCORR_ADD_PROPERTY (klass, SETTING (times), string, "times", "Times",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (times), string, "select-times",
+      "Select times",
       "Indices and START:END ranges of the file's times, such as 0:4,7; unset "
       "reads all",
       NULL);
-  GST_XCORR_ADD_PROPERTY (klass, SETTING (channels), string, "channels",
-      "Channels", "Indices and START:END ranges of channels; unset reads all",
-      NULL);
-  GST_XCORR_ADD_PROPERTY (klass, SETTING (antennas), string, "antennas",
-      "Antennas",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (channels), string, "select-channels",
+      "Select channels",
+      "Indices and START:END ranges of channels; unset reads all", NULL);
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (antennas), string, "select-antennas",
+      "Select antennas",
       "Names or numbers, between commas, of the antennas whose baselines with "
       "each other are read; unset reads all",
       NULL);

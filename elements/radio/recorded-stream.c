@@ -23,16 +23,16 @@ void
 xcorr_playback_install_properties (gpointer klass, gsize offset)
 {
   add_count (klass, offset + offsetof (XcorrPlayback, first_channel),
-      "first-channel", "First channel",
-      "The first channel to send, counted from 0 in the file");
-  add_count (klass, offset + offsetof (XcorrPlayback, n_channels),
-      "num-channels", "Number of channels",
+      "skip-channels", "Skip channels",
+      "How many channels of each antenna to skip at the start");
+  add_count (klass, offset + offsetof (XcorrPlayback, n_channels), "channels",
+      "Channels",
       "How many channels of each antenna to send; 0 is all the rest");
   add_count (klass, offset + offsetof (XcorrPlayback, skip_samples),
       "skip-samples", "Skip samples",
       "How many samples to skip at the start of the recording");
-  add_count (klass, offset + offsetof (XcorrPlayback, n_samples), "num-samples",
-      "Number of samples", "The most samples to send; 0 is all the rest");
+  add_count (klass, offset + offsetof (XcorrPlayback, n_samples), "samples",
+      "Samples", "The most samples to send; 0 is all the rest");
   GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrPlayback, tracking),
       boolean, "tracking", "Tracking",
       "Whether the voltages are phased to the header's RA and DEC", TRUE);
@@ -109,7 +109,7 @@ xcorr_playback_describe (const XcorrPlayback *playback,
 
   if (first + MAX (playback->n_channels, 1) > recording->n_channels)
     return GST_XCORR_BAD_SETTINGS (error,
-        "first-channel=%" G_GUINT64_FORMAT " num-channels=%" G_GUINT64_FORMAT
+        "skip-channels=%" G_GUINT64_FORMAT " channels=%" G_GUINT64_FORMAT
         " goes past the recording, whose channels are 0 to %" G_GUINT64_FORMAT,
         first, playback->n_channels, recording->n_channels - 1);
   if (!gst_xcorr_voltage_info_init (&output->info, recording->format,

@@ -153,7 +153,7 @@ set_beam (XcorrSimulatedDumps *self, const XcorrSkysimSettings *settings,
       return FALSE;
   } else if (model->kind != XC_BEAM_NONE && model->diameter_m == 0) {
     return GST_XCORR_BAD_SETTINGS (
-        error, "the beam of a dish needs its size; set dish-diameter-m");
+        error, "the beam of a dish needs its size; set diameter-m");
   }
   self->sim.beam = *model;
   gst_xcorr_stream_set_beam (stream, &beam);

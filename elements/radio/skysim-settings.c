@@ -59,7 +59,7 @@ add_scene_properties (gpointer klass, gsize offset)
       "Start time",
       "When the first sample starts, in ISO 8601; UTC unless it says otherwise",
       XCORR_DEFAULT_START_TIME);
-  GST_XCORR_ADD_PROPERTY (klass, SETTING (dut1), double, "dut1", "DUT1",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (dut1), double, "dut1-s", "DUT1",
       "UT1 - UTC, in seconds", -1, 1, 0);
   GST_XCORR_ADD_PROPERTY (klass, SETTING (seed), uint64, "seed", "Seed",
       "Picks the signals, the noise and an array without a file", 0,
@@ -85,7 +85,8 @@ add_band_properties (gpointer klass, gsize offset)
 static void
 add_fault_properties (gpointer klass, gsize offset)
 {
-  GST_XCORR_ADD_PROPERTY (klass, SETTING (gains), string, "gains", "Gains",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (gains), string, "antenna-gains",
+      "Antenna gains",
       "A text file with a row of complex gains for each antenna", NULL);
   GST_XCORR_ADD_PROPERTY (klass, SETTING (gain_rms), double, "gain-rms",
       "Gain error",
@@ -134,7 +135,7 @@ add_visibility_properties (gpointer klass, gsize offset)
   GST_XCORR_ADD_PROPERTY (klass, SETTING (beam), enum, "beam", "Beam",
       "The beam of each antenna", GST_XCORR_TYPE_BEAM_KIND, XC_BEAM_NONE);
   GST_XCORR_ADD_PROPERTY (klass, SETTING (dish_diameter_m), double,
-      "dish-diameter-m", "Dish diameter",
+      "diameter-m", "Dish diameter",
       "For the beam of a dish, in metres; 0 is the telescope file's", 0, 1e4,
       0);
   GST_XCORR_ADD_PROPERTY (klass, SETTING (dead_dipole_fraction), double,
@@ -185,7 +186,7 @@ xcorr_skysim_check_properties (
     return FALSE;
   if (!settings->makes_visibilities)
     return refuse_any (element,
-        "dumps dump-s sign autocorrelations beam dish-diameter-m "
+        "dumps dump-s sign autocorrelations beam diameter-m "
         "dead-dipole-fraction announce-ionosphere",
         "with content=visibility", error);
   return refuse_any (element, "samples format scale sample-period-s",

@@ -96,7 +96,7 @@ xcorr_select_antennas (const XcorrVisSelection *selection,
 
   memset (marks, !is_set (selection->antennas), file->antennas->len);
   return mark_antennas (
-             file, "antennas", selection->antennas, 1, marks, error) &&
+             file, "select-antennas", selection->antennas, 1, marks, error) &&
           mark_antennas (file, "exclude-antennas", selection->exclude_antennas,
               0, marks, error)
       ? g_steal_pointer (&marks)

@@ -245,14 +245,14 @@ add_properties (GstTwopointClass *klass)
       "Count RR only within each of so many subsets of the randoms; 0 makes "
       "them about as large as the data",
       0, XCORR_MAX_RANDOM_SPLITS, 1);
-  GST_XCORR_ADD_PROPERTY (klass, SETTING (rr_location), string, "rr-location",
+  GST_XCORR_ADD_PROPERTY (klass, SETTING (rr_location), string, "load-rr",
       "RR location",
       "Take RR from this result of twopoint, or of paircount on the randoms",
       NULL);
   GST_XCORR_ADD_PROPERTY (klass, SETTING (rr_unchecked), boolean,
       "rr-unchecked", "RR unchecked",
-      "rr-location is another program's text, with a row for each bin and RR "
-      "in the last column, so its settings cannot be checked",
+      "load-rr is another program's text, with a row for each bin and RR in "
+      "the last column, so its settings cannot be checked",
       FALSE);
   GST_XCORR_ADD_PROPERTY (klass, SETTING (jackknife_alpha), double,
       "jackknife-alpha", "Jackknife alpha",

@@ -37,15 +37,15 @@ check_randoms (const XcorrTerms *terms, GError **error)
 
   if (settings->rr_location == NULL && settings->rr_unchecked)
     return GST_XCORR_BAD_SETTINGS (
-        error, "rr-unchecked is set, but rr-location names no file");
+        error, "rr-unchecked is set, but load-rr names no file");
   if (settings->rr_location != NULL && !has_randoms)
     return GST_XCORR_BAD_SETTINGS (error,
-        "rr-location is %s, but the pad 'randoms' is not linked; link the "
-        "randoms that RR was counted from",
+        "load-rr is %s, but the pad 'randoms' is not linked; link the randoms "
+        "that RR was counted from",
         settings->rr_location);
   if (settings->rr_location != NULL && terms->plans[XC_TERM_RR].name == NULL)
     return GST_XCORR_BAD_SETTINGS (error,
-        "rr-location is %s, but estimator=davis-peebles uses no RR; unset it",
+        "load-rr is %s, but estimator=davis-peebles uses no RR; unset it",
         settings->rr_location);
   if (has_randoms)
     return TRUE;

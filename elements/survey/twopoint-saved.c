@@ -64,7 +64,7 @@ check_settings (const gchar *path, const XcorrTableFile *file,
     if (g_strcmp0 (saved, own) != 0)
       return GST_XCORR_BAD_SETTINGS (error,
           "the RR in %s cannot be used: %s is %s there, and %s here. Give the "
-          "same settings and randoms, or unset rr-location to count it again",
+          "same settings and randoms, or unset load-rr to count it again",
           path, *names, saved != NULL ? saved : "unset",
           own != NULL ? own : "unset");
   }
@@ -185,6 +185,6 @@ xcorr_saved_rr_read (const XcorrTerms *terms, const GstXcorrStream *identity,
   }
   return GST_XCORR_BAD_SETTINGS (error,
       "%s has neither the column rr of twopoint nor the column wsum of "
-      "paircount, so rr-location cannot use it",
+      "paircount, so load-rr cannot use it",
       path);
 }

@@ -12,7 +12,7 @@
 GstXcorrStream *xcorr_saved_rr_identify (
     const XcorrTerms *terms, GError **error);
 
-/* Fills @sums, laid out as in an XcTerm, from the file that rr-location names.
+/* Fills @sums, laid out as in an XcTerm, from the file that load-rr names.
  * It fails unless the file's settings are the notes of @identity. */
 gboolean xcorr_saved_rr_read (const XcorrTerms *terms,
     const GstXcorrStream *identity, gdouble *sums, GError **error);

@@ -288,8 +288,9 @@ bench_cadence (const gchar *settings)
       "band-channels=%d ! gridder name=gridder size=%s pixel-arcsec=%.17g "
       "support=24 ! imager name=imager ! polconverter name=polconverter "
       "beam=mwa "
-      "channel-group=%d refresh-s=3600 ! regridder name=timed nside=2048 "
-      "channel-group=%d",
+      "group-channels=%d refresh-interval-s=3600 ! regridder name=timed "
+      "nside=2048 "
+      "group-channels=%d",
       N_DUMPS * DUMP_S, list, parts[3], parts[3], GROUP_CHANNELS, parts[2],
       FIELD_DEG * 3600 / 1125, GROUP_CHANNELS, GROUP_CHANNELS);
   g_autoptr (GstXcorrStream) stream = gst_xcorr_stream_new ();

@@ -137,7 +137,7 @@ def test_saved_solutions_rebuild_the_simulated_sky(
         f"phase-centre={CENTRE_DEG[0]},{CENTRE_DEG[1]} antennas={N_TILES} "
         "array-radius-m=500 frequency-hz=2e8 channel-width-hz=4e4 channels=4 "
         f"dump-s=8 dumps={n_cadences} sefd-jy=0 autocorrelations=false "
-        "sources=sky.txt gains=gains.txt "
+        "sources=sky.txt antenna-gains=gains.txt "
         f"ionosphere-arcsec={';'.join(f'{e},{n}' for e, n in true_offsets)} "
         f"! calibrator sources=sky.txt band-channels={BAND_CHANNELS} gains={gains} "
         "gain-steps=4 solutions=found.h5 ! uvh5sink location=rows.uvh5"

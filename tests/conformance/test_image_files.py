@@ -1,7 +1,9 @@
 """arraysrc and arraysink against h5py, astropy, mrcfile, tifffile and Pillow."""
 
 import io
+import os
 import shlex
+from pathlib import Path
 
 import h5py
 import mrcfile
@@ -184,6 +186,25 @@ def test_fits_tiles_are_read(assert_reads, kind, code):
         array[30, 30] = np.nan
     fits.CompImageHDU(array, compression_type=kind, tile_shape=(16, 20)).writeto("a.fz")
     assert_reads("a.fz", native(fits.getdata("a.fz")))
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "cause"),
+    [("GZIP_1", "i8", "64-bit integers"), ("NOCOMPRESS", "i2", "the type NOCOMPRESS")],
+)
+def test_fits_tiles_that_cfitsio_lacks_are_named(refusal, kind, code, cause):
+    fits.CompImageHDU(numbers(code, (9, 8)), compression_type=kind).writeto("a.fz")
+    assert f"has tiles of {cause}" in refusal("a.fz")
+
+
+def test_fits_tiles_without_their_padding_can_be_mended(assert_reads, refusal):
+    array = numbers("i2", (9, 8))
+    fits.CompImageHDU(array).writeto("a.fz")
+    size = Path("a.fz").stat().st_size
+    os.truncate("a.fz", size - 100)
+    assert f"truncate -s {size}" in refusal("a.fz")
+    os.truncate("a.fz", size)
+    assert_reads("a.fz", array)
 
 
 def test_lossless_fits_tiles_keep_every_float(assert_reads):

@@ -137,7 +137,7 @@ def test_uneven_channels_are_listed(launch, tmp_path):
         "! uvh5sink location=obs.uvh5"
     )
     launch(
-        "vissrc location=obs.uvh5 channels=0,1,5 ! gridder size=8 ! imager "
+        "vissrc location=obs.uvh5 select-channels=0,1,5 ! gridder size=8 ! imager "
         "! polconverter ! skymapsink location=sky.fits"
     )
     with fits.open(tmp_path / "sky.fits") as file:

@@ -144,9 +144,14 @@ def test_uvfits_of_any_number_type(launch, bitpix, scale):
     ("settings", "times", "antennas", "channels"),
     [
         ("", range(43), range(4), range(6)),
-        ("times=3:10 antennas=0,1,3 slab-size=4", range(3, 10), [0, 1, 3], range(6)),
         (
-            "times=1:6,18: channels=1:3,4",
+            "select-times=3:10 select-antennas=0,1,3 slab-size=4",
+            range(3, 10),
+            [0, 1, 3],
+            range(6),
+        ),
+        (
+            "select-times=1:6,18: select-channels=1:3,4",
             [*range(1, 6), *range(18, 43)],
             range(4),
             [1, 2, 4],

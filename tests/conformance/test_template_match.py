@@ -27,10 +27,11 @@ STEP = 9
 SIGMAS = 28  # What a perfect filter would make of each particle.
 
 OPTIONS = (
-    f"--pixel {PIXEL} --map-pixel {PIXEL} --size 64 --defocus {DEFOCUS} "
-    f"--astigmatism {ASTIGMATISM} --astigmatism-angle {ASTIGMATISM_ANGLE} "
-    f"--voltage 200 --cs 2 --amplitude-contrast {AMPLITUDE_CONTRAST} "
-    f"--step {STEP} --psi-step {STEP} --false-positives 0.01"
+    f"--pixel-angstrom {PIXEL} --map-pixel-angstrom {PIXEL} --size 64 "
+    f"--defocus-angstrom {DEFOCUS} "
+    f"--astigmatism-angstrom {ASTIGMATISM} --astigmatism-angle-deg {ASTIGMATISM_ANGLE} "
+    f"--voltage-kv 200 --cs-mm 2 --amplitude-contrast {AMPLITUDE_CONTRAST} "
+    f"--step-deg {STEP} --psi-step-deg {STEP} --false-positives 0.01"
 )
 
 
@@ -131,7 +132,7 @@ def test_planted_projections_are_found_and_nothing_else(tmp_path):
 
 def test_noise_alone_has_no_peak_and_a_sigma_of_1(tmp_path):
     plant(tmp_path, seed=2, sigmas=0)
-    table = search(tmp_path, "--step 30 --psi-step 30 --maps mean,sigma")
+    table = search(tmp_path, "--step-deg 30 --psi-step-deg 30 --maps mean,sigma")
     mean, sigma = (
         np.fromfile(tmp_path / f"peaks-{name}.mrc", "f4", offset=1024)
         for name in ("mean", "sigma")

@@ -171,7 +171,7 @@ def test_a_source_is_followed_for_hours(observe):
 def test_long_baselines_agree_given_dut1(observe, time, centre):
     uv = observe(
         f"skysimsrc array-radius-m=5000 start-time={time} ! correlator"
-        f" ! {SINK} phase-centre={centre} dut1={float(Time(time).delta_ut1_utc)}"
+        f" ! {SINK} phase-centre={centre} dut1-s={float(Time(time).delta_ut1_utc)}"
     )
     start = Time(uv.time_array[0], format="jd") - Time(time)
     assert start.sec == pytest.approx(uv.integration_time[0] / 2, abs=5e-5)
@@ -298,7 +298,7 @@ def test_geometry_agrees_with_the_real_ata(observe, data, tmp_path):
     direction = np.degrees([centre["cat_lon"], centre["cat_lat"]])
 
     ours = observe(
-        f"skysimsrc telescope=ata.toml observation=obs.toml dut1={dut1}"
+        f"skysimsrc telescope=ata.toml observation=obs.toml dut1-s={dut1}"
         f" start-time={datetime.fromtimestamp(start, UTC).isoformat()}"
         f" phase-centre={direction[0]},{direction[1]}"
         f" samples=64 sample-period-s={duration / 64} ! correlator ! {SINK}"

@@ -84,7 +84,10 @@ def test_a_copy_keeps_everything(copy, data, name, warning):
 
 
 def test_a_selection_is_pyuvdatas(copy, data):
-    ours, _ = copy(data / VLBA, "times=3:40,50 channels=1 antennas=BR,FD,4,5,9")
+    ours, _ = copy(
+        data / VLBA,
+        "select-times=3:40,50 select-channels=1 select-antennas=BR,FD,4,5,9",
+    )
     theirs = UVData.from_file(data / VLBA)
     theirs.select(times=np.unique(theirs.time_array)[[*range(3, 40), 50]])
     theirs.select(freq_chans=[1], antenna_nums=[1, 2, 4, 5, 9])

@@ -73,8 +73,8 @@ def test_a_selection_is_that_part_of_basebands_stream(data, play):
     path = data / "radio" / "sample_puppi.raw"
     samples, start, period_s = read_with_baseband(guppi, path)
     played = play(
-        f"guppisrc location='{path}' first-channel=1 num-channels=2 "
-        "skip-samples=1000 num-samples=2000"
+        f"guppisrc location='{path}' skip-channels=1 channels=2 "
+        "skip-samples=1000 samples=2000"
     )
     assert_same(played, (samples[1:3, 1000:3000], start, period_s), skipped=1000)
     assert played[1]["frequency-hz"] == 355.125e6

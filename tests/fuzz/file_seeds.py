@@ -113,7 +113,7 @@ def sow_voltages() -> None:
         blocks = [
             guppi_block(f"{cards} {more} PIPERBLK=8 PKTIDX={i}", 64) for i in (0, 8, 24)
         ]
-        sow("guppi", name, "first-channel=1; skip-samples=1", b"".join(blocks))
+        sow("guppi", name, "skip-channels=1; skip-samples=1", b"".join(blocks))
 
     common = (
         "HDR_SIZE 512\nFREQ 1400.5\nBW -16\nTSAMP 0.0625 # us\nNPOL 2\nOBS_OFFSET 64\n"
@@ -126,7 +126,7 @@ def sow_voltages() -> None:
         ),
         (
             "real",
-            "num-samples=9",
+            "samples=9",
             "NBIT 16\nNDIM 1\nMJD_START 60000.25\nRA 1:2:3\nDEC -4:5:6",
         ),
         (
@@ -174,7 +174,7 @@ def sow_visibilities() -> None:
     sow(
         "uvfits",
         "part",
-        "times=0:1; channels=1; antennas=a,2",
+        "select-times=0:1; select-channels=1; select-antennas=a,2",
         fits_file(groups, antennas),
     )
 

@@ -15,8 +15,10 @@
 #include "tests/fuzz/fuzz.h"
 
 #define PATH "input"
-#define PLAYBACK "first-channel num-channels skip-samples num-samples slab-size"
-#define SELECTIONS "times channels antennas exclude-antennas source slab-size"
+#define PLAYBACK "skip-channels channels skip-samples samples slab-size"
+#define SELECTIONS \
+  "select-times select-channels select-antennas exclude-antennas source " \
+  "slab-size"
 
 static gboolean
 run_source (const gchar *factory, const gchar *allowed, FuzzInput input)
@@ -134,7 +136,8 @@ fuzz_hdf5 (FuzzInput input)
     { "arraysrc", "file-type=hdf5\tlocation=" PATH,
         "dataset region split complex slab-size" },
     { "catalogsrc", "location=" PATH, "dataset columns max-rows slab-size" },
-    { "solutionsrc", "location=" PATH, "part names cadence slab-size" },
+    { "solutionsrc", "location=" PATH,
+        "part select-sources cadence slab-size" },
     { "vissrc", "location=" PATH, SELECTIONS },
   };
   g_autofree gchar *name = fuzz_take_line (&input);

@@ -21,7 +21,7 @@
 static const struct {
   const gchar *name, *line, *allowed;
 } jobs[] = {
-  { "arraytovideo", IMAGE " ! arraytovideo name=e ! fakesink", "range" },
+  { "arraytovideo", IMAGE " ! arraytovideo name=e ! fakesink", "color-range" },
   { "channelizer", VOLTAGES " ! channelizer name=e channels=2 taps=2" OUT,
       "delays-ns phase-centre" },
   { "corrmap", IMAGE " ! e.reference " IMAGE " ! corrmap name=e" OUT,
@@ -44,13 +44,14 @@ static const struct {
   { "randomcatalogsrc", POINTS ("9") " name=e" OUT, "box" },
   { "skysimsrc",
       "skysimsrc name=e content=visibility antennas=2 channels=2 dumps=1" OUT,
-      "point-sources ionosphere-arcsec site start-time phase-centre gains" },
+      "point-sources ionosphere-arcsec site start-time phase-centre "
+      "antenna-gains" },
   { "templatesrc", TEMPLATES "name=e step-deg=90 psi-step-deg=180" OUT,
       "symmetry rot-deg tilt-deg psi-deg defocus-angstrom" },
   { "twopoint",
       POINTS ("20") " seed=2 ! e.randoms " POINTS (
           "9") " ! twopoint name=e bins=0,1,2" OUT,
-      "rr-location rr-unchecked" },
+      "load-rr rr-unchecked" },
   { "resumed-count",
       "arraytestsrc format=f64 shape=40x4 arrays=2 ! paircount name=e "
       "bins=0,0.5,1 regions=2" SAVING OUT,

@@ -56,7 +56,8 @@ fuzz_spead_stream (FuzzInput input)
 {
   g_autofree gchar *settings = fuzz_take_line (&input);
   FuzzRig *rig = fuzz_rig_new ("speaddepay", "max-heap-bytes=65536", settings,
-      "window mask item caps timestamp-item timestamp-step heap-step");
+      "window-heaps mask-losses item caps timestamp-item timestamp-step "
+      "heap-step");
   FuzzInput packet;
 
   fuzz_rig_begin_stream (

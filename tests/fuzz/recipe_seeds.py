@@ -81,7 +81,12 @@ def sow_hdf5() -> None:
         "t.__table_column_meta__; S30; 2; ; datatype:|- {name: RA, unit: deg}\n"
     )
     for name, reader, settings, body in [
-        ("uvh5", "vissrc", "times=0:1; channels=1; slab-size=1", "".join(rows)),
+        (
+            "uvh5",
+            "vissrc",
+            "select-times=0:1; select-channels=1; slab-size=1",
+            "".join(rows),
+        ),
         (
             "uvh5-json",
             "vissrc",
@@ -94,7 +99,7 @@ def sow_hdf5() -> None:
             "",
             old + bare.replace("x2x4\t\t", "x1x2x4\t2x1x1x4,gzip\t"),
         ),
-        ("offsets", "solutionsrc", "names=a", solutions),
+        ("offsets", "solutionsrc", "select-sources=a", solutions),
         ("jones", "solutionsrc", "part=jones; cadence=0", solutions),
         ("table", "npairs", "", describe_hdf5(counts, "a.h5")),
         (

@@ -5,7 +5,7 @@ from sowing import BETWEEN, launch, sow
 
 def sow_jobs() -> None:
     for name, settings, body in [
-        ("arraytovideo", "range=0:1.5", ""),
+        ("arraytovideo", "color-range=0:1.5", ""),
         ("channelizer", "delays-ns=0,12.5; phase-centre=zenith", ""),
         ("channelizer_file", "delays-ns=@input", "1 2\n3 -4.5\n"),
         ("corrmap", "window=3x3; stride=1x2; search=-1:1x0:1; fill=nan; no-data=2", ""),
@@ -24,7 +24,7 @@ def sow_jobs() -> None:
         ),
         (
             "skysimsrc_gains",
-            "gains=input; start-time=2024-02-12T08:00:00.5Z",
+            "antenna-gains=input; start-time=2024-02-12T08:00:00.5Z",
             "1 0 1 0\n2 1 0.5 0\n",
         ),
         (
@@ -33,7 +33,7 @@ def sow_jobs() -> None:
             "",
         ),
         ("orientations", "", "0 10 20\n30 40.5 -50\n"),
-        ("twopoint", "rr-location=input; rr-unchecked=true", "0.5 3\n1.5 9\n"),
+        ("twopoint", "load-rr=input; rr-unchecked=true", "0.5 3\n1.5 9\n"),
         ("resumed-count", "", "1\n0 1 2 5\n1 0 1 1"),
         ("resumed-twopoint", "", "2\n0 2 1 7\n2 2 1 9"),
         ("resumed-search", "", "1\n0 2 9 0.5\n0 100 64 3"),
@@ -137,13 +137,18 @@ def sow_streams() -> None:
         whole = send(line, f"packet-bytes=60000 flavour={flavour}")
         sow("spead-packet", name + "-description", None, whole[1])
         sow("spead-packet", name + "-data", None, whole[3])
-        sow("spead-stream", name, "window=2", BETWEEN.join(whole[1:2] + whole[3:-2]))
+        sow(
+            "spead-stream",
+            name,
+            "window-heaps=2",
+            BETWEEN.join(whole[1:2] + whole[3:-2]),
+        )
     cut = send(
         "arraytestsrc format=ci8 content=voltage shape=2x2x0x2 "
         "length=256 slab-size=128",
         "packet-bytes=640",
     )
-    sow("spead-stream", "loss", "mask=true", BETWEEN.join(cut[:-5] + cut[-4:]))
+    sow("spead-stream", "loss", "mask-losses=true", BETWEEN.join(cut[:-5] + cut[-4:]))
     plain = BETWEEN.join(whole[1:2] + whole[3:-2])
     caps = "application/x-ndarray,format=f32,axes=(string)time:x,time=0,x=60"
     sow("spead-stream", "item", "item=data", plain)

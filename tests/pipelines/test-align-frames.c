@@ -147,7 +147,7 @@ GST_START_TEST (shifts_are_found_under_shot_noise_and_a_fixed_pattern)
   save ("gain.mrc", gain, &(Movie){ 1, movie.rows, movie.columns, 0 }, "f32");
 
   test_shell_well (
-      "set -- movie.tif --pixel-size 3; "
+      "set -- movie.tif --pixel-angstrom 3; "
       "align-frames $@ --gain gain.mrc -o good.mrc; "
       "align-frames $@ --gain gain.mrc --axis-mask 0 -o striped.mrc; "
       "align-frames $@ -o blotchy.mrc",
@@ -217,10 +217,10 @@ GST_START_TEST (the_last_value_of_a_property_replaces_the_others)
 {
   test_run_free (
       test_launch ("arraytestsrc shape=3x40x50 ! arraysink location=a.mrc"));
-  g_auto (TestOutcome) outcome =
-      test_shell ("align-frames --print --rounds 2 --rounds 3 --pixel-size 4 "
-                  "--read pixel-angstrom=5 a.mrc",
-          "", 0);
+  g_auto (TestOutcome) outcome = test_shell (
+      "align-frames --print --rounds 2 --rounds 3 --pixel-angstrom 4 "
+      "--read pixel-angstrom=5 a.mrc",
+      "", 0);
 
   test_assert_mentions (outcome.output, " rounds=3 ");
   test_assert_mentions (outcome.output, " pixel-angstrom=5 ");

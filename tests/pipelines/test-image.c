@@ -51,7 +51,7 @@ GST_START_TEST (the_file_gives_the_size_and_the_pixel)
 
   /* A third of 1/1000 radians; at 1.4 GHz, 4 m give a beam of 161 of those. */
   g_auto (TestOutcome) outcome =
-      test_shell ("image --print --uv-max 1000 --diameter 4 obs.uvh5", "", 0);
+      test_shell ("image --print --uv-max 1000 --diameter-m 4 obs.uvh5", "", 0);
   test_assert_mentions (outcome.output, "size=192 pixel-arcsec=68.75");
   test_shell_well ("image obs.uvh5 -o out.fits", "");
   test_assert_files ("array.toml obs.uvh5 out.fits out.png");
@@ -73,10 +73,10 @@ GST_END_TEST
 GST_START_TEST (a_diameter_reaches_only_a_dishs_beam)
 {
   simulate (SIMULATE ("phase-centre=140,30"));
-  test_shell_well ("image --size 16 --diameter 4 obs.uvh5", "");
+  test_shell_well ("image --size 16 --diameter-m 4 obs.uvh5", "");
 
   g_auto (TestOutcome) outcome =
-      test_shell ("image --print --diameter 4 --beam airy obs.uvh5", "", 0);
+      test_shell ("image --print --diameter-m 4 --beam airy obs.uvh5", "", 0);
   test_assert_mentions (outcome.output, "beam=airy diameter-m=4");
 }
 GST_END_TEST

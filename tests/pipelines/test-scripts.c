@@ -86,7 +86,7 @@ write_picture (const gchar *name, const guint8 *scene, guint first_column,
         COLUMNS);
   test_write_file ("image", image, sizeof image);
   test_run_free (test_launch ("arraysrc location=image format=u8 shape=" SHAPE
-                              " ! arraytovideo colormap=gray range=0:256 "
+                              " ! arraytovideo colormap=gray color-range=0:256 "
                               "! %s ! filesink location=%s",
       encoder, name));
 }
@@ -113,8 +113,9 @@ check_stereo (void)
   assert_values ("arraysrc location=score.npy", ROWS, COLUMNS, margin, 1, 0.02);
 
   g_autoptr (GBytes) actual = test_output_of (PNG ("stereo.png"));
-  g_autoptr (GBytes) expected = test_output_of (
-      "arraysrc location=stereo.npy ! arraytovideo range=0:16 ! videotoarray");
+  g_autoptr (GBytes) expected =
+      test_output_of ("arraysrc location=stereo.npy ! arraytovideo "
+                      "color-range=0:16 ! videotoarray");
   test_assert_same_bytes (actual, expected);
 }
 
@@ -257,6 +258,21 @@ GST_START_TEST (a_failed_run_leaves_old_outputs_whole)
 }
 GST_END_TEST
 
+GST_START_TEST (a_full_disk_is_told_of_by_the_name_of_the_output)
+{
+  const gchar *name = prepare (__i__);
+
+  write_old_outputs ();
+  g_auto (TestOutcome) outcome =
+      test_shell ("trap '' XFSZ; ulimit -f 1; $1 a.npy b.npy -o out.npy "
+                  "--picture /dev/null",
+          name, 1);
+  test_assert_mentions (outcome.errors, "cannot write out.npy: ");
+  fail_if (strstr (outcome.errors, ".partial") != NULL, "%s", outcome.errors);
+  assert_old_outputs ();
+}
+GST_END_TEST
+
 GST_START_TEST (gdal_takes_the_rasters_where_it_is_built)
 {
   g_autoptr (GstElementFactory) gdal = gst_element_factory_find ("gdalsink");
@@ -304,6 +320,8 @@ add_cases (TCase *cases)
   TEST_ADD_FOR_EACH (
       cases, a_good_run_replaces_old_outputs_through_links, scripts);
   TEST_ADD_FOR_EACH (cases, a_failed_run_leaves_old_outputs_whole, scripts);
+  TEST_ADD_FOR_EACH (
+      cases, a_full_disk_is_told_of_by_the_name_of_the_output, scripts);
   TEST_ADD_FOR_EACH (
       cases, long_work_shows_progress_until_ctrl_c_ends_it_with_130, scripts);
 }

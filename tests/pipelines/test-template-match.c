@@ -13,8 +13,10 @@
 #define COLUMNS 72
 #define ROW 20
 #define COLUMN 45
-#define SCRIPT "template-match --defocus none --map-pixel 2 --pixel 2 "
-#define SEARCH SCRIPT "--step 45 --psi-step 30 --false-positives 0.001 "
+#define SCRIPT \
+  "template-match --defocus-angstrom none --map-pixel-angstrom 2 " \
+  "--pixel-angstrom 2 "
+#define SEARCH SCRIPT "--step-deg 45 --psi-step-deg 30 --false-positives 0.001 "
 
 static void
 write_array (const gchar *name, const gchar *shape, gpointer data, gsize size)
@@ -111,7 +113,7 @@ GST_END_TEST
 GST_START_TEST (the_last_value_of_a_property_replaces_the_others)
 {
   g_auto (TestOutcome) outcome = test_shell (SEARCH
-      "--print --step 7 --border 3 --correlate clip-sigma=0 a.mrc b.mrc",
+      "--print --step-deg 7 --border 3 --correlate clip-sigma=0 a.mrc b.mrc",
       "", 0);
 
   test_assert_mentions (outcome.output, " step-deg=7 ");
@@ -134,11 +136,12 @@ GST_START_TEST (a_failed_run_leaves_the_old_table_whole)
     { SEARCH "a.mrc b.mrc --size 64", 1, "larger than" },
     { SEARCH "a.mrc b.mrc --picture /dev/full", 1, "the run failed" },
     { SEARCH "a.mrc b.mrc --maps score", 2, "--maps is 'score'" },
-    { SEARCH "a.mrc b.mrc --cs two", 2, "--cs is 'two'" },
+    { SEARCH "a.mrc b.mrc --cs-mm two", 2, "--cs-mm is 'two'" },
     { SEARCH "a.mrc b.mrc -o out.mrc", 2, "it names the table" },
     { SEARCH "a.mrc", 2, "takes 2 files" },
-    { "template-match --defocus 9000 a.mrc b.mrc", 1, "--map-pixel" },
-    { "template-match a.mrc b.mrc", 2, "needs --defocus" },
+    { "template-match --defocus-angstrom 9000 a.mrc b.mrc", 1,
+        "--map-pixel-angstrom" },
+    { "template-match a.mrc b.mrc", 2, "needs --defocus-angstrom" },
   };
 
   write_inputs ();
@@ -157,8 +160,9 @@ GST_END_TEST
 GST_START_TEST (a_long_search_tells_the_time_left_until_ctrl_c)
 {
   write_inputs ();
-  test_interrupt_shell (
-      "exec " SCRIPT "--step 1 --psi-step 0.01 a.mrc b.mrc", "", " left\n");
+  test_interrupt_shell ("exec " SCRIPT
+                        "--step-deg 1 --psi-step-deg 0.01 a.mrc b.mrc",
+      "", " left\n");
   test_assert_files ("a.mrc b.mrc");
 }
 GST_END_TEST
@@ -171,7 +175,7 @@ GST_START_TEST (a_checkpoint_outlasts_a_failure_and_serves_only_its_search)
       "search=(" SEARCH "--maps none --checkpoint saved a.mrc b.mrc); "
       "\"${search[@]}\" -o whole.txt; test ! -e saved; "
       "\"${search[@]}\" --picture /dev/full && exit 3; test -s saved; "
-      "\"${search[@]}\" --step 40 && exit 4; "
+      "\"${search[@]}\" --step-deg 40 && exit 4; "
       "\"${search[@]}\" -o resumed.txt; cmp whole.txt resumed.txt",
       "", 0);
 

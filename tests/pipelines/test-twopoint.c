@@ -95,7 +95,7 @@ GST_START_TEST (awkward_paths_work_in_a_run_and_in_the_printed_line)
       "twopoint " SMALL "data randoms -o \"$2.h5\"; mv data \"./-$2\"; "
       "check() { for e in .txt .png -covariance.txt; do "
       "cmp plain$e \"$2$e\"; rm \"$2$e\"; done; }; "
-      "twopoint " SMALL "--rr \"$2.h5\" -o \"$2.txt\" -- \"-$2\" randoms; "
+      "twopoint " SMALL "--load-rr \"$2.h5\" -o \"$2.txt\" -- \"-$2\" randoms; "
       "check \"$@\"; "
       "line=$(twopoint --print " SMALL "-o \"$2.txt\" -- \"-$2\" randoms); "
       "test ! -e \"$2.txt\"; eval \"$line\"; check \"$@\"",
@@ -158,7 +158,7 @@ GST_START_TEST (a_failed_run_leaves_old_outputs_whole)
     { "data --box 50", 1, "half" },
     { "data randoms --picture no/xi.png", 1, "cannot write no/xi.png" },
     { "data randoms --covariance data", 2, "also an input" },
-    { "data randoms --rr twopoint.txt", 1, "an output of the script" },
+    { "data randoms --load-rr twopoint.txt", 1, "an output of the script" },
     { "data randoms --bins @twopoint.txt", 1, "an output of the script" },
     { "data tw?point.txt", 1, "an output of the script" },
     { "data [r]andoms", 1, "no file has or matches" },
@@ -202,7 +202,7 @@ GST_START_TEST (a_killed_script_leaves_a_checkpoint_and_is_tidied_up_after)
   g_auto (TestOutcome) outcome = test_shell (
       "count=(twopoint --mode theta --bins lin:0:90:900 --regions none --mask "
       "randoms data --factor); { OMP_NUM_THREADS=1 \"${count[@]}\" $1 "
-      "--checkpoint saved --checkpoint-interval 0 & until test -e saved; do "
+      "--checkpoint saved --checkpoint-interval-s 0 & until test -e saved; do "
       "kill -0 $!; sleep 0.01; done; kill -KILL $!; wait; } 2>&1 | cat; "
       "compgen -G '*.partial'; \"${count[@]}\" 9",
       test_backend () == XC_BACKEND_CUDA ? "3e6" : "2e5", 0);

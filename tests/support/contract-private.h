@@ -12,6 +12,7 @@ void test_contract_compare_back_ends (
     const TestContract *row, const TestRun *on_cuda, const TestRun *on_cpu);
 
 /* Each adds its cases for row @index. */
+void test_contract_add_properties (TCase *cases);
 void test_contract_add_source (TCase *cases, gint index, GstElement *element);
 void test_contract_add_input (
     TCase *cases, gint index, const TestContract *row);

@@ -142,17 +142,6 @@ GST_START_TEST (every_element_has_a_row)
 }
 GST_END_TEST
 
-GST_START_TEST (the_element_has_a_page_in_the_manual)
-{
-  g_autoptr (GstElement) element = make_element (&all_rows[__i__]);
-  g_autofree gchar *name = g_strdup_printf ("docs/elements/%s.md",
-      GST_OBJECT_NAME (gst_element_get_factory (element)));
-  g_autofree gchar *path = test_source_path (name);
-
-  fail_unless (g_file_test (path, G_FILE_TEST_EXISTS), "%s is missing", name);
-}
-GST_END_TEST
-
 void
 test_add_contracts (TCase *cases, const TestContract *rows, guint n_rows)
 {
@@ -160,12 +149,12 @@ test_add_contracts (TCase *cases, const TestContract *rows, guint n_rows)
   n_all_rows = n_rows;
   test_register_elements ();
   tcase_add_test (cases, every_element_has_a_row);
+  test_contract_add_properties (cases);
 
   for (gint i = 0; i < (gint) n_rows; i++) {
     g_autoptr (GstElement) element = make_element (&rows[i]);
 
     g_print ("row %d is %s\n", i, rows[i].element);
-    ADD_FOR_ROW (cases, the_element_has_a_page_in_the_manual, i);
     test_contract_add_failures (cases, i);
     if (element->numsinkpads == 0)
       test_contract_add_source (cases, i, element);

@@ -119,8 +119,8 @@ test_voltages_select (GRand *random, const TestVoltages *voltages,
       1 + pick_below (random, voltages->n_channels - selection->first_channel);
   selection->first_time = pick_below (random, n_times);
   selection->n_times = 1 + pick_below (random, n_times - selection->first_time);
-  return g_strdup_printf ("first-channel=%u num-channels=%u skip-samples=%u "
-                          "num-samples=%u slab-size=%u",
+  return g_strdup_printf ("skip-channels=%u channels=%u skip-samples=%u "
+                          "samples=%u slab-size=%u",
       selection->first_channel, selection->n_channels,
       (guint) selection->first_time, (guint) selection->n_times,
       pick_below (random, n_times));

@@ -44,16 +44,16 @@ static const struct {
   gint grays[6];
 } range_cases[] = {
   /* clang-format off */
-  { "range=0:1", { 0, 0.5, 1, -3, 3, 0.25 }, { 0, 128, 255, 0, 255, 64 } },
+  { "color-range=0:1", { 0, 0.5, 1, -3, 3, 0.25 }, { 0, 128, 255, 0, 255, 64 } },
   { "", { 10, NAN, 14, -9999, 11, INFINITY }, { 0, MISSING, 255, MISSING, 64, 255 } },
   { "clip-percent=20", { -1e9, 0, 1, 2, 4, 1e9 }, { 0, 0, 64, 128, 255, 255 } },
-  { "range=0:", { 2, 4, 8, 2, 2, 2 }, { 64, 128, 255, 64, 64, 64 } },
-  { "range=:0", { 2, 4, 8, 2, 2, 0 }, { 255, 255, 255, 255, 255, 128 } },
+  { "color-range=0:", { 2, 4, 8, 2, 2, 2 }, { 64, 128, 255, 64, 64, 64 } },
+  { "color-range=:0", { 2, 4, 8, 2, 2, 0 }, { 255, 255, 255, 255, 255, 128 } },
   { "clip-percent=20", { 0, 0, 0, 7, 0, 0 }, { 0, 0, 0, 255, 0, 0 } },
   { "", { 3, 3, 3, 3, 3, 3 }, { 128, 128, 128, 128, 128, 128 } },
   { "", { NAN, NAN, NAN, NAN, NAN, NAN }, { MISSING, MISSING, MISSING, MISSING, MISSING, MISSING } },
-  { "log-scale=true", { 1, 10, 100, 1000, 0, -5 }, { 0, 85, 170, 255, 0, 0 } },
-  { "log-scale=true range=10:1e4", { 1, 100, 1e3, 1e5, NAN, 10 }, { 0, 85, 170, 255, MISSING, 0 } },
+  { "color-scale=log", { 1, 10, 100, 1000, 0, -5 }, { 0, 85, 170, 255, 0, 0 } },
+  { "color-scale=log color-range=10:1e4", { 1, 100, 1e3, 1e5, NAN, 10 }, { 0, 85, 170, 255, MISSING, 0 } },
   { "", { 1e15, 1e15 + 1, 1e15 + 4, 1e15, 1e15, 1e15 }, { 0, 64, 255, 0, 0, 0 } },
   { "", { -1e308, 0, 1e308, 0, 0, 0 }, { 0, 128, 255, 128, 128, 128 } },
   /* clang-format on */
@@ -121,7 +121,7 @@ GST_START_TEST (the_sequential_map_lightens_evenly)
 {
   g_autoptr (TestRun) run =
       test_launch ("arraytestsrc pattern=ramp format=u8 shape=1x256 ! "
-                   "arraytovideo range=0:256 ! fakesink name=out");
+                   "arraytovideo color-range=0:256 ! fakesink name=out");
   g_autoptr (GBytes) picture = test_run_bytes (run);
   const guint8 *pixels = g_bytes_get_data (picture, NULL);
   const gdouble first = lightness_of (pixels);
@@ -168,10 +168,10 @@ GST_START_TEST (angles_shrink_to_their_mean_direction)
 {
   const gdouble either_side[] = { 351, 11 };
   const gdouble between = 1;
-  g_autoptr (GBytes) actual =
-      picture_of (either_side, 2, "colormap=cyclic range=0:360 max-size=1");
+  g_autoptr (GBytes) actual = picture_of (
+      either_side, 2, "colormap=cyclic color-range=0:360 max-size=1");
   g_autoptr (GBytes) expected =
-      picture_of (&between, 1, "colormap=cyclic range=0:360");
+      picture_of (&between, 1, "colormap=cyclic color-range=0:360");
 
   test_assert_same_bytes (actual, expected);
 }
@@ -182,7 +182,8 @@ GST_START_TEST (shrinking_leaves_no_data_out)
   const gdouble values[] = { 8, NAN, -9999, NAN, 2, 6, 9 };
   const gint grays[] = { 8, MISSING, 4, 9 };
 
-  assert_grays (picture_of (values, 7, "range=0:256 max-size=4"), grays, 4);
+  assert_grays (
+      picture_of (values, 7, "color-range=0:256 max-size=4"), grays, 4);
 }
 GST_END_TEST
 
@@ -229,7 +230,7 @@ GST_START_TEST (frames_are_block_means_however_the_array_is_cut)
       test_launch ("arraysrc location=in format=%s shape=2x2x3x%ux%u "
                    "split=true slab-axis=d%d slab-size=%d "
                    "! arrayconvert ! " TO_GRAY
-                   " range=0:128 max-size=%u ! fakesink name=out",
+                   " color-range=0:128 max-size=%u ! fakesink name=out",
           xc_format_name (format), sizes[0], sizes[1], (__i__ + __i__ / 12) % 4,
           g_rand_int_range (random, 1, (gint) largest / 10), max_size);
   fail_unless_equals_int (run->buffers->len, 12);
@@ -243,7 +244,7 @@ GST_START_TEST (a_named_plane_is_shown_once_for_each_array)
       TEST_CAPS ("format=cf32,axes=time,time=5,y=2,x=3,planes=image/u8/y:x");
   g_autoptr (TestArray) array = test_array_new (caps, 5, 2);
   g_autoptr (TestRun) run = test_feed (caps, array->buffers,
-      TO_GRAY " plane=image range=0:256 ! fakesink name=out");
+      TO_GRAY " plane=image color-range=0:256 ! fakesink name=out");
   gint grays[6];
 
   for (guint i = 0; i < 6; i++)
@@ -261,7 +262,7 @@ GST_START_TEST (a_lost_slab_is_no_data)
 
   GST_BUFFER_FLAG_SET (slabs->pdata[1], GST_BUFFER_FLAG_GAP);
   g_autoptr (TestRun) run =
-      test_feed (caps, slabs, TO_GRAY " range=0:256 ! fakesink name=out");
+      test_feed (caps, slabs, TO_GRAY " color-range=0:256 ! fakesink name=out");
   assert_grays (test_run_bytes (run), grays, 3);
 }
 GST_END_TEST
@@ -324,12 +325,12 @@ GST_START_TEST (what_cannot_be_shown_is_explained)
     { "shape=0x4", "", "unbounded axis must be the first" },
     { "shape=2x0x4x4", "", "unbounded axis must be the first" },
     { "", "plane=score", "plane=score is not in the stream" },
-    { "", "range=1:1", "range=1:1 must be LOW:HIGH" },
-    { "", "range=5", "range=5 must be LOW:HIGH" },
-    { "", "range=0:nan", "range=0:nan must be LOW:HIGH" },
-    { "", "range=0:1 log-scale=true", "above 0" },
-    { "", "colormap=cyclic range=0:", "both ends" },
-    { "", "colormap=cyclic log-scale=true", "no log scale" },
+    { "", "color-range=1:1", "color-range=1:1 must be LOW:HIGH" },
+    { "", "color-range=5", "color-range=5 must be LOW:HIGH" },
+    { "", "color-range=0:nan", "color-range=0:nan must be LOW:HIGH" },
+    { "", "color-range=0:1 color-scale=log", "above 0" },
+    { "", "colormap=cyclic color-range=0:", "both ends" },
+    { "", "colormap=cyclic color-scale=log", "no log scale" },
     { "", "! video/x-raw,width=5", "64 wide and 64 high" },
   };
 

@@ -132,9 +132,10 @@ GST_START_TEST (an_array_survives_a_png_file)
   const gchar *source = "arraytestsrc format=u8 shape=37x61 slab-size=5";
   g_autoptr (GBytes) expected = test_output_of ("%s", source);
 
-  test_run_free (test_launch ("%s ! arraytovideo colormap=gray range=0:256 ! "
-                              "pngenc ! filesink location=a.png",
-      source));
+  test_run_free (
+      test_launch ("%s ! arraytovideo colormap=gray color-range=0:256 ! "
+                   "pngenc ! filesink location=a.png",
+          source));
   g_autoptr (GBytes) actual = test_output_of (
       "filesrc location=a.png ! pngdec ! videotoarray ! arrayconvert");
   test_assert_same_bytes (actual, expected);

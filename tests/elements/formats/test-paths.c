@@ -28,7 +28,7 @@
 #define CATALOG(file, type) \
   POINTS "! tablesink " type " location=" file, "catalogsrc location=" file OUT
 #define RR(file) \
-  TWOPOINT "! tablesink location=" file, TWOPOINT "rr-location=" file OUT
+  TWOPOINT "! tablesink location=" file, TWOPOINT "load-rr=" file OUT
 #define RASTER(file) \
   IMAGE "gdalsink location=" file, "gdalsrc location=" file OUT
 
@@ -64,7 +64,7 @@ static const gchar *const lines[] = {
   "vissrc location=FILE.uvh5 ! visintegrator " ARRAY OUT,
   "dadasrc location=FILE.dada " ARRAY OUT,
   "vissrc location=FILE.uvfits" OUT,
-  SKY "sources=FILE-sky.txt gains=FILE-gains.txt ! calibrator "
+  SKY "sources=FILE-sky.txt antenna-gains=FILE-gains.txt ! calibrator "
       "sources=FILE-sky.txt solutions=FILE-solutions.h5" OUT,
   SKY "! calibrator sources=FILE-sky.txt load-solutions=FILE-solutions.h5" OUT,
   "solutionsrc location=FILE-solutions.h5" OUT,

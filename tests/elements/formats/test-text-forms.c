@@ -146,12 +146,12 @@ static const struct {
   { "randomcatalogsrc count=9 mask=in", TABLE, MASK },
   { "randomcatalogsrc count=9 mask=mask nz=in", TABLE,
       "z n\n0.1 10.5\n0.2 20.25\n0.3 15.5\n0.4 7.0\n" },
-  { RR ("rr-location=in"), TABLE, NULL },
-  { RR ("rr-location=in rr-unchecked=true"), TABLE, "1.5 40.25\n3.25 100.5\n" },
+  { RR ("load-rr=in"), TABLE, NULL },
+  { RR ("load-rr=in rr-unchecked=true"), TABLE, "1.5 40.25\n3.25 100.5\n" },
   { "skysimsrc antennas=2 channels=1 samples=256 ! channelizer channels=8 "
     "delays-ns=@in",
       TABLE, "0.5 12.25\n-3.5 7.75\n" },
-  { SKY "gains=in", TABLE,
+  { SKY "antenna-gains=in", TABLE,
       "1.5 0.25 0.5 0.0\n0.75 -0.5 1.0 0.5\n1.25 0.0 2.0 -1.5\n" },
   { "templatesrc location=map.npy orientations=in pixel-angstrom=2 "
     "map-pixel-angstrom=2",
@@ -217,19 +217,19 @@ GST_END_TEST
 GST_START_TEST (a_table_may_pass_through_a_spreadsheet)
 {
   test_run_free (test_launch (RR ("! tablesink location=rr.csv")));
-  g_autofree gchar *expected = outcome_of (RR ("rr-location=rr.csv"));
+  g_autofree gchar *expected = outcome_of (RR ("load-rr=rr.csv"));
   g_autofree gchar *saved = read_text ("rr.csv");
   g_autoptr (GRegex) comma =
       g_regex_new (ROWS_ONLY ",", G_REGEX_MULTILINE, 0, NULL);
   g_autofree gchar *clean = g_regex_replace (comma, saved, -1, 0, " ", 0, NULL);
 
   write_form ("in", clean, forms[0] - QUOTED_NUMBERS + PADDED_COMMENTS);
-  g_autofree gchar *outcome = outcome_of (RR ("rr-location=in"));
+  g_autofree gchar *outcome = outcome_of (RR ("load-rr=in"));
   fail_unless_equals_string (outcome, expected);
 
   /* The commas in the comments may separate cells too. */
   test_write_file ("in", g_strdelimit (saved, ",", ';'), -1);
-  g_autofree gchar *of_cut = outcome_of (RR ("rr-location=in"));
+  g_autofree gchar *of_cut = outcome_of (RR ("load-rr=in"));
   fail_unless_equals_string (of_cut, expected);
 }
 GST_END_TEST
@@ -301,19 +301,19 @@ static const struct {
   { NZ, "0.1 0.25\n0.2 0.75\n0.3 1", "0.1 0.25\n0.2 0.75\n0.3 1\n" },
   { POINTS "! paircount bins=@in", "\"x\"\n\"1\" 2\n\"2\" 3\n\"3\" 4\n",
       "2\n3\n4\n" },
-  { RR ("rr-location=in rr-unchecked=true"),
+  { RR ("load-rr=in rr-unchecked=true"),
       "# r RR DD\n# 2 bins\n1.5 40 3\n3 100 4\n", "40\n100\n" },
-  { RR ("rr-location=in rr-unchecked=true"), "# RR r\n40 1.5\n100 3\n",
+  { RR ("load-rr=in rr-unchecked=true"), "# RR r\n40 1.5\n100 3\n",
       "40\n100\n" },
-  { RR ("rr-location=in rr-unchecked=true"), "# RR counts\n1.5 40\n3 100\n",
+  { RR ("load-rr=in rr-unchecked=true"), "# RR counts\n1.5 40\n3 100\n",
       "40\n100\n" },
   { VIEWS, "# psi theta phi\n# deg deg deg\n\n10 20 30\n", "30 20 10\n" },
   { VIEWS, "psi theta phi\n10 20 30\n", "30 20 10\n" },
   { "randomcatalogsrc count=9 mask=in",
       "phi0 phi1 z0 z1 cth0 cth1\n0 1 0.1 0.4 0.5 0.75\n",
       "0.1 0.4 0.5 0.75 0 1\n" },
-  { RR ("rr-location=in rr-unchecked=true"),
-      "r RR xi\n1.5 40 0.5\n3 100 0.25\n", "40\n100\n" },
+  { RR ("load-rr=in rr-unchecked=true"), "r RR xi\n1.5 40 0.5\n3 100 0.25\n",
+      "40\n100\n" },
 };
 
 GST_START_TEST (a_list_is_read_as_its_header_says)
@@ -347,8 +347,7 @@ static const struct {
   { SKY "sources=in", "Title\na:\n- ra: 1\n  comp_type: point\n",
       "line 1: the file must be a map" },
   { POINTS "! paircount bins=@in", "0,5\n1,25\n2,5\n", "a decimal comma" },
-  { RR ("rr-location=in rr-unchecked=true"), "40,25\n100,5\n",
-      "a decimal comma" },
+  { RR ("load-rr=in rr-unchecked=true"), "40,25\n100,5\n", "a decimal comma" },
   { "skysimsrc antennas=2 ! channelizer delays-ns=@in", "0,5\n12,25\n",
       "a decimal comma" },
   { DELAYS, "0,1.5\n1,2.5\n", "column 1 of in counts the rows" },
@@ -361,7 +360,7 @@ static const struct {
   { DELAYS, "delay/us\n1.5\n2.5\n", "says \"delay/us\"" },
   { VIEWS, "# in radians\n# rot tilt psi\n1 2 3\n", "says \"radians\"" },
   { NZ, "0.1 10.000\n0.2 20.000\n0.3 3", "in may be cut off" },
-  { RR ("rr-location=in rr-unchecked=true"),
+  { RR ("load-rr=in rr-unchecked=true"),
       "# Corrfunc RR output\n1 2 40\n2 4 100\n",
       "may be a title, or name column 2" },
   { NZ, "0.1 0.2 0.3\n5 7 9\n", "a row of z above a row of N" },
@@ -369,7 +368,8 @@ static const struct {
   { NZ, "n z\n-1 0.1\n2 0.2\n", "line 2: column 1 holds -1" },
   { VIEWS, "0,1,2\n10.5,20.5,30.5\n", "as a header from pandas does" },
   { VIEWS, "rot tilt psi (rad)\n1 2 3\n", "is headed rad" },
-  { SKY "gains=in", "amp_x phase_x amp_y phase_y\n1 0 1 0\n1 0 1 0\n1 0 1 0\n",
+  { SKY "antenna-gains=in",
+      "amp_x phase_x amp_y phase_y\n1 0 1 0\n1 0 1 0\n1 0 1 0\n",
       "real and imaginary parts" },
   { SKY "telescope=in", "altitude = 1.2D3\n", "line 1, column 15" },
   { "catalogsrc location=in", "1 2 3\n1,500 2 3\n4 5 6\n", "\"1,500\"" },

@@ -270,8 +270,8 @@ GST_START_TEST (wild_gains_are_taken_out_in_one_cadence)
           gain_runs[__i__].sky, NULL);
   g_autoptr (TestRun) clean = test_launch ("%s" OUT, sky);
   g_autoptr (TestRun) calibrated =
-      test_launch ("%s gains=gains.txt ! calibrator gains=true %s" OUT, sky,
-          gain_runs[__i__].settings);
+      test_launch ("%s antenna-gains=gains.txt ! calibrator gains=true %s" OUT,
+          sky, gain_runs[__i__].settings);
   test_assert_near (
       test_last_rms (calibrated, clean) / test_last_rms (clean, NULL), 0, 1e-3);
   fail_unless_equals_string (

@@ -446,7 +446,7 @@ static const struct {
   const gchar *settings, *cause;
 } mistakes[] = {
   { "", "give vissrc a metafits" },
-  { "beam=airy dish-diameter-m=5", "beam is 'airy'" },
+  { "beam=airy diameter-m=5", "beam is 'airy'" },
   { "beam=mwa dead-dipole-fraction=1", "28 are flagged" },
 };
 

@@ -77,8 +77,8 @@ static const struct {
   gboolean shares, is_stale;
 } beams[] = {
   { 4, "tiles=true", "", 0, FALSE, FALSE },
-  { 4, "tiles=true", "channel-group=2", 0, TRUE, FALSE },
-  { 4, "tiles=true", "refresh-s=700", 0, FALSE, TRUE },
+  { 4, "tiles=true", "group-channels=2", 0, TRUE, FALSE },
+  { 4, "tiles=true", "refresh-interval-s=700", 0, FALSE, TRUE },
   { 2, "tiles=true products=XX:YY", "", 0, FALSE, FALSE },
   { 4, "", "beam=airy diameter-m=5 x-feed=east", 5, FALSE, FALSE },
 };

@@ -349,9 +349,9 @@ GST_START_TEST (overlaps_serve_until_the_sky_has_moved)
   }
 
   g_auto (Maps) exact = regrid (field, images, 3, 3,
-      "images-per-map=1 channel-group=3 tolerance-pixels=0");
+      "images-per-map=1 group-channels=3 tolerance-pixels=0");
   g_auto (Maps) lazy = regrid (field, images, 3, 2,
-      "images-per-map=1 channel-group=3 tolerance-pixels=0.01");
+      "images-per-map=1 group-channels=3 tolerance-pixels=0.01");
   for (gsize c = 0; c < N_CHANNELS; c++) {
     fail_if (are_same (&exact, c, &exact, N_CHANNELS + c));
     fail_unless (are_same (&exact, c, &lazy, N_CHANNELS + c));
@@ -365,7 +365,7 @@ GST_START_TEST (a_group_shares_its_mean_square_wavelength)
 {
   const NaiveField *field = &fields[11];
   g_autofree NaiveSnapshot *image = make_images (field, 1);
-  g_auto (Maps) grouped = regrid (field, image, 1, 1, "channel-group=2");
+  g_auto (Maps) grouped = regrid (field, image, 1, 1, "group-channels=2");
   g_auto (Maps) apart = regrid (field, image, 1, 3, "");
 
   fail_unless (are_same (&grouped, 2, &apart, 2));

@@ -58,7 +58,7 @@ GST_END_TEST
 
 GST_START_TEST (named_sources_get_curves)
 {
-  g_autoptr (TestRun) run = read_file ("names=\"S4; S2\"");
+  g_autoptr (TestRun) run = read_file ("select-sources=\"S4; S2\"");
 
   assert_cell (run, "source", 0, 4);
   assert_cell (run, "east0", 3, 7 * ARCSEC_IN_MICRORADIAN);
@@ -72,7 +72,7 @@ static const struct {
   const gchar *settings;
   gint cadence, first, n_bands, sign;
 } matrices[] = { { "part=gains", 3, 0, 2, -1 }, { "part=jones", 3, 0, 3, 1 },
-  { "part=jones names=S2 cadence=1", 1, 12, 3, 1 } };
+  { "part=jones select-sources=S2 cadence=1", 1, 12, 3, 1 } };
 
 GST_START_TEST (matrices_come_as_amplitude_and_phase)
 {
@@ -93,12 +93,12 @@ GST_START_TEST (matrices_come_as_amplitude_and_phase)
 GST_END_TEST
 
 static const gchar *const mistakes[][2] = {
-  { "in.h5 names=S8", "are S0; S1; S2; S3; S4; S5" },
-  { "in.h5 names=\"1;2;3;4;5;6;7;8;9\"", "the most is 8" },
+  { "in.h5 select-sources=S8", "are S0; S1; S2; S3; S4; S5" },
+  { "in.h5 select-sources=\"1;2;3;4;5;6;7;8;9\"", "the most is 8" },
   { "in.h5 cadence=0", "leave cadence out" },
   { "in.h5 part=gains cadence=4", "are 0 to 3" },
-  { "in.h5 part=gains names=S0", "leave names out" },
-  { "in.h5 part=jones names=S0", "are S3; S4" },
+  { "in.h5 part=gains select-sources=S0", "leave select-sources out" },
+  { "in.h5 part=jones select-sources=S0", "are S3; S4" },
   { "bare.h5", "has no offsets" },
   { "bare.h5 part=gains", "has no gains" },
   { "bare.h5 part=jones", "has no Jones matrices" },

@@ -16,7 +16,7 @@
 #define CALIBRATOR "calibrator sources=five.txt band-channels=3 gains=true "
 #define IMAGER \
   "gridder size=32 arrays-per-image=1 ! imager ! polconverter " \
-  "channel-group=3 "
+  "group-channels=3 "
 #define AGREEMENT 1e-6
 
 static void

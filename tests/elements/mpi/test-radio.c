@@ -14,9 +14,9 @@ static const struct {
   const gchar *source, *rest, *file;
 } lines[] = {
   { GUPPI, CORRELATE, "guppi.uvh5" },
-  { GUPPI "first-channel=1 num-channels=4", "", "voltages.npy" },
+  { GUPPI "skip-channels=1 channels=4", "", "voltages.npy" },
   /* This leaves a third rank without a share. */
-  { GUPPI "num-channels=2", CORRELATE, "two.uvh5" },
+  { GUPPI "channels=2", CORRELATE, "two.uvh5" },
   { GUPPI,
       "! c.sink arraysrc location=gains.npy ! c.gains "
       "channelizer name=c channels=4 " CORRELATE,
@@ -29,7 +29,7 @@ static const struct {
   { SKY "content=visibility channels=5 frequency-hz=5e7 channel-width-hz=4e8 "
         "dumps=8 dump-s=1 slab-size=1",
       "! visintegrator cadence-s=4", "averaged.uvh5" },
-  { "vissrc location=obs.uvh5 channels=0:3,4,6", "", "uneven.uvh5" },
+  { "vissrc location=obs.uvh5 select-channels=0:3,4,6", "", "uneven.uvh5" },
 };
 
 static void
@@ -85,7 +85,7 @@ GST_START_TEST (each_rank_can_write_its_own_channels)
 {
   write_inputs ();
   test_run_free (test_launch (
-      GUPPI "first-channel=3 " CORRELATE "! uvh5sink location=expected.uvh5"));
+      GUPPI "skip-channels=3 " CORRELATE "! uvh5sink location=expected.uvh5"));
   test_mpi_launch (
       2, GUPPI "shard=auto " CORRELATE "! uvh5sink location=part{rank}.uvh5");
   g_free (test_hdf5_numbers ("part0.uvh5", "Header/freq_array", 3));

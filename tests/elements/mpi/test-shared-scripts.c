@@ -64,8 +64,10 @@ static const struct {
       TRUE },
   { "cute ../saved.ini", "none", TRUE },
   { "cute ../slices.ini", "none", FALSE },
-  { "template-match ../map.mrc ../image.mrc --defocus none --map-pixel 2 "
-    "--pixel 2 --step 45 --psi-step 60 --score raw --threshold 2 --maps "
+  { "template-match ../map.mrc ../image.mrc --defocus-angstrom none "
+    "--map-pixel-angstrom 2 "
+    "--pixel-angstrom 2 --step-deg 45 --psi-step-deg 60 --score raw "
+    "--threshold 2 --maps "
     "best,psi",
       "*.star", TRUE },
 };

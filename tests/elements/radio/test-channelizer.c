@@ -394,10 +394,10 @@ GST_START_TEST (integers_are_the_floats_rounded_and_their_clipping_is_counted)
   g_autofree gchar *settings =
       g_strdup_printf ("channels=8 taps=4 scale=%g", quantisers[__i__].scale);
   g_autoptr (GBytes) floats = channelize (source, settings);
-  g_autoptr (GstElement) pipeline =
-      test_parse ("%s ! channelizer name=c %s format=%s report-spectra=50 ! "
-                  "fakesink name=out",
-          source, settings, quantisers[__i__].format);
+  g_autoptr (GstElement) pipeline = test_parse (
+      "%s ! channelizer name=c %s format=%s report-interval-spectra=50 ! "
+      "fakesink name=out",
+      source, settings, quantisers[__i__].format);
   g_autoptr (GstElement) element =
       gst_bin_get_by_name (GST_BIN (pipeline), "c");
   guint64 counts[3] = { 0 }, n_clipped = 0, property = 0;

@@ -229,7 +229,7 @@ GST_START_TEST (light_visibilities_can_be_flagged)
           4);
 
   voltages->valid[0] = voltages->valid[15] = 0;
-  g_autoptr (TestRun) run = test_correlate (voltages, 8, "flag-below=0.875");
+  g_autoptr (TestRun) run = test_correlate (voltages, 8, "min-weight=0.875");
   g_autoptr (GBytes) flags = test_run_plane (run, "flags");
   g_autoptr (GBytes) wanted = g_bytes_new ((const guint8[]){ 0, 1, 0 }, 3);
 

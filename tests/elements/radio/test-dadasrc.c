@@ -164,7 +164,7 @@ GST_END_TEST
 GST_START_TEST (the_band_is_that_of_the_selected_channels)
 {
   g_autoptr (TestRun) run =
-      read_dada (&wide, "FREQ 320.0\nBW -6", "order=TPF first-channel=2");
+      read_dada (&wide, "FREQ 320.0\nBW -6", "order=TPF skip-channels=2");
 
   test_assert_number (run, GST_XCORR_FREQUENCY_HZ, 318e6);
   test_assert_number (run, GST_XCORR_CHANNEL_WIDTH_HZ, -2e6);

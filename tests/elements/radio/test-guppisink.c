@@ -308,7 +308,7 @@ GST_START_TEST (a_sequence_has_a_file_for_every_few_blocks)
   g_autoptr (TestRun) run = test_launch (READ_BACK);
   test_assert_voltages (run, &small, 24);
   test_launch_fails ("a.0001.raw is both an input",
-      "guppisrc location=a.0000.raw num-samples=1 "
+      "guppisrc location=a.0000.raw samples=1 "
       "! arraysink location=a.0001.raw");
 }
 GST_END_TEST
@@ -472,8 +472,8 @@ GST_END_TEST
 GST_START_TEST (an_error_after_50_buffers_leaves_the_old_file)
 {
   static const gchar *const links[] = { "", "! queue",
-    "num-samples=220 ! identity error-after=50",
-    "num-samples=220 ! identity error-after=50 ! queue" };
+    "samples=220 ! identity error-after=50",
+    "samples=220 ! identity error-after=50 ! queue" };
   const TestGuppi guppi = { .voltages = small, .n_times = 4 };
   g_autoptr (GBytes) old = g_bytes_new_static ("old", 3);
 

@@ -36,7 +36,7 @@ observe_with (const gchar *cards, const gchar *settings)
 GST_START_TEST (the_frequency_is_that_of_the_first_selected_channel)
 {
   g_autoptr (TestRun) run = read_with (
-      "OBSFREQ='1500.5  ';CHAN_BW=-2.5D-1 / MHz;OBSBW=-1", "first-channel=1");
+      "OBSFREQ='1500.5  ';CHAN_BW=-2.5D-1 / MHz;OBSBW=-1", "skip-channels=1");
 
   test_assert_number (run, GST_XCORR_FREQUENCY_HZ, 1500.625e6);
   test_assert_number (run, GST_XCORR_CHANNEL_WIDTH_HZ, -0.25e6);

@@ -203,7 +203,7 @@ GST_START_TEST (a_selection_may_start_and_end_in_a_gap)
 {
   write_blocks (&plain, "024");
   assert_reads (
-      "skip-samples=10 num-samples=16", "lost:0-6 6-14 lost:14-16", "lost");
+      "skip-samples=10 samples=16", "lost:0-6 6-14 lost:14-16", "lost");
 }
 GST_END_TEST
 
@@ -331,7 +331,7 @@ GST_START_TEST (a_header_that_changes_the_stream_is_refused)
     write_blocks (&plain, "0");
     test_guppi_append (FIRST, &plain, 1, changes[i][0]);
     test_launch_fails (changes[i][1], READ OUT);
-    assert_reads ("num-samples=8", "0-8", NULL);
+    assert_reads ("samples=8", "0-8", NULL);
   }
 }
 GST_END_TEST
@@ -339,9 +339,9 @@ GST_END_TEST
 GST_START_TEST (a_selection_outside_the_recording_is_refused)
 {
   write_blocks (&plain, "01");
-  test_launch_fails ("channels are 0 to 2", READ "first-channel=3" OUT);
+  test_launch_fails ("channels are 0 to 2", READ "skip-channels=3" OUT);
   test_launch_fails (
-      "channels are 0 to 2", READ "first-channel=1 num-channels=3" OUT);
+      "channels are 0 to 2", READ "skip-channels=1 channels=3" OUT);
   test_launch_fails ("has only 16 samples", READ "skip-samples=16" OUT);
 }
 GST_END_TEST
@@ -361,7 +361,7 @@ GST_START_TEST (the_duration_counts_lost_blocks_and_no_cut_off_one)
       test_query_duration (READ, GST_FORMAT_TIME), 19 * GST_SECOND);
   fail_unless_equals_int64 (
       test_query_duration (
-          READ "skip-samples=30 num-samples=20", GST_FORMAT_DEFAULT),
+          READ "skip-samples=30 samples=20", GST_FORMAT_DEFAULT),
       8);
 }
 GST_END_TEST
@@ -379,7 +379,7 @@ GST_START_TEST (blocks_past_4_gib_are_read)
   }
 
   g_autoptr (TestRun) run =
-      test_launch (READ "skip-samples=2147483652 num-samples=4" OUT);
+      test_launch (READ "skip-samples=2147483652 samples=4" OUT);
   test_assert_selection (run, &guppi.voltages, (TestSelection){ 0, 1, 4, 4 });
 }
 GST_END_TEST

@@ -145,8 +145,8 @@ GST_START_TEST (every_value_is_the_sum_over_the_sky)
 
   g_autoptr (TestRun) run = test_launch (SIM
       "telescope=array.toml phase-centre=141,40 sources=sky.txt sefd-jy=0 "
-      "point-sources=135,35,5,1,-2,0.5 gains=gains.txt beam=gaussian "
-      "dish-diameter-m=4 ionosphere-arcsec=\"30,-50;1,1;-70,10\" dumps=2 "
+      "point-sources=135,35,5,1,-2,0.5 antenna-gains=gains.txt beam=gaussian "
+      "diameter-m=4 ionosphere-arcsec=\"30,-50;1,1;-70,10\" dumps=2 "
       "announce-ionosphere=true dump-s=600 channels=3 frequency-hz=1e8 "
       "channel-width-hz=5e7 slab-size=2 sign=%d" OUT,
       2 * __i__ - 1);
@@ -314,13 +314,13 @@ static const struct {
   { "sources=in", SOURCE "GAUSSIAN 0 -1 1", "the axes are -1" },
   { "sources=in", SOURCE "COEFF 0 0 1", "must follow a SHAPELET2" },
   { "sources=in", "SOURCE a 141 40", "at most 24 hours" },
-  { "gains=in", "1 0 1 0\n", "gains need 8 rows" },
+  { "antenna-gains=in", "1 0 1 0\n", "gains need 8 rows" },
   { "sign=0", "", "sign is 0" },
   { "site=moon", "", "site is 'moon'" },
   { "site=100,0", "", "latitude is 100" },
   { "antennas=3000", "", "from 1 to 2047" },
   { "layout=condensed array-radius-m=3", "", "raise array-radius-m" },
-  { "beam=airy", "", "set dish-diameter-m" },
+  { "beam=airy", "", "set diameter-m" },
   { "beam=mwa phase-centre=0,-80", "", "the tiles cannot point" },
   { "ionosphere-arcsec=\"1,2;3,4\"", "", "has 2 pairs" },
   { "ionosphere-arcsec=1", "", "EAST,NORTH" },

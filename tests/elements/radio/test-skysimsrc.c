@@ -159,7 +159,8 @@ GST_END_TEST
 #define FAULTY \
   "antennas=3 channels=2 frequency-hz=1e8 channel-width-hz=-2e7 sefd-jy=0 " \
   "phase-centre=140,40 " \
-  "sources=sky.txt gains=gains.txt gain-rms=0.2 ionosphere-arcsec=60,-30 " \
+  "sources=sky.txt antenna-gains=gains.txt gain-rms=0.2 " \
+  "ionosphere-arcsec=60,-30 " \
   "ionosphere-rms-arcsec=20 seed=3"
 
 GST_START_TEST (a_list_gains_and_the_ionosphere_act_as_on_visibilities)

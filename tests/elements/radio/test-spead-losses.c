@@ -265,7 +265,7 @@ GST_START_TEST (another_array_loses_each_slab_that_is_hit)
       100, 4);
   g_autoptr (GPtrArray) sent = send_buffers (array->caps, array->buffers);
   g_auto (TestJourney) journey = test_journey_make (sent, 4);
-  g_autoptr (TestRun) run = test_journey_arrive (&journey, "mask=false");
+  g_autoptr (TestRun) run = test_journey_arrive (&journey, "mask-losses=false");
   const gsize size = 4 * 77 * 4;
 
   fail_unless_equals_int (run->buffers->len, array->buffers->len);
@@ -302,7 +302,8 @@ GST_START_TEST (disorder_within_the_window_costs_nothing)
     packets->pdata[i] = packets->pdata[k];
     packets->pdata[k] = packet;
   }
-  g_autoptr (TestRun) run = test_spead_receive (packets, "window=48", &counts);
+  g_autoptr (TestRun) run =
+      test_spead_receive (packets, "window-heaps=48", &counts);
   test_assert_array (run, array);
   fail_unless (counts.lost + counts.late + counts.malformed == 0);
   fail_unless_equals_string (run->warnings->str, "");

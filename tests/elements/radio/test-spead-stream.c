@@ -43,7 +43,7 @@ GST_START_TEST (a_stream_comes_through_whole)
       test_launch ("%s ! fakesink name=out", sources[__i__]);
   g_autoptr (TestRun) carried =
       test_launch ("%s ! speadpay flavour=64-%d rate-mbps=900 ! speaddepay "
-                   "mask=false ! fakesink name=out",
+                   "mask-losses=false ! fakesink name=out",
           sources[__i__], __i__ % 2 ? 40 : 48);
 
   fail_unless (gst_xcorr_stream_is_equal (carried->stream, direct->stream));
@@ -236,9 +236,9 @@ GST_START_TEST (voltages_cross_the_loopback)
   }
 
   g_autoptr (TestRun) direct = test_launch ("%s ! fakesink name=out", source);
-  g_autoptr (GstElement) receiver =
-      test_parse ("udpsrc name=udp address=127.0.0.1 port=0 reuse=false ! "
-                  "speaddepay mask=false timeout-s=30 ! fakesink name=out");
+  g_autoptr (GstElement) receiver = test_parse (
+      "udpsrc name=udp address=127.0.0.1 port=0 reuse=false ! "
+      "speaddepay mask-losses=false timeout-s=30 ! fakesink name=out");
   g_autoptr (GstElement) socket =
       gst_bin_get_by_name (GST_BIN (receiver), "udp");
   gst_element_set_state (receiver, GST_STATE_PAUSED);

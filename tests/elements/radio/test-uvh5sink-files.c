@@ -42,7 +42,7 @@ GST_START_TEST (the_header_describes_the_observation)
 {
   test_copy_example_array ();
   RUN (SKY "telescope=array.toml channel-width-hz=-1e6 phase-centre=150,25 "
-           "dut1=0.25" CORRELATOR SINK);
+           "dut1-s=0.25" CORRELATOR SINK);
   test_hdf5_assert_text (OUT, "Header/version", "1.2");
   test_hdf5_assert_text (
       OUT, "Header/history", "Written by uvh5sink of gst-xcorr " VERSION ".");
@@ -78,7 +78,7 @@ GST_END_TEST
 
 GST_START_TEST (dut1_turns_the_earth)
 {
-  RUN (SKY "phase-centre=150,25" CORRELATOR SINK "dut1=-0.9");
+  RUN (SKY "phase-centre=150,25" CORRELATOR SINK "dut1-s=-0.9");
 
   g_autofree gdouble *ours =
       test_hdf5_numbers (OUT, "Header/uvw_array", 3 * N_ROWS);

@@ -41,9 +41,11 @@ typedef struct {
 
 static const Selection selections[] = {
   { "", 0x1f, 0x3f, 0xf },
-  { "times=1,3: channels=:1,2:5 antennas=A,256,D slab-size=3", 0x1a, 0x1d,
-      0xd },
-  { "times=:2 channels=3: exclude-antennas=1 slab-size=1", 0x3, 0x38, 0xe },
+  { "select-times=1,3: select-channels=:1,2:5 select-antennas=A,256,D "
+    "slab-size=3",
+      0x1a, 0x1d, 0xd },
+  { "select-times=:2 select-channels=3: exclude-antennas=1 slab-size=1", 0x3,
+      0x38, 0xe },
 };
 
 static TestVisRows
@@ -293,7 +295,7 @@ GST_START_TEST (one_of_several_sources_is_chosen)
   test_launch_fails ("odd (5)", READ (""));
 
   g_autoptr (TestRun) odd = test_launch (READ ("source=odd"));
-  g_autoptr (TestRun) even = test_launch (READ ("source=0 times=1:"));
+  g_autoptr (TestRun) even = test_launch (READ ("source=0 select-times=1:"));
   g_autoptr (GstXcorrObservation) seen =
       gst_xcorr_observation_from_stream (odd->stream, NULL);
   assert_rows (odd, &all, (Selection){ "", 0xa, 0x3f, 0xf });
@@ -382,11 +384,11 @@ GST_END_TEST
 GST_START_TEST (other_files_and_bad_selections_are_refused)
 {
   write_file (UVFITS, BY_TIME);
-  test_launch_fails ("the file's 5 times", READ ("times=2:6"));
-  test_launch_fails ("'3:3' is no index", READ ("channels=1,3:3"));
-  test_launch_fails ("'' is no index", READ ("channels=1,"));
-  test_launch_fails ("name or number '3'", READ ("antennas=A,3"));
-  test_launch_fails ("no row", READ ("antennas=A exclude-antennas=1"));
+  test_launch_fails ("the file's 5 times", READ ("select-times=2:6"));
+  test_launch_fails ("'3:3' is no index", READ ("select-channels=1,3:3"));
+  test_launch_fails ("'' is no index", READ ("select-channels=1,"));
+  test_launch_fails ("name or number '3'", READ ("select-antennas=A,3"));
+  test_launch_fails ("no row", READ ("select-antennas=A exclude-antennas=1"));
   test_launch_fails ("source=M87 is not in", READ ("source=M87"));
   test_launch_fails ("no table TILEDATA", READ ("metafits=" IN));
   test_write_file (IN, "neither of the two", -1);

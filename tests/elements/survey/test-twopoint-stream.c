@@ -73,7 +73,7 @@ GST_START_TEST (a_saved_rr_gives_the_bits_that_counting_does)
 
   g_autoptr (TestRun) counted = test_launch (TWOPOINT "%s", saved[__i__].rest);
   g_autoptr (TestRun) reused = test_launch (
-      TWOPOINT "rr-location=%s %s", saved[__i__].file, saved[__i__].rest);
+      TWOPOINT "load-rr=%s %s", saved[__i__].file, saved[__i__].rest);
   assert_same_result (reused, counted);
 }
 GST_END_TEST
@@ -100,22 +100,22 @@ GST_START_TEST (an_rr_of_other_settings_is_refused)
   test_run_free (test_launch ("%s", saved[0].saving));
   test_run_free (test_launch (COUNT_RANDOMS "! tablesink location=rr.h5"));
   for (guint i = 0; i < 2 * G_N_ELEMENTS (cases); i++)
-    test_launch_fails (cases[i / 2][1],
-        "twopoint name=t rr-location=rr.%s %s %s", i % 2 == 0 ? "txt" : "h5",
-        bins_unless_in (cases[i / 2][0]), cases[i / 2][0]);
+    test_launch_fails (cases[i / 2][1], "twopoint name=t load-rr=rr.%s %s %s",
+        i % 2 == 0 ? "txt" : "h5", bins_unless_in (cases[i / 2][0]),
+        cases[i / 2][0]);
 
   test_run_free (
       test_launch (TWOPOINT "! tablesink location=rr.txt " TWO_SAMPLES));
   test_launch_fails (
-      "there, and unset here", TWOPOINT "rr-location=rr.txt" OUT BOTH);
+      "there, and unset here", TWOPOINT "load-rr=rr.txt" OUT BOTH);
   test_run_free (
       test_launch (TWOPOINT "regions=4 ! tablesink location=rr.txt " BOTH));
   test_launch_fails (
-      "table=rr-regions", TWOPOINT "regions=4 rr-location=rr.txt" OUT BOTH);
+      "table=rr-regions", TWOPOINT "regions=4 load-rr=rr.txt" OUT BOTH);
   test_run_free (test_launch (
       TWOPOINT "! tablesink table=multipoles location=rr.txt " BOTH));
   test_launch_fails (
-      "neither the column rr", TWOPOINT "rr-location=rr.txt" OUT BOTH);
+      "neither the column rr", TWOPOINT "load-rr=rr.txt" OUT BOTH);
 }
 GST_END_TEST
 
@@ -126,7 +126,7 @@ GST_START_TEST (an_rr_of_another_cosmology_is_refused)
   test_run_free (test_launch ("catalogsrc location=data.txt ! paircount " BINS
                               "omega-m=0.25 ! tablesink location=rr.txt"));
   test_launch_fails ("omega-m is 0.25 there, and 0.3 here",
-      TWOPOINT "omega-m=0.3 rr-location=rr.txt" OUT READ (
+      TWOPOINT "omega-m=0.3 load-rr=rr.txt" OUT READ (
           "data") "catalogsrc location=data.txt ! t.randoms");
 }
 GST_END_TEST
@@ -134,7 +134,7 @@ GST_END_TEST
 GST_START_TEST (an_unchecked_rr_is_the_last_column_and_vouches_for_nothing)
 {
   static const gdouble rr[] = { 1, 2, 3, 4, 5, 6.5 };
-  const gchar *line = TWOPOINT "rr-location=rr.dat rr-unchecked=true ! tee "
+  const gchar *line = TWOPOINT "load-rr=rr.dat rr-unchecked=true ! tee "
                                "name=both ! tablesink location=xi.txt both. "
                                "! fakesink name=out async=false " BOTH;
 
@@ -143,7 +143,7 @@ GST_START_TEST (an_unchecked_rr_is_the_last_column_and_vouches_for_nothing)
   g_autoptr (TestRun) run = test_launch ("%s", line);
   naive_assert_plane (run, "rr", rr, G_N_ELEMENTS (rr));
   test_launch_fails (
-      "rr-unchecked is true there", TWOPOINT "rr-location=xi.txt" OUT BOTH);
+      "rr-unchecked is true there", TWOPOINT "load-rr=xi.txt" OUT BOTH);
   test_write_file ("rr.dat", "9 1\n9 2\n", -1);
   test_launch_fails ("has 2 rows", "%s", line);
 }
@@ -178,7 +178,7 @@ GST_START_TEST (catalogues_of_any_length_share_one_rr)
         "regions=3 %s ! identity name=watch" OUT "concat name=c ! t.data "
         "catalogsrc location=data.txt ! c.sink_0 "
         "catalogsrc location=data2.txt ! c.sink_1 " READ ("randoms"),
-        is_saved ? "rr-location=rr.h5" : "");
+        is_saved ? "load-rr=rr.h5" : "");
     g_autoptr (GstElement) watch =
         gst_bin_get_by_name (GST_BIN (pipeline), "watch");
     g_autoptr (GBytes) bytes = g_bytes_new (expected->data, expected->len);
@@ -226,12 +226,12 @@ GST_START_TEST (what_cannot_be_estimated_is_refused)
     { OUT READ ("data"), "the pad 'randoms' is not linked" },
     { "box=100x100x0" OUT READ ("data"), "periodic on every axis" },
     { "box=100 jackknife-alpha=1" OUT READ ("data"), "but 0.5" },
-    { "box=100 rr-location=rr.txt" OUT READ ("data"), "link the randoms" },
+    { "box=100 load-rr=rr.txt" OUT READ ("data"), "link the randoms" },
     { OUT BOTH READ ("randoms2"), "'data2' must be too" },
     { "estimator=hewett" OUT BOTH "catalogsrc location=data2.txt ! t.shifted",
         "only estimator=landy-szalay" },
-    { "estimator=davis-peebles rr-location=rr.txt" OUT BOTH, "uses no RR" },
-    { "rr-location=missing.txt" OUT BOTH, "missing.txt" },
+    { "estimator=davis-peebles load-rr=rr.txt" OUT BOTH, "uses no RR" },
+    { "load-rr=missing.txt" OUT BOTH, "missing.txt" },
     { "rr-unchecked=true" OUT BOTH, "names no file" },
     { "max-ell=3" OUT BOTH, "max-ell is 3" },
     { "random-splits=200" OUT BOTH, "lower random-splits" },
