@@ -83,7 +83,7 @@ die_of_usage() {
 }
 
 # For a script that shares its work when a launcher has started several of it. It
-# reads the variables that the plugin does, in plugin/ranks.c.
+# reads the variables that the plugin does, in plugin/ranks/ranks.c.
 join_ranks() {
   local size pair
   for pair in OMPI_COMM_WORLD_SIZE:OMPI_COMM_WORLD_RANK PMI_SIZE:PMI_RANK \
@@ -242,7 +242,7 @@ is_special() {
   [[ -e $1 && ! -f $1 && ! -d $1 ]]
 }
 
-# The processes that this one can see, as plugin/leftovers.c names them.
+# The processes that this one can see, as plugin/files/leftovers.c names them.
 own_realm() {
   local boot space
   if read -r boot </proc/sys/kernel/random/boot_id && space=$(stat -Lc %i /proc/self/ns/pid); then

@@ -3,20 +3,20 @@
 
 # The sources whose string constants make up each target's dictionary.
 declare -A fuzz_vocabulary=(
-  [array-file]='elements/formats/@(npy-header|mrc-reader|fits-reader|fits-hdu).c'
-  [caps]='plugin/@(caps|observation-tag|beam|channels|raster|shard|table).c plugin/include/gst/xcorr/fields.h'
-  [catalog]='elements/formats/@(text-*|npy-header|fits-columns|expression*).c elements/survey/column-names.c'
-  [dada]='elements/formats/dada-*.c'
-  [element-input]='plugin/@(caps|beam|channels|shard|table).c plugin/include/gst/xcorr/fields.h'
-  [guppi]='elements/formats/guppi-@(header|file|reader).c'
-  [hdf5]='elements/formats/@(uvh5-header|hdf5-types|hdf5-units).c tests/fuzz/hdf5-maker.c'
+  [array-file]='elements/formats/*/@(npy-header|mrc-reader|fits-reader|fits-hdu).c'
+  [caps]='plugin/*/@(caps|observation-tag|beam|channels|raster|shard|table).c plugin/include/gst/xcorr/fields.h'
+  [catalog]='elements/formats/*/@(text-*|npy-header|fits-columns|expression*).c elements/survey/column-names.c'
+  [dada]='elements/formats/*/dada-*.c'
+  [element-input]='plugin/*/@(caps|beam|channels|shard|table).c plugin/include/gst/xcorr/fields.h'
+  [guppi]='elements/formats/*/guppi-@(header|file|reader).c'
+  [hdf5]='elements/formats/*/@(uvh5-header|hdf5-types|hdf5-units).c tests/fuzz/hdf5-maker.c'
   [job]='elements/signal/@(*-settings|fft-placement|template-grid).c'
-  [property]='elements/formats/expression*.c'
-  [source-list]='elements/formats/@(rts|yaml|fits)-list.c'
-  [survey-file]='elements/formats/healpix-*.c'
+  [property]='elements/formats/*/expression*.c'
+  [source-list]='elements/formats/*/@(rts|yaml|fits)-list.c'
+  [survey-file]='elements/formats/*/healpix-*.c'
   [telescope]='elements/radio/array-files.c'
-  [tiff]='elements/formats/tiff-description.c tests/fuzz/tiff-maker.c'
-  [uvfits]='elements/formats/uvfits-*.c'
+  [tiff]='elements/formats/array/tiff-description.c tests/fuzz/tiff-maker.c'
+  [uvfits]='elements/formats/*/uvfits-*.c'
 )
 
 write_dictionary() (

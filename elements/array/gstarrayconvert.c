@@ -13,8 +13,8 @@
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/convert/convert.h"
-#include "plugin/accord.h"
-#include "plugin/raster.h"
+#include "plugin/content/raster.h"
+#include "plugin/ranks/accord.h"
 
 #define FORMAT_FLOATING "floating"
 

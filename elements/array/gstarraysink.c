@@ -11,8 +11,8 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/file-sink.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/notes.h"
-#include "plugin/raster.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/raster.h"
 
 typedef struct {
   GstXcorrStream *first;

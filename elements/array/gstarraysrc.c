@@ -7,14 +7,14 @@
  *       ! correlator ! arraysink location=vis.npy
  */
 #include "elements/array/settings.h"
-#include "elements/formats/read-ahead.h"
-#include "elements/formats/region.h"
-#include "elements/formats/sizes.h"
+#include "elements/formats/array/read-ahead.h"
+#include "elements/formats/array/region.h"
+#include "elements/formats/text/sizes.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/raster.h"
-#include "plugin/shard.h"
+#include "plugin/content/raster.h"
+#include "plugin/ranks/shard.h"
 
 struct _GstArraySrc {
   GstXcorrFileSource parent;

@@ -7,7 +7,7 @@
  *       length=1024 ! arraysink location=volts.npy
  */
 #include "elements/array/settings.h"
-#include "elements/formats/sizes.h"
+#include "elements/formats/text/sizes.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 #include "gst/xcorr/source.h"

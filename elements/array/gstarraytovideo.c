@@ -16,9 +16,9 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/picture/picture.h"
-#include "plugin/accord.h"
-#include "plugin/memory.h"
-#include "plugin/raster.h"
+#include "plugin/content/raster.h"
+#include "plugin/memory/memory.h"
+#include "plugin/ranks/accord.h"
 
 #define DEFAULT_MAX_SIZE 4096
 /* A frame's bytes must fit the int that video elements count them in. */

@@ -6,7 +6,7 @@
  *   gst-launch-1.0 arraytestsrc shape=40 ! plotsink location=a.png
  */
 #include "elements/array/result-sink.h"
-#include "elements/formats/plot.h"
+#include "elements/formats/plot/plot.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 

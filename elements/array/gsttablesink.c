@@ -7,7 +7,7 @@
  *   gst-launch-1.0 arraytestsrc shape=4x5 ! tablesink location=a.txt
  */
 #include "elements/array/result-sink.h"
-#include "elements/formats/table-writer.h"
+#include "elements/formats/table/table-writer.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
 

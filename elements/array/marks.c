@@ -1,8 +1,8 @@
 #include "elements/array/marks.h"
 
 #include "gst/xcorr/fields.h"
+#include "plugin/content/lags.h"
 #include "plugin/error.h"
-#include "plugin/lags.h"
 
 #define LEAST_OWN_RADIUS 10
 

@@ -2,7 +2,7 @@
  * one another. */
 #pragma once
 
-#include "elements/formats/joiner.h"
+#include "elements/formats/array/joiner.h"
 #include "gst/xcorr/slab.h"
 
 /* Who is told, once, that the file is not quite what came. */

@@ -4,7 +4,7 @@
 
 #include "elements/array/plane-joiner.h"
 #include "elements/array/stream-result.h"
-#include "plugin/forecast.h"
+#include "plugin/base/forecast.h"
 
 #define STANDARD_OUTPUT "/dev/stdout"
 

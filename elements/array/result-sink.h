@@ -3,7 +3,7 @@
 #pragma once
 
 #include "elements/formats/disk-file.h"
-#include "elements/formats/result.h"
+#include "elements/formats/table/result.h"
 #include "gst/xcorr/file-sink.h"
 
 G_BEGIN_DECLS

@@ -1,8 +1,8 @@
 #include "elements/array/settings.h"
 
 #include "gst/xcorr/properties.h"
+#include "plugin/content/voltage.h"
 #include "plugin/error.h"
-#include "plugin/voltage.h"
 
 gboolean
 xcorr_format_parse (const gchar *name, XcFormat *format, GError **error)

@@ -1,7 +1,7 @@
 /* Properties that several array elements have. */
 #pragma once
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/array/array-file.h"
 #include "gst/xcorr/info.h"
 
 /* Reads the `format` property. */

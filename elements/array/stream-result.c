@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "elements/formats/numbers.h"
-#include "plugin/notes.h"
-#include "plugin/table.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/table.h"
 
 G_STATIC_ASSERT (XCORR_RESULT_MAX_RANK > GST_XCORR_MAX_RANK);
 G_STATIC_ASSERT (XCORR_RESULT_MAX_AXES > GST_XCORR_MAX_AXES);

@@ -1,7 +1,7 @@
 /* What a stream says of itself, as a result that has no data yet. */
 #pragma once
 
-#include "elements/formats/result.h"
+#include "elements/formats/table/result.h"
 #include "gst/xcorr/stream.h"
 
 /* @result borrows from @stream, but the caller frees its tables and settings.

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "plugin/ledger-notes.h"
+#include "plugin/files/ledger-notes.h"
 
 static gboolean
 fail_because (gint code, const gchar *verb, const gchar *name,

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "elements/formats/array/mrc.h"
+#include "elements/formats/array/npy-header.h"
 #include "elements/formats/file-error.h"
-#include "elements/formats/fits-headers.h"
-#include "elements/formats/mrc.h"
-#include "elements/formats/npy-header.h"
+#include "elements/formats/fits/fits-headers.h"
 
 #define FIRST_USER_BLOCK_BYTES 512
 

@@ -1,7 +1,7 @@
 /* Small conversions that several file types need. */
 #pragma once
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/array/array-file.h"
 
 /* Reverses the bytes of each part in @size bytes. */
 void xcorr_numbers_swap (XcFormat format, gpointer data, gsize size);

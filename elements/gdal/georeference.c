@@ -6,8 +6,8 @@
 #include <ogr_srs_api.h>
 
 #include "elements/gdal/scope.h"
+#include "plugin/content/notes.h"
 #include "plugin/error.h"
-#include "plugin/notes.h"
 
 static gchar *
 system_to_text (OGRSpatialReferenceH system)

@@ -4,7 +4,7 @@
 
 #include <gdal.h>
 
-#include "plugin/raster.h"
+#include "plugin/content/raster.h"
 
 void xcorr_gdal_read_map (GDALDatasetH dataset, GstXcorrStream *stream);
 /* FALSE if the band has no such value. */

@@ -12,7 +12,7 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/file-sink.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/raster.h"
+#include "plugin/content/raster.h"
 
 typedef struct {
   guint plane;

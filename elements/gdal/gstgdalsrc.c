@@ -9,7 +9,7 @@
 #include <cpl_string.h>
 #include <math.h>
 
-#include "elements/formats/tiff-description.h"
+#include "elements/formats/array/tiff-description.h"
 #include "elements/gdal/georeference.h"
 #include "elements/gdal/reader.h"
 #include "elements/gdal/scope.h"

@@ -7,7 +7,7 @@
 
 #include "elements/gdal/scope.h"
 #include "plugin/error.h"
-#include "plugin/ledger-notes.h"
+#include "plugin/files/ledger-notes.h"
 
 /* Some rasters are folders. */
 static gboolean

@@ -7,7 +7,7 @@
 
 #include "elements/gdal/companions.h"
 #include "elements/gdal/scope.h"
-#include "plugin/leftovers.h"
+#include "plugin/files/leftovers.h"
 
 /* Too large to be kept in a file system's own tables. */
 #define PROBE_BYTES 4096

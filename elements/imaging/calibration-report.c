@@ -1,6 +1,6 @@
 #include "elements/imaging/calibration-report.h"
 
-#include "plugin/sky-image.h"
+#include "plugin/content/sky-image.h"
 
 #define MOST_NAMED_TILES 8
 

@@ -4,10 +4,10 @@
 
 #include "gst/xcorr/fields.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/channel-share.h"
+#include "plugin/content/sky-image.h"
+#include "plugin/content/visibility.h"
 #include "plugin/error.h"
-#include "plugin/sky-image.h"
-#include "plugin/visibility.h"
+#include "plugin/ranks/channel-share.h"
 
 #define USUAL_PEEL_SOURCES 50U
 /* One of the MWA's coarse channels. */

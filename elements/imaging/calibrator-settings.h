@@ -1,12 +1,12 @@
 /* calibrator's properties, and the work that they ask for on a stream. */
 #pragma once
 
-#include "elements/formats/solutions.h"
-#include "elements/formats/source-list.h"
+#include "elements/formats/sky/solutions.h"
+#include "elements/formats/sky/source-list.h"
 #include "kernels/calibrator/calibrator.h"
-#include "plugin/beam.h"
-#include "plugin/channels.h"
-#include "plugin/observation.h"
+#include "plugin/content/beam.h"
+#include "plugin/content/channels.h"
+#include "plugin/content/observation.h"
 
 typedef enum {
   XCORR_RESTORE_AUTO,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/integrator/integrator.h"
-#include "plugin/observation.h"
+#include "plugin/content/observation.h"
 
 /* All zeros is empty. */
 typedef struct {

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "kernels/fft/fft.h"
-#include "plugin/channel-share.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/sky-image.h"
 #include "plugin/error.h"
-#include "plugin/observation.h"
-#include "plugin/sky-image.h"
+#include "plugin/ranks/channel-share.h"
 
 #define PIXELS_PER_FRINGE 3
 /* Past this support, a longer grid is the cheaper way to an accuracy. */

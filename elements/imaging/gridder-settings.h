@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/gridder/gridder.h"
-#include "plugin/channels.h"
+#include "plugin/content/channels.h"
 
 G_BEGIN_DECLS
 

@@ -1,9 +1,9 @@
 #include "elements/imaging/gridder-tiles.h"
 
 #include "gst/xcorr/fields.h"
-#include "plugin/beam.h"
+#include "plugin/content/beam.h"
+#include "plugin/content/observation.h"
 #include "plugin/error.h"
-#include "plugin/observation.h"
 
 static gboolean
 find_feeds (const gchar *names, XcGridderTiles *setup, GError **error)

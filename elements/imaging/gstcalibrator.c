@@ -16,10 +16,10 @@
 #include "gst/xcorr/fields.h"
 #include "gst/xcorr/filter.h"
 #include "kernels/runtime/format.h"
-#include "plugin/channel-share.h"
+#include "plugin/content/sky-image.h"
+#include "plugin/content/visibility.h"
 #include "plugin/error.h"
-#include "plugin/sky-image.h"
-#include "plugin/visibility.h"
+#include "plugin/ranks/channel-share.h"
 
 struct _GstCalibrator {
   GstXcorrFilter parent;

@@ -15,11 +15,11 @@
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/astrometry/astrometry.h"
-#include "plugin/channel-share.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/sky-image.h"
+#include "plugin/content/visibility.h"
 #include "plugin/error.h"
-#include "plugin/notes.h"
-#include "plugin/sky-image.h"
-#include "plugin/visibility.h"
+#include "plugin/ranks/channel-share.h"
 
 #define CUDA_SLAB_BYTES (G_GUINT64_CONSTANT (1) << 30)
 #define CPU_SLAB_BYTES (64 << 20)

@@ -12,8 +12,8 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/filter.h"
 #include "kernels/imager/imager.h"
+#include "plugin/content/sky-image.h"
 #include "plugin/error.h"
-#include "plugin/sky-image.h"
 
 struct _GstImager {
   GstXcorrFilter parent;

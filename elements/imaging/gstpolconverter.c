@@ -11,14 +11,14 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/beam.h"
-#include "plugin/channel-share.h"
-#include "plugin/channels.h"
+#include "plugin/content/beam.h"
+#include "plugin/content/channels.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/sky-image.h"
 #include "plugin/error.h"
-#include "plugin/notes.h"
-#include "plugin/observation.h"
-#include "plugin/planes.h"
-#include "plugin/sky-image.h"
+#include "plugin/ranks/channel-share.h"
+#include "plugin/stream/planes.h"
 
 #define AS_STREAM (-1)
 /* Channels beyond this many bytes of matrices share one set, in turn. */

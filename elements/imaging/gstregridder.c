@@ -11,13 +11,13 @@
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/regrid/regrid.h"
-#include "plugin/channel-share.h"
-#include "plugin/channels.h"
+#include "plugin/content/channels.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/sky-image.h"
+#include "plugin/content/sky-map.h"
 #include "plugin/error.h"
-#include "plugin/observation.h"
-#include "plugin/planes.h"
-#include "plugin/sky-image.h"
-#include "plugin/sky-map.h"
+#include "plugin/ranks/channel-share.h"
+#include "plugin/stream/planes.h"
 
 /* Pixels are numbered in 31 bits, and directions held in doubles. */
 #define MAX_SIZE 46340

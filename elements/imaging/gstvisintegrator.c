@@ -11,11 +11,11 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/channel-share.h"
-#include "plugin/channels.h"
+#include "plugin/content/channels.h"
+#include "plugin/content/visibility.h"
 #include "plugin/error.h"
-#include "plugin/planes.h"
-#include "plugin/visibility.h"
+#include "plugin/ranks/channel-share.h"
+#include "plugin/stream/planes.h"
 
 /* Of a dump's times, as a part of its length. */
 #define ROUNDING 0.01

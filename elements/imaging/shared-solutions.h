@@ -1,8 +1,8 @@
 /* The solutions of a band whose channels are shared between ranks. */
 #pragma once
 
-#include "elements/formats/solutions.h"
-#include "plugin/group.h"
+#include "elements/formats/sky/solutions.h"
+#include "plugin/ranks/group.h"
 
 typedef struct {
   gsize n_bands, n_gain_bands;

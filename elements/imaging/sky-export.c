@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-#include "elements/formats/sky-fits.h"
-#include "plugin/channels.h"
-#include "plugin/notes.h"
-#include "plugin/observation.h"
-#include "plugin/planes.h"
-#include "plugin/sky-image.h"
-#include "plugin/sky-map.h"
+#include "elements/formats/sky/sky-fits.h"
+#include "plugin/content/channels.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/sky-image.h"
+#include "plugin/content/sky-map.h"
+#include "plugin/stream/planes.h"
 
 /* Two slants are the same if they part an image's corner by no more pixels. */
 #define SAME_SLANT_PIXELS 0.02

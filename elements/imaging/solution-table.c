@@ -1,11 +1,11 @@
 #include "elements/imaging/solution-table.h"
 
-#include "elements/formats/solutions.h"
+#include "elements/formats/sky/solutions.h"
 #include "kernels/astrometry/astrometry.h"
 #include "kernels/runtime/format.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/table.h"
 #include "plugin/error.h"
-#include "plugin/notes.h"
-#include "plugin/table.h"
 
 /* More would crowd a plot, and outnumber a stream's planes. */
 #define MAX_CURVES 8

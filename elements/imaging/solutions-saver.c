@@ -1,9 +1,9 @@
 #include "elements/imaging/solutions-saver.h"
 
 #include "plugin/error.h"
-#include "plugin/group.h"
-#include "plugin/ranks.h"
-#include "plugin/side-file.h"
+#include "plugin/files/side-file.h"
+#include "plugin/ranks/group.h"
+#include "plugin/ranks/ranks.h"
 
 struct XcorrSolutionsSaver {
   GstElement *element;

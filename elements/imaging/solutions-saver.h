@@ -3,7 +3,7 @@
 
 #include <gst/gst.h>
 
-#include "elements/formats/solutions.h"
+#include "elements/formats/sky/solutions.h"
 
 typedef struct XcorrSolutionsSaver XcorrSolutionsSaver;
 

@@ -1,7 +1,7 @@
 #include "elements/imaging/uv-grid.h"
 
-#include "plugin/planes.h"
-#include "plugin/sky-image.h"
+#include "plugin/content/sky-image.h"
+#include "plugin/stream/planes.h"
 
 #define CONTENT "uv-grid"
 

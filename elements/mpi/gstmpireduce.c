@@ -11,9 +11,9 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/channel-share.h"
-#include "plugin/exact-sum.h"
-#include "plugin/forecast.h"
+#include "plugin/base/forecast.h"
+#include "plugin/ranks/channel-share.h"
+#include "plugin/ranks/exact-sum.h"
 
 struct _GstMpiReduce {
   GstXcorrFilter parent;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gst/xcorr/slab.h"
-#include "plugin/group.h"
+#include "plugin/ranks/group.h"
 
 typedef struct {
   GstXcorrSlab slab; /* its info is borrowed, and it has no buffer */

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "plugin/error.h"
-#include "plugin/mailbox.h"
+#include "plugin/ranks/mailbox.h"
 
 #define TAG 0
 

@@ -1,6 +1,6 @@
 /* Letters between ranks, through MPI. */
 #pragma once
 
-#include "plugin/ranks.h"
+#include "plugin/ranks/ranks.h"
 
 extern const GstXcorrRankProvider xcorr_mpi_provider;

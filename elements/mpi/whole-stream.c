@@ -5,7 +5,7 @@
 
 #include "elements/mpi/merge.h"
 #include "gst/xcorr/error.h"
-#include "plugin/channels.h"
+#include "plugin/content/channels.h"
 
 #define ADVICE "; every rank needs the same line and the same input"
 /* A part's first frequency has been through a few more roundings. */

@@ -1,7 +1,7 @@
 /* What the ranks' streams make together. */
 #pragma once
 
-#include "plugin/shard.h"
+#include "plugin/ranks/shard.h"
 
 /* Returns: (transfer full): @stream as a text that another rank can read. */
 gchar *xcorr_stream_to_text (const GstXcorrStream *stream);

@@ -3,11 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "elements/formats/angle.h"
-#include "elements/formats/decimal.h"
-#include "elements/formats/toml.h"
+#include "elements/formats/text/angle.h"
+#include "elements/formats/text/decimal.h"
+#include "elements/formats/text/toml.h"
+#include "plugin/content/observation.h"
 #include "plugin/error.h"
-#include "plugin/observation.h"
 
 #define FEED_LETTERS "XYRL"
 #define FRAME_KEY "antenna_position_frame"

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "plugin/content/voltage.h"
 #include "plugin/error.h"
-#include "plugin/voltage.h"
 
 static gchar *
 products_of (const GstXcorrInfo *input, GError **error)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "kernels/correlator/correlator.h"
-#include "plugin/observation.h"
-#include "plugin/visibility.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/visibility.h"
 
 /* All zeros is empty. */
 typedef struct {

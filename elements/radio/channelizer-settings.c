@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "gst/xcorr/properties.h"
+#include "plugin/content/voltage.h"
 #include "plugin/error.h"
-#include "plugin/voltage.h"
 
 #define MAX_CHANNELS (1 << 24)
 #define MAX_TAPS 256

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "elements/formats/number-names.h"
+#include "elements/formats/text/number-names.h"
 #include "elements/radio/phase-centre.h"
+#include "plugin/content/voltage.h"
 #include "plugin/error.h"
-#include "plugin/voltage.h"
 
 #define OTHER_UNITS \
   "[mup]?s|µs|(milli|micro|pico)?sec(onds)?|m|met(re|er)s|samples"

@@ -12,9 +12,9 @@
 #include "gst/xcorr/element.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/sky/sky.h"
-#include "plugin/channel-share.h"
+#include "plugin/content/voltage.h"
 #include "plugin/error.h"
-#include "plugin/voltage.h"
+#include "plugin/ranks/channel-share.h"
 
 #define WARNING_FRACTION 0.1
 

@@ -11,9 +11,9 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
+#include "plugin/content/voltage.h"
 #include "plugin/error.h"
-#include "plugin/shard.h"
-#include "plugin/voltage.h"
+#include "plugin/ranks/shard.h"
 
 /* A longer gap is a broken counter, and would fill a disk with flagged rows. */
 #define MAX_LOST_INTEGRATIONS 1000000

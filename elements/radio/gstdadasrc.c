@@ -11,12 +11,12 @@
  *     ! arraysink location=vis.npy
  * ]|
  */
-#include "elements/formats/dada-reader.h"
+#include "elements/formats/voltage/dada-reader.h"
 #include "elements/radio/recorded-stream.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/ledger-notes.h"
+#include "plugin/files/ledger-notes.h"
 
 #define DEFAULT_SLAB_BYTES (16 << 20)
 

@@ -10,13 +10,13 @@
  *     ! guppisink location=obs.0000.raw blocks-per-file=128
  * ]|
  */
-#include "elements/formats/guppi-file.h"
-#include "elements/formats/guppi-writer.h"
+#include "elements/formats/voltage/guppi-file.h"
+#include "elements/formats/voltage/guppi-writer.h"
 #include "elements/radio/recorded-stream.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/file-sink.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/voltage.h"
+#include "plugin/content/voltage.h"
 
 struct _GstGuppiSink {
   GstXcorrFileSink parent;

@@ -10,12 +10,12 @@
  *     ! arraysink location=vis.npy
  * ]|
  */
-#include "elements/formats/guppi-reader.h"
+#include "elements/formats/voltage/guppi-reader.h"
 #include "elements/radio/recorded-stream.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/ledger-notes.h"
+#include "plugin/files/ledger-notes.h"
 
 #define DEFAULT_MAX_GAP_BLOCKS 1024
 

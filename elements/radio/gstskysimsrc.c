@@ -17,9 +17,9 @@
 #include "elements/radio/simulated-dumps.h"
 #include "elements/radio/simulated-voltages.h"
 #include "gst/xcorr/define.h"
-#include "plugin/channel-share.h"
-#include "plugin/visibility.h"
-#include "plugin/voltage.h"
+#include "plugin/content/visibility.h"
+#include "plugin/content/voltage.h"
+#include "plugin/ranks/channel-share.h"
 
 #define DEFAULT_SLAB_SIZE 1024
 

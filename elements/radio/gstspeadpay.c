@@ -12,7 +12,7 @@
 #include "gst/xcorr/bridge.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/memory.h"
+#include "plugin/memory/memory.h"
 
 /* Room for the pointers of a description of 32 planes, and some payload. */
 #define MIN_PACKET_BYTES 640

@@ -17,7 +17,7 @@
 #include "elements/radio/uvh5-export.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/file-sink-private.h"
+#include "plugin/base/file-sink-private.h"
 
 typedef struct {
   gchar *location;

@@ -15,7 +15,7 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/file-source.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/channel-share.h"
+#include "plugin/ranks/channel-share.h"
 
 struct _GstVisSrc {
   GstXcorrFileSource parent;

@@ -1,6 +1,6 @@
 #include "elements/radio/phase-centre.h"
 
-#include "elements/formats/angle.h"
+#include "elements/formats/text/angle.h"
 #include "plugin/error.h"
 
 static void

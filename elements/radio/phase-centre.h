@@ -1,7 +1,7 @@
 /* The property `phase-centre`. */
 #pragma once
 
-#include "plugin/observation.h"
+#include "plugin/content/observation.h"
 
 #define XCORR_ZENITH "zenith"
 

@@ -5,9 +5,9 @@
 
 #include "elements/radio/array-files.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/channel-share.h"
-#include "plugin/observation.h"
-#include "plugin/voltage.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/voltage.h"
+#include "plugin/ranks/channel-share.h"
 
 #define MAX_COUNT (G_GUINT64_CONSTANT (1) << 61)
 

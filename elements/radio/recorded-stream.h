@@ -1,9 +1,9 @@
 /* Between a file's description of its voltages and a stream's. */
 #pragma once
 
-#include "elements/formats/sample-layout.h"
+#include "elements/formats/voltage/sample-layout.h"
 #include "gst/xcorr/source.h"
-#include "plugin/shard.h"
+#include "plugin/ranks/shard.h"
 
 /* The properties that all sources of recorded voltages have. */
 typedef struct {

@@ -4,8 +4,8 @@
 #include "kernels/runtime/format.h"
 #include "kernels/runtime/random.h"
 #include "kernels/vissim/vissim.h"
-#include "plugin/sky-image.h"
-#include "plugin/visibility.h"
+#include "plugin/content/sky-image.h"
+#include "plugin/content/visibility.h"
 
 enum {
   SKY,

@@ -1,9 +1,9 @@
 #include "elements/radio/simulated-faults.h"
 
-#include "elements/formats/number-names.h"
+#include "elements/formats/text/number-names.h"
 #include "kernels/runtime/random.h"
+#include "plugin/content/sky-image.h"
 #include "plugin/error.h"
-#include "plugin/sky-image.h"
 
 #define POLAR_NAMES "(\\w*_)?(amp|amplitude|phase)_?[xy\\d]*"
 #define MAX_GAIN 1e6

@@ -1,6 +1,6 @@
 #include "elements/radio/simulated-scene.h"
 
-#include "elements/formats/angle.h"
+#include "elements/formats/text/angle.h"
 #include "elements/radio/array-files.h"
 #include "elements/radio/phase-centre.h"
 #include "kernels/runtime/random.h"

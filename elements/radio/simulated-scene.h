@@ -1,7 +1,7 @@
 /* What a simulation looks at, when, and with which array. */
 #pragma once
 
-#include "elements/formats/source-list.h"
+#include "elements/formats/sky/source-list.h"
 #include "elements/radio/skysim-settings.h"
 
 /* All zeros is empty. */

@@ -1,10 +1,10 @@
 #include "elements/radio/skysim-settings.h"
 
-#include "elements/formats/source-list.h"
+#include "elements/formats/sky/source-list.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/skysim/skysim.h"
+#include "plugin/content/voltage.h"
 #include "plugin/error.h"
-#include "plugin/voltage.h"
 
 #define MAX_FREQUENCY_HZ 1e13
 

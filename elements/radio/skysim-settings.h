@@ -1,7 +1,7 @@
 /* The properties of skysimsrc. */
 #pragma once
 
-#include "plugin/beam.h"
+#include "plugin/content/beam.h"
 
 /* UT1 - UTC was within a millisecond of 0 on this day. */
 #define XCORR_DEFAULT_START_TIME "2024-02-12T08:00:00Z"

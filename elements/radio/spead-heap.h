@@ -1,8 +1,8 @@
 /* One SPEAD heap, put together from its packets in any order. */
 #pragma once
 
-#include "elements/formats/spead-packet.h"
-#include "plugin/memory.h"
+#include "elements/formats/spead/spead-packet.h"
+#include "plugin/memory/memory.h"
 
 typedef struct {
   guint64 start;

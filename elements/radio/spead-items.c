@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "plugin/error.h"
-#include "plugin/nesting.h"
+#include "plugin/stream/nesting.h"
 
 #define FIRST_LABEL_ID 0x7800
 #define FIRST_HIGH_ID 0x7810

@@ -1,7 +1,7 @@
 /* The items that make a SPEAD stream one of ours; see docs/spead.md. */
 #pragma once
 
-#include "elements/formats/spead-descriptor.h"
+#include "elements/formats/spead/spead-descriptor.h"
 #include "gst/xcorr/stream.h"
 
 #define XCORR_SPEAD_TEXT_ID 0x7820

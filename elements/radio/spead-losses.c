@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "elements/formats/numbers.h"
-#include "plugin/visibility.h"
-#include "plugin/voltage.h"
+#include "plugin/content/visibility.h"
+#include "plugin/content/voltage.h"
 
 static const gchar *const row_planes[] = { "antennas", "time", "duration",
   "uvw", NULL };

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "elements/radio/spead-reader.h"
-#include "plugin/nesting.h"
+#include "plugin/stream/nesting.h"
 
 #define MAX_DESCRIPTORS 1024
 

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "elements/formats/vis-file.h"
+#include "elements/formats/visibility/vis-file.h"
 #include "elements/radio/array-files.h"
 #include "elements/radio/phase-centre.h"
 #include "kernels/phase/phase.h"
-#include "plugin/beam.h"
-#include "plugin/channels.h"
+#include "plugin/content/beam.h"
+#include "plugin/content/channels.h"
 #include "plugin/error.h"
 
 #define HISTORY "Written by uvh5sink of " PACKAGE " " VERSION "."

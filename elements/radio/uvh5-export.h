@@ -1,9 +1,9 @@
 /* How a visibility stream becomes the header, rows and values of UVH5. */
 #pragma once
 
-#include "elements/formats/uvh5-writer.h"
+#include "elements/formats/visibility/uvh5-writer.h"
 #include "gst/xcorr/stream.h"
-#include "plugin/visibility.h"
+#include "plugin/content/visibility.h"
 
 G_BEGIN_DECLS
 

@@ -3,8 +3,8 @@
 #include <erfam.h>
 #include <string.h>
 
-#include "elements/formats/metafits.h"
-#include "plugin/beam.h"
+#include "elements/formats/visibility/metafits.h"
+#include "plugin/content/beam.h"
 #include "plugin/error.h"
 
 /* Files disagree with their metafits by a few integrations. */

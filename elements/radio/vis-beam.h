@@ -1,7 +1,7 @@
 /* What a visibility file, and its metafits, say of the beam. */
 #pragma once
 
-#include "elements/formats/recording.h"
+#include "elements/formats/voltage/recording.h"
 #include "elements/radio/vis-import.h"
 
 /* @output must have its observation. @metafits may be NULL. */

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "plugin/channels.h"
+#include "plugin/content/channels.h"
+#include "plugin/content/observation.h"
 #include "plugin/error.h"
-#include "plugin/observation.h"
 
 static const XcorrVisTime *
 time_at (const XcorrVisImport *self, guint64 array)

@@ -3,7 +3,7 @@
 
 #include "elements/radio/vis-index.h"
 #include "gst/xcorr/stream.h"
-#include "plugin/visibility.h"
+#include "plugin/content/visibility.h"
 
 typedef struct {
   XcorrVisSelection selection;

@@ -3,7 +3,7 @@
  * next times have the rows after those. */
 #pragma once
 
-#include "elements/formats/vis-file.h"
+#include "elements/formats/visibility/vis-file.h"
 
 /* For the pages of one time. Those of the time before are held too. */
 #define XCORR_VIS_PAGES_BYTES (32 << 20)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "elements/formats/sizes.h"
+#include "elements/formats/text/sizes.h"
 #include "plugin/error.h"
 
 #define MAX_LISTED 20

@@ -1,7 +1,7 @@
 /* The part of a visibility file that the user asks for. */
 #pragma once
 
-#include "elements/formats/vis-file.h"
+#include "elements/formats/visibility/vis-file.h"
 
 /* As typed; NULL takes everything. */
 typedef struct {

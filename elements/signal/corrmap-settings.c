@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "elements/formats/sizes.h"
+#include "elements/formats/text/sizes.h"
+#include "plugin/content/raster.h"
 #include "plugin/error.h"
-#include "plugin/raster.h"
 
 static const gchar *const pad_names[] = { "sink", "reference", "mask",
   "phase" };

@@ -1,9 +1,9 @@
 #include "elements/signal/fftcorrelate-settings.h"
 
-#include "elements/formats/sizes.h"
+#include "elements/formats/text/sizes.h"
 #include "gst/xcorr/fields.h"
+#include "plugin/content/spectrum.h"
 #include "plugin/error.h"
-#include "plugin/spectrum.h"
 
 typedef struct {
   XcorrFftCorrelateJob *job;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "elements/formats/sizes.h"
+#include "elements/formats/text/sizes.h"
 #include "gst/xcorr/fields.h"
 #include "kernels/convert/convert.h"
 #include "plugin/error.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elements/signal/fft-placement.h"
-#include "plugin/spectrum.h"
+#include "plugin/content/spectrum.h"
 
 /* The value of a choice that is left to the stream. */
 #define XCORR_FFT_AUTO (-1)

@@ -1,7 +1,7 @@
 /* A whole image or map, read into memory as floats. */
 #pragma once
 
-#include "elements/formats/array-file.h"
+#include "elements/formats/array/array-file.h"
 
 typedef struct {
   XcorrArrayReader *reader; /* for its pixel size */

@@ -12,9 +12,9 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/element.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/accord.h"
-#include "plugin/notes.h"
-#include "plugin/raster.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/raster.h"
+#include "plugin/ranks/accord.h"
 
 #define MAX_COLOURS 4
 

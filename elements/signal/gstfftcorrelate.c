@@ -14,11 +14,11 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/element.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/accord.h"
+#include "plugin/content/raster.h"
+#include "plugin/content/spectrum.h"
 #include "plugin/error.h"
-#include "plugin/planes.h"
-#include "plugin/raster.h"
-#include "plugin/spectrum.h"
+#include "plugin/ranks/accord.h"
+#include "plugin/stream/planes.h"
 
 /* Several maps at once are much faster than one. */
 #define MOST_SLAB_BYTES ((guint64) 512 << 20)

@@ -16,10 +16,10 @@
 #include "gst/xcorr/properties.h"
 #include "kernels/convert/convert.h"
 #include "kernels/convert/overflow.h"
-#include "plugin/accord.h"
+#include "plugin/content/raster.h"
 #include "plugin/error.h"
-#include "plugin/planes.h"
-#include "plugin/raster.h"
+#include "plugin/ranks/accord.h"
+#include "plugin/stream/planes.h"
 
 /* Several arrays at once are much faster than one. */
 #define MOST_SLAB_BYTES ((guint64) 512 << 20)

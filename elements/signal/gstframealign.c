@@ -12,9 +12,9 @@
 #include "gst/xcorr/element.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/alignment/alignment.h"
-#include "plugin/accord.h"
+#include "plugin/content/table.h"
 #include "plugin/error.h"
-#include "plugin/table.h"
+#include "plugin/ranks/accord.h"
 
 #define MAX_FRAMES 1000000
 

@@ -14,9 +14,9 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
+#include "plugin/base/forecast.h"
+#include "plugin/content/notes.h"
 #include "plugin/error.h"
-#include "plugin/forecast.h"
-#include "plugin/notes.h"
 
 #define PROGRESS_INTERVAL G_TIME_SPAN_SECOND
 /* For a stream that does not tell its particle's width. */

@@ -18,9 +18,9 @@
 #include "gst/xcorr/source.h"
 #include "kernels/projection/noise-filter.h"
 #include "kernels/projection/particle.h"
+#include "plugin/content/table.h"
 #include "plugin/error.h"
-#include "plugin/subject.h"
-#include "plugin/table.h"
+#include "plugin/stream/subject.h"
 
 #define MIN_SIZE 2
 #define MAX_SIZE 16384

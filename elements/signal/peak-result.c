@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-#include "plugin/lags.h"
-#include "plugin/table.h"
+#include "plugin/content/lags.h"
+#include "plugin/content/table.h"
 
 #define PEAK_AXIS "peak"
 

@@ -3,7 +3,7 @@
 #include "elements/formats/disk-file.h"
 #include "elements/signal/gsttemplatesrc.h"
 #include "gst/xcorr/source.h"
-#include "plugin/ledger.h"
+#include "plugin/files/ledger.h"
 
 #define PIECE_BYTES (1 << 20)
 

@@ -4,7 +4,7 @@
 
 #include "gst/xcorr/slab.h"
 #include "kernels/peaks/tracker.h"
-#include "plugin/checkpoint.h"
+#include "plugin/files/checkpoint.h"
 
 /* All but the settings starts as zeros. Without the property, it does nothing.
  */

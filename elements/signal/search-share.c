@@ -2,7 +2,7 @@
 
 #include "gst/xcorr/error.h"
 #include "kernels/peaks/merge.h"
-#include "plugin/accord.h"
+#include "plugin/ranks/accord.h"
 
 static gboolean
 check_part (const GstXcorrPart *part, const GstXcorrInfo *info, guint rank,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/peaks/tracker.h"
-#include "plugin/shard.h"
+#include "plugin/ranks/shard.h"
 
 /* A subject of the tag, in which a source of templates tells the ranks what it
  * was given. */

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "elements/formats/decimal.h"
-#include "elements/formats/number-names.h"
+#include "elements/formats/text/decimal.h"
+#include "elements/formats/text/number-names.h"
 #include "plugin/error.h"
 
 #define RADIANS_PER_DEGREE (G_PI / 180)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "elements/formats/number-rows.h"
+#include "elements/formats/text/number-rows.h"
 #include "elements/survey/number-text.h"
 #include "plugin/error.h"
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "elements/formats/column-units.h"
-#include "elements/formats/text-cells.h"
+#include "elements/formats/catalog/column-units.h"
+#include "elements/formats/text/text-cells.h"
 #include "elements/survey/column-names.h"
 #include "plugin/error.h"
 

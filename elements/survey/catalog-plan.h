@@ -2,9 +2,9 @@
  * a batch, and what is computed there. */
 #pragma once
 
-#include "elements/formats/column-file.h"
-#include "elements/formats/expression.h"
-#include "plugin/catalog.h"
+#include "elements/formats/catalog/column-file.h"
+#include "elements/formats/catalog/expression.h"
+#include "plugin/content/catalog.h"
 
 /* catalogsrc's properties; the text may be NULL. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* Finds a catalogue's columns by the names that users and surveys give them. */
 #pragma once
 
-#include "elements/formats/column-file.h"
-#include "plugin/catalog.h"
+#include "elements/formats/catalog/column-file.h"
+#include "plugin/content/catalog.h"
 
 /* These give a column or a role, or -1. Letter case is ignored unless it tells
  * two columns apart, and col1 is the first. */

@@ -3,7 +3,7 @@
 #include "elements/survey/bins.h"
 #include "elements/survey/counting-private.h"
 #include "elements/survey/number-text.h"
-#include "plugin/notes.h"
+#include "plugin/content/notes.h"
 
 static const gchar *const edge_suffixes[] = { "_lo", "_hi" };
 

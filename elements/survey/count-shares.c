@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "elements/survey/counting-private.h"
-#include "plugin/accord.h"
+#include "plugin/ranks/accord.h"
 
 G_STATIC_ASSERT (sizeof (XcExact) == XC_EXACT_LIMBS * sizeof (guint64));
 

@@ -1,6 +1,6 @@
 #include "elements/survey/counting-private.h"
-#include "plugin/accord.h"
 #include "plugin/error.h"
+#include "plugin/ranks/accord.h"
 
 static bool
 report_progress (void *user_data, double fraction)

@@ -5,9 +5,9 @@
 #include "gst/xcorr/slab.h"
 #include "kernels/paircount/paircount.h"
 #include "kernels/runtime/format.h"
-#include "plugin/checkpoint.h"
-#include "plugin/shard.h"
-#include "plugin/table.h"
+#include "plugin/content/table.h"
+#include "plugin/files/checkpoint.h"
+#include "plugin/ranks/shard.h"
 
 typedef enum {
   XCORR_METHOD_EXACT,

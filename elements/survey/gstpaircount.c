@@ -10,9 +10,9 @@
 #include "elements/survey/counting.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/element.h"
+#include "plugin/base/forecast.h"
 #include "plugin/error.h"
-#include "plugin/exact-sum.h"
-#include "plugin/forecast.h"
+#include "plugin/ranks/exact-sum.h"
 
 #define NPAIRS XCORR_COUNTS_NPAIRS
 #define WSUM XCORR_COUNTS_WSUM

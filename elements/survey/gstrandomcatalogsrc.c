@@ -9,9 +9,9 @@
  */
 #include <math.h>
 
-#include "elements/formats/decimal.h"
-#include "elements/formats/mask-file.h"
-#include "elements/formats/nz-file.h"
+#include "elements/formats/catalog/mask-file.h"
+#include "elements/formats/catalog/nz-file.h"
+#include "elements/formats/text/decimal.h"
 #include "elements/survey/data-redshifts.h"
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/properties.h"

@@ -15,8 +15,8 @@
 #include "gst/xcorr/define.h"
 #include "gst/xcorr/element.h"
 #include "gst/xcorr/properties.h"
+#include "plugin/content/notes.h"
 #include "plugin/error.h"
-#include "plugin/notes.h"
 
 #define DEFAULT_MAX_ELL 4
 /* 32 MiB. */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "plugin/notes.h"
+#include "plugin/content/notes.h"
 
 gboolean
 xcorr_number_parse (const gchar *text, gdouble *value)

@@ -4,7 +4,7 @@
 
 #include "elements/survey/count-settings.h"
 #include "kernels/catalog/catalog.h"
-#include "plugin/catalog.h"
+#include "plugin/content/catalog.h"
 
 /* Where a column lies in a slab. */
 typedef struct {

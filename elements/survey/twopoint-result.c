@@ -5,7 +5,7 @@
 #include "elements/survey/twopoint-saved.h"
 #include "kernels/estimator/jackknife.h"
 #include "kernels/estimator/projection.h"
-#include "plugin/forecast.h"
+#include "plugin/base/forecast.h"
 
 #define REGION XCORR_COUNTS_REGION
 #define ELL "ell"

@@ -1,9 +1,9 @@
 #include "elements/survey/twopoint-saved.h"
 
-#include "elements/formats/number-names.h"
-#include "elements/formats/table-file.h"
+#include "elements/formats/table/table-file.h"
+#include "elements/formats/text/number-names.h"
+#include "plugin/content/notes.h"
 #include "plugin/error.h"
-#include "plugin/notes.h"
 
 /* How an element's result names what twopoint calls RR and the randoms. */
 typedef struct {

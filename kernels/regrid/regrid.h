@@ -1,5 +1,5 @@
 /* Resamples snapshots onto HEALPix by the solid angles of their overlaps. The
- * arrays are those of plugin/sky-image.h and plugin/sky-map.h. */
+ * arrays are those of sky-image.h and sky-map.h in plugin/content. */
 #pragma once
 
 #include "kernels/regrid/coverage.h"

@@ -31,7 +31,7 @@ typedef struct {
   float least_gain;
 } XcStokesSetup;
 
-/* Some channels of the planes of plugin/sky-image.h, on the back end. */
+/* Some channels of the planes of a sky image, on the back end. */
 typedef struct {
   size_t n_channels;
   const float *input;

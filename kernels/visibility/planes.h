@@ -1,4 +1,4 @@
-/* The planes of plugin/visibility.h, as kernels write them. */
+/* The planes of plugin/content/visibility.h, as kernels write them. */
 #pragma once
 
 #include "kernels/runtime/macros.h"

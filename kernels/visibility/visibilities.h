@@ -3,7 +3,7 @@
 
 #include "kernels/runtime/bits.h"
 
-/* The planes of plugin/visibility.h, on the back end. */
+/* The planes of plugin/content/visibility.h, on the back end. */
 typedef struct {
   size_t n_rows;
   size_t n_channels;

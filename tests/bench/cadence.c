@@ -4,8 +4,8 @@
 
 #include "gst/xcorr/element.h"
 #include "kernels/runtime/context.h"
-#include "plugin/memory.h"
-#include "plugin/planes.h"
+#include "plugin/memory/memory.h"
+#include "plugin/stream/planes.h"
 #include "tests/bench/rig.h"
 #include "tests/bench/workloads.h"
 

@@ -1,4 +1,4 @@
-#include "elements/formats/sizes.h"
+#include "elements/formats/text/sizes.h"
 #include "gst/xcorr/caps.h"
 #include "tests/bench/rig.h"
 #include "tests/bench/workloads.h"

@@ -1,7 +1,7 @@
 #include <complex.h>
 #include <math.h>
 
-#include "elements/formats/sizes.h"
+#include "elements/formats/text/sizes.h"
 #include "tests/bench/rig.h"
 #include "tests/bench/workloads.h"
 #include "tests/support/numbers.h"

@@ -1,7 +1,7 @@
 /* gridder ! imager on a centrally condensed array. */
 #include <math.h>
 
-#include "plugin/sky-image.h"
+#include "plugin/content/sky-image.h"
 #include "tests/bench/rig.h"
 #include "tests/bench/workloads.h"
 #include "tests/support/naive-image.h"

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "plugin/catalog.h"
+#include "plugin/content/catalog.h"
 #include "tests/bench/rig.h"
 #include "tests/bench/workloads.h"
 #include "tests/support/naive-pairs.h"

@@ -5,7 +5,7 @@
 
 #include "gst/xcorr/element.h"
 #include "kernels/runtime/context.h"
-#include "plugin/memory.h"
+#include "plugin/memory/memory.h"
 
 #define N_ROUNDS 11
 #define N_HOST_ROUNDS 3

@@ -2,7 +2,7 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
-#include "elements/formats/sizes.h"
+#include "elements/formats/text/sizes.h"
 #include "gst/xcorr/caps.h"
 #include "kernels/runtime/device.h"
 #include "tests/bench/rig.h"

@@ -3,15 +3,15 @@
 #include <math.h>
 #include <string.h>
 
-#include "elements/formats/mask-file.h"
-#include "elements/formats/metafits.h"
-#include "elements/formats/nz-file.h"
-#include "elements/formats/source-list.h"
-#include "elements/formats/table-file.h"
-#include "elements/formats/tiff.h"
+#include "elements/formats/array/tiff.h"
+#include "elements/formats/catalog/mask-file.h"
+#include "elements/formats/catalog/nz-file.h"
+#include "elements/formats/sky/source-list.h"
+#include "elements/formats/table/table-file.h"
+#include "elements/formats/visibility/metafits.h"
 #include "elements/radio/array-files.h"
-#include "plugin/checkpoint.h"
-#include "plugin/observation.h"
+#include "plugin/content/observation.h"
+#include "plugin/files/checkpoint.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PATH "input"

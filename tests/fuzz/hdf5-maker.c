@@ -12,7 +12,7 @@
 #include <hdf5.h>
 #include <string.h>
 
-#include "elements/formats/hdf5-scope.h"
+#include "elements/formats/hdf5/hdf5-scope.h"
 #include "tests/fuzz/fuzz.h"
 
 #define LZF_FILTER 32000

@@ -1,7 +1,7 @@
 # The plugin's own objects, because the targets call what it does not export.
 fuzz_parts = {
   'sources': files('files.c', 'fuzz.c', 'hdf5-maker.c', 'jobs.c', 'numbers.c', 'packets.c',
-    'properties.c', 'rig.c', 'streams.c', 'tiff-maker.c', '../../plugin/launch-values.c'),
+    'properties.c', 'rig.c', 'streams.c', 'tiff-maker.c', '../../plugin/embed/launch-values.c'),
   'objects': xcorr_plugin.extract_all_objects(recursive: false),
 }
 

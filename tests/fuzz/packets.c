@@ -1,10 +1,10 @@
 /* Targets for what comes from a network. None of them opens a socket. */
 #include <string.h>
 
-#include "elements/formats/spead-descriptor.h"
-#include "elements/formats/spead-packet.h"
+#include "elements/formats/spead/spead-descriptor.h"
+#include "elements/formats/spead/spead-packet.h"
 #include "elements/radio/spead-items.h"
-#include "plugin/nesting.h"
+#include "plugin/stream/nesting.h"
 #include "tests/fuzz/fuzz.h"
 
 static gboolean

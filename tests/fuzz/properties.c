@@ -2,13 +2,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "elements/formats/angle.h"
-#include "elements/formats/expression.h"
+#include "elements/formats/catalog/expression.h"
 #include "elements/formats/file-list.h"
-#include "elements/formats/sizes.h"
+#include "elements/formats/text/angle.h"
+#include "elements/formats/text/sizes.h"
 #include "elements/survey/bins.h"
 #include "gst/xcorr/error.h"
-#include "plugin/launch-values.h"
+#include "plugin/embed/launch-values.h"
 #include "tests/fuzz/fuzz.h"
 
 static gboolean

@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "elements/radio/spead-items.h"
-#include "plugin/beam.h"
-#include "plugin/channels.h"
-#include "plugin/notes.h"
-#include "plugin/observation.h"
-#include "plugin/raster.h"
-#include "plugin/shard.h"
-#include "plugin/table.h"
+#include "plugin/content/beam.h"
+#include "plugin/content/channels.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/raster.h"
+#include "plugin/content/table.h"
+#include "plugin/ranks/shard.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Elements rightly need time and memory in proportion to these. */

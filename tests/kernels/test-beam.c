@@ -1,5 +1,5 @@
 /* Beams have their known values, and survive a stream's tag. */
-#include "plugin/beam.h"
+#include "plugin/content/beam.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"
 

@@ -2,7 +2,7 @@
 #include <complex.h>
 #include <math.h>
 
-#include "elements/formats/number-rows.h"
+#include "elements/formats/text/number-rows.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/arrays.h"
 #include "tests/support/shell.h"

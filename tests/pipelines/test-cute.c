@@ -1,7 +1,7 @@
 /* Runs pipelines/cute on parameter files, and checks its columns and rows. */
 #include <math.h>
 
-#include "elements/formats/number-rows.h"
+#include "elements/formats/text/number-rows.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/arrays.h"
 #include "tests/support/naive-xi.h"

@@ -2,7 +2,7 @@
  */
 #include <gst/app/gstappsink.h>
 
-#include "plugin/memory.h"
+#include "plugin/memory/memory.h"
 #include "tests/support/arrays.h"
 #include "tests/support/elements.h"
 #include "tests/support/suite.h"

@@ -1,7 +1,7 @@
 /* The life of an element: back end, cancelling, draining and queries. */
 #include <gst/app/gstappsrc.h>
 
-#include "plugin/notes.h"
+#include "plugin/content/notes.h"
 #include "tests/support/arrays.h"
 #include "tests/support/elements.h"
 #include "tests/support/suite.h"

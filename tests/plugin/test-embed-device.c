@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "gst/xcorr/xcorr.h"
-#include "plugin/tensor-types.h"
+#include "plugin/embed/tensor-types.h"
 #include "tests/support/arrays.h"
 #include "tests/support/suite.h"
 #if XC_HAVE_CUDA

@@ -2,7 +2,7 @@
 #include <gst/app/app.h>
 
 #include "gst/xcorr/xcorr.h"
-#include "plugin/tensor-types.h"
+#include "plugin/embed/tensor-types.h"
 #include "tests/support/arrays.h"
 #include "tests/support/suite.h"
 

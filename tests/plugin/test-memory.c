@@ -2,7 +2,7 @@
  * and device memory too. */
 #include <string.h>
 
-#include "plugin/memory.h"
+#include "plugin/memory/memory.h"
 #include "tests/support/suite.h"
 
 #define SIZE 1000

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "plugin/raster.h"
+#include "plugin/content/raster.h"
 #include "tests/support/launch.h"
 #include "tests/support/suite.h"
 

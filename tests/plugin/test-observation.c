@@ -1,7 +1,7 @@
 /* An observation travels in the tag, and maps inputs to antennas. */
 #include <math.h>
 
-#include "plugin/observation.h"
+#include "plugin/content/observation.h"
 #include "tests/support/suite.h"
 
 static GstXcorrObservation *

@@ -1,8 +1,8 @@
 /* An image's map, no-data value and notes in the tag. */
 #include <math.h>
 
-#include "plugin/notes.h"
-#include "plugin/raster.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/raster.h"
 #include "tests/support/suite.h"
 
 #define SYSTEM "GEOGCRS[\"R\303\251seau \\ 1\",\n  ID[\"EPSG\",4326]];"

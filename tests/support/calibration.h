@@ -3,7 +3,7 @@
 
 #include <complex.h>
 
-#include "plugin/visibility.h"
+#include "plugin/content/visibility.h"
 #include "tests/support/launch.h"
 
 /* A noiseless array under the sources of five.txt, which lie within 6 degrees

@@ -1,6 +1,6 @@
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/notes.h"
+#include "plugin/content/notes.h"
 #include "tests/support/elements.h"
 #include "tests/support/faults.h"
 

@@ -1,9 +1,9 @@
 #include "gst/xcorr/filter.h"
 #include "gst/xcorr/properties.h"
 #include "kernels/runtime/context.h"
-#include "plugin/beam.h"
-#include "plugin/observation.h"
-#include "plugin/sky-image.h"
+#include "plugin/content/beam.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/sky-image.h"
 #include "tests/support/elements.h"
 
 typedef struct {

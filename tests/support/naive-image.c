@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "plugin/observation.h"
-#include "plugin/planes.h"
-#include "plugin/visibility.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/visibility.h"
+#include "plugin/stream/planes.h"
 #include "tests/support/naive-sky.h"
 
 void

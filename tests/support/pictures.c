@@ -1,6 +1,6 @@
 #include "tests/support/pictures.h"
 
-#include "plugin/raster.h"
+#include "plugin/content/raster.h"
 #include "tests/support/suite.h"
 
 TestRun *

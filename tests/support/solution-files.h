@@ -1,7 +1,7 @@
 /* Made-up calibration solutions. */
 #pragma once
 
-#include "elements/formats/solutions.h"
+#include "elements/formats/sky/solutions.h"
 
 /* Tiles T0..., sources S0..., and bands at 100, 110... MHz. */
 XcorrSolutionsLayout test_solutions_layout (gsize n_tiles, gsize n_sources,

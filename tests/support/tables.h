@@ -1,7 +1,7 @@
 /* Made-up results, for the sinks that write tables and plots. */
 #pragma once
 
-#include "plugin/table.h"
+#include "plugin/content/table.h"
 #include "tests/support/launch.h"
 
 typedef struct {

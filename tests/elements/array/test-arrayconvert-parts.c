@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "plugin/raster.h"
+#include "plugin/content/raster.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/arrays.h"
 #include "tests/support/numbers.h"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "elements/formats/hdf5-scope.h"
+#include "elements/formats/hdf5/hdf5-scope.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/suite.h"
 

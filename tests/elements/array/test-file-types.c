@@ -5,8 +5,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "plugin/notes.h"
-#include "plugin/raster.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/raster.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/arrays.h"
 #include "tests/support/hdf5-reading.h"

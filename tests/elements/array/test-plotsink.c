@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "elements/formats/plot.h"
+#include "elements/formats/plot/plot.h"
 #include "kernels/picture/colormap.h"
 #include "tests/support/arrays.h"
 #include "tests/support/suite.h"

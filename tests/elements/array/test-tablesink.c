@@ -4,8 +4,8 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "elements/formats/table-file.h"
-#include "plugin/notes.h"
+#include "elements/formats/table/table-file.h"
+#include "plugin/content/notes.h"
 #include "tests/support/arrays.h"
 #include "tests/support/hdf5-reading.h"
 #include "tests/support/numbers.h"

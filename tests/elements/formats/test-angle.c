@@ -1,5 +1,5 @@
 /* Angles as text. */
-#include "elements/formats/angle.h"
+#include "elements/formats/text/angle.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"
 

@@ -2,7 +2,7 @@
 #include <fitsio.h>
 #include <unistd.h>
 
-#include "elements/formats/source-list.h"
+#include "elements/formats/sky/source-list.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"
 

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <zlib.h>
 
-#include "elements/formats/decimal.h"
-#include "elements/formats/number-rows.h"
-#include "elements/formats/text-file.h"
+#include "elements/formats/text/decimal.h"
+#include "elements/formats/text/number-rows.h"
+#include "elements/formats/text/text-file.h"
 #include "tests/support/suite.h"
 
 static void

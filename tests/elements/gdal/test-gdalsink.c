@@ -3,8 +3,8 @@
 #include <math.h>
 #include <ogr_srs_api.h>
 
-#include "plugin/notes.h"
-#include "plugin/raster.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/raster.h"
 #include "tests/elements/gdal/rasters.h"
 
 static const struct {

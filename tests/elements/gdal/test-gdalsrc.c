@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "plugin/raster.h"
+#include "plugin/content/raster.h"
 #include "tests/elements/gdal/rasters.h"
 
 #define VRT(size, bands) "<VRTDataset " size ">" bands "</VRTDataset>"

@@ -2,7 +2,7 @@
  * no averaging, and with every model made afresh. */
 #include <math.h>
 
-#include "plugin/sky-image.h"
+#include "plugin/content/sky-image.h"
 #include "tests/support/calibration.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"

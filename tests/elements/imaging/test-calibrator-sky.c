@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "kernels/healpix/healpix.h"
-#include "plugin/planes.h"
+#include "plugin/stream/planes.h"
 #include "tests/support/calibration.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "plugin/error.h"
-#include "plugin/group.h"
+#include "plugin/ranks/group.h"
 #include "tests/support/calibration.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"

@@ -2,10 +2,10 @@
  */
 #include <math.h>
 
-#include "plugin/beam.h"
-#include "plugin/observation.h"
-#include "plugin/planes.h"
-#include "plugin/sky-image.h"
+#include "plugin/content/beam.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/sky-image.h"
+#include "plugin/stream/planes.h"
 #include "tests/support/naive-image.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"

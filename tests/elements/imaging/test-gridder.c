@@ -1,7 +1,7 @@
 /* gridder ! imager, against direct sums. */
 #include <math.h>
 
-#include "plugin/sky-image.h"
+#include "plugin/content/sky-image.h"
 #include "tests/support/launch.h"
 #include "tests/support/naive-image.h"
 #include "tests/support/naive-sky.h"

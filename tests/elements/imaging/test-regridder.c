@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "kernels/runtime/format.h"
-#include "plugin/observation.h"
-#include "plugin/sky-image.h"
-#include "plugin/sky-map.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/sky-image.h"
+#include "plugin/content/sky-map.h"
 #include "tests/support/launch.h"
 #include "tests/support/naive-regrid.h"
 #include "tests/support/naive-sky.h"

@@ -1,7 +1,7 @@
 /* One rank fails; the job must end, say why and leave no result. */
 #include <glib/gstdio.h>
 
-#include "plugin/group.h"
+#include "plugin/ranks/group.h"
 #include "tests/elements/mpi/mpirun.h"
 #include "tests/support/calibration.h"
 #include "tests/support/suite.h"

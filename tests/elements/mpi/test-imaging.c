@@ -1,7 +1,7 @@
 /* Calibration and imaging of shared channels, against one process. */
 #include <math.h>
 
-#include "elements/formats/solutions.h"
+#include "elements/formats/sky/solutions.h"
 #include "tests/elements/mpi/mpirun.h"
 #include "tests/support/calibration.h"
 #include "tests/support/suite.h"

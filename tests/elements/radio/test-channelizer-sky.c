@@ -3,7 +3,7 @@
 #include <erfa.h>
 #include <math.h>
 
-#include "plugin/observation.h"
+#include "plugin/content/observation.h"
 #include "tests/support/arrays.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"

@@ -1,7 +1,7 @@
 /* How correlator integrates, treats lost data and describes its output. */
 #include <string.h>
 
-#include "plugin/visibility.h"
+#include "plugin/content/visibility.h"
 #include "tests/support/correlation.h"
 #include "tests/support/suite.h"
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "kernels/runtime/format.h"
-#include "plugin/observation.h"
+#include "plugin/content/observation.h"
 #include "tests/support/suite.h"
 #include "tests/support/voltage-files.h"
 

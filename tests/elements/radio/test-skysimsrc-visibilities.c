@@ -2,7 +2,7 @@
 #include <complex.h>
 #include <math.h>
 
-#include "plugin/observation.h"
+#include "plugin/content/observation.h"
 #include "tests/support/launch.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"

@@ -1,5 +1,5 @@
 /* Telescope and observation files, as they reach a stream. */
-#include "plugin/observation.h"
+#include "plugin/content/observation.h"
 #include "tests/support/launch.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"

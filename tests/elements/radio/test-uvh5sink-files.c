@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "elements/formats/hdf5-writer.h"
+#include "elements/formats/hdf5/hdf5-writer.h"
 #include "tests/support/arrays.h"
 #include "tests/support/hdf5-reading.h"
 #include "tests/support/naive-sky.h"

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "elements/formats/hdf5-writer.h"
+#include "elements/formats/hdf5/hdf5-writer.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/arrays.h"
 #include "tests/support/contract.h"

@@ -3,7 +3,7 @@
 #include <gst/app/gstappsrc.h>
 #include <math.h>
 
-#include "plugin/visibility.h"
+#include "plugin/content/visibility.h"
 #include "tests/support/hdf5-reading.h"
 #include "tests/support/launch.h"
 #include "tests/support/naive-sky.h"

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "plugin/beam.h"
-#include "plugin/channels.h"
-#include "plugin/observation.h"
-#include "plugin/visibility.h"
+#include "plugin/content/beam.h"
+#include "plugin/content/channels.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/visibility.h"
 #include "tests/support/arrays.h"
 #include "tests/support/hdf5-reading.h"
 #include "tests/support/naive-sky.h"

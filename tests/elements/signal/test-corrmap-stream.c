@@ -1,7 +1,7 @@
 /* How corrmap pairs its inputs, describes its output and refuses mistakes. */
 #include <math.h>
 
-#include "plugin/raster.h"
+#include "plugin/content/raster.h"
 #include "tests/support/arrays.h"
 #include "tests/support/suite.h"
 

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "plugin/spectrum.h"
+#include "plugin/content/spectrum.h"
 #include "tests/support/arrays.h"
 #include "tests/support/naive-fft.h"
 #include "tests/support/numbers.h"

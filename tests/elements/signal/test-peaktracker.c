@@ -1,7 +1,7 @@
 /* peaktracker, against plain loops over all maps and all pairs of pixels. */
 #include <math.h>
 
-#include "plugin/notes.h"
+#include "plugin/content/notes.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/arrays.h"
 #include "tests/support/numbers.h"

@@ -2,9 +2,9 @@
 #include <complex.h>
 #include <math.h>
 
-#include "elements/formats/mrc-header.h"
-#include "plugin/notes.h"
-#include "plugin/table.h"
+#include "elements/formats/array/mrc-header.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/table.h"
 #include "tests/support/array-lines.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"

@@ -3,7 +3,7 @@
 #include <glib/gstdio.h>
 #include <zlib.h>
 
-#include "elements/formats/hdf5-attributes.h"
+#include "elements/formats/hdf5/hdf5-attributes.h"
 #include "tests/support/catalog-files.h"
 #include "tests/support/suite.h"
 

@@ -1,7 +1,7 @@
 /* paircount's numbers, against a brute force. */
 #include <math.h>
 
-#include "plugin/notes.h"
+#include "plugin/content/notes.h"
 #include "tests/support/count-inputs.h"
 #include "tests/support/naive-pairs.h"
 #include "tests/support/suite.h"

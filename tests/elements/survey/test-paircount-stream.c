@@ -1,8 +1,8 @@
 /* paircount's settings, its errors, and what it says of its result. */
 #include <math.h>
 
-#include "plugin/notes.h"
-#include "plugin/table.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/table.h"
 #include "tests/support/count-inputs.h"
 #include "tests/support/suite.h"
 

@@ -1,7 +1,7 @@
 /* twopoint's streams of catalogues, saved RR, tables and refusals. */
 #include <glib/gstdio.h>
 
-#include "plugin/table.h"
+#include "plugin/content/table.h"
 #include "tests/support/arrays.h"
 #include "tests/support/naive-xi.h"
 #include "tests/support/suite.h"

@@ -1,8 +1,8 @@
 /* twopoint's numbers, against a direct computation. */
 #include <math.h>
 
-#include "plugin/notes.h"
-#include "plugin/table.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/table.h"
 #include "tests/support/naive-xi.h"
 #include "tests/support/suite.h"
 

@@ -1,8 +1,0 @@
-/* Reads UVH5 files of every version. */
-#pragma once
-
-#include "elements/formats/vis-file.h"
-
-/* Takes @disk, which has the bytes of @path. */
-XcorrVisFile *xcorr_uvh5_open (
-    const gchar *path, XcorrDiskFile *disk, GError **error);
