@@ -4,7 +4,7 @@
 # The sources whose string constants make up each target's dictionary.
 declare -A fuzz_vocabulary=(
   [array-file]='elements/formats/*/@(npy-header|mrc-reader|fits-reader|fits-hdu).c'
-  [caps]='plugin/*/@(caps|observation-tag|beam|channels|raster|shard|table).c plugin/include/gst/xcorr/fields.h'
+  [caps]='plugin/*/@(caps|observation-tag|beam|channels|notes|raster|shard|table).c plugin/include/gst/xcorr/fields.h'
   [catalog]='elements/formats/*/@(text-*|npy-header|fits-columns|expression*).c elements/survey/column-names.c'
   [dada]='elements/formats/*/dada-*.c'
   [element-input]='plugin/*/@(caps|beam|channels|shard|table).c plugin/include/gst/xcorr/fields.h'
