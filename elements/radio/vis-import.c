@@ -45,7 +45,7 @@ select_channels (
   const XcorrVisFile *file = self->file;
   const gsize most = file->n_channels;
   g_autofree guint8 *marks = xcorr_select_indices (
-      "select-channels", self->options->selection.channels, most, error);
+      "channels", self->options->selection.channels, most, error);
   /* A stream's widths have the sign of its steps; a file's need not. */
   const gdouble direction =
       most > 1 ? file->frequencies[1] - file->frequencies[0] : file->widths[0];

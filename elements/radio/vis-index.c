@@ -198,7 +198,7 @@ static gboolean
 select_times (XcorrVisIndex *self, const gchar *text, GError **error)
 {
   g_autofree guint8 *marks = xcorr_select_indices (
-      "select-times", text, g_tree_nnodes (self->all_times), error);
+      "times", text, g_tree_nnodes (self->all_times), error);
   gsize i = 0;
 
   if (marks == NULL)

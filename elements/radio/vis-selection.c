@@ -41,8 +41,8 @@ xcorr_select_indices (
   for (gsize i = 0; ranges[i] != NULL; i++)
     if (!mark_range (ranges[i], marks, count)) {
       GST_XCORR_BAD_SETTINGS (error,
-          "%s=%s: '%s' is no index or START:END within the file's %zu %s; they "
-          "count from 0, and END is the first left out",
+          "select-%s=%s: '%s' is no index or START:END within the file's %zu "
+          "%s; they count from 0, and END is the first left out",
           name, text, ranges[i], count, name);
       return NULL;
     }

@@ -12,7 +12,8 @@ typedef struct {
   gchar *source;
 } XcorrVisSelection;
 
-/* Reads a list such as 0:4,7,10: as the property @name, where the file has
+/* Reads a list such as 0:4,7,10: as the property select-@name, where the file
+ * has
  * @count of them. Returns: (transfer full): a mark for each. */
 guint8 *xcorr_select_indices (
     const gchar *name, const gchar *text, gsize count, GError **error);

@@ -328,8 +328,10 @@ GST_START_TEST (scaled_fits_tiles_become_floats)
   test_launch_fails ("hdu=0 is no image of a.fz, whose images are: 1",
       "arraysrc location=a.fz hdu=0 ! fakesink");
   fail_unless (truncate ("a.fz", 6000) == 0);
+  test_launch_fails ("truncate -s 8640", "arraysrc location=a.fz ! fakesink");
+  fail_unless (truncate ("a.fz", 5770) == 0);
   test_launch_fails (
-      "at least 8640 bytes, and has 6000", "arraysrc location=a.fz ! fakesink");
+      "at least 8640 bytes, and has 5770", "arraysrc location=a.fz ! fakesink");
   fail_unless (truncate ("a.fz", 3000) == 0);
   test_launch_fails (
       "at least 5760 bytes, and has 3000", "arraysrc location=a.fz ! fakesink");
