@@ -177,12 +177,7 @@ fill (GstXcorrElement *element, GstXcorrSlab *slab, gpointer user_data,
     gst_xcorr_slab_plane (slab, "span"),
     gst_xcorr_slab_plane (slab, XCORR_PLANE_FACTORS) };
 
-  GST_BUFFER_PTS (slab->buffer) = self->start_time;
-  GST_BUFFER_DURATION (slab->buffer) =
-      GST_CLOCK_TIME_IS_VALID (self->end_time) &&
-          self->end_time >= self->start_time
-      ? self->end_time - self->start_time
-      : GST_CLOCK_TIME_NONE;
+  gst_xcorr_slab_set_times (slab, self->start_time, self->end_time);
   return xc_gridder_spread (GST_XCORR_CONTEXT_OF (self), self->plan,
       slab->start - *(const guint64 *) user_data, slab->end - slab->start,
       &output);

@@ -283,12 +283,7 @@ fill_from_mean (GstXcorrElement *element, GstXcorrSlab *slab,
   const XcRegridMaps mean = mean_from (self, slab->start);
   const gsize size = maps.n_channels * channel_values (self) * sizeof (gfloat);
 
-  GST_BUFFER_PTS (slab->buffer) = self->start_time;
-  GST_BUFFER_DURATION (slab->buffer) =
-      GST_CLOCK_TIME_IS_VALID (self->end_time) &&
-          self->end_time >= self->start_time
-      ? self->end_time - self->start_time
-      : GST_CLOCK_TIME_NONE;
+  gst_xcorr_slab_set_times (slab, self->start_time, self->end_time);
   return copy (self, maps.data, mean.data, size) &&
       copy (self, maps.weight, mean.weight, size) &&
       label_maps (self, &maps, self->span.data);

@@ -25,6 +25,16 @@ gst_xcorr_slab_plane (const GstXcorrSlab *slab, const gchar *name)
   return plane >= 0 ? slab->planes[plane] : NULL;
 }
 
+void
+gst_xcorr_slab_set_times (
+    GstXcorrSlab *slab, GstClockTime start, GstClockTime end)
+{
+  GST_BUFFER_PTS (slab->buffer) = start;
+  GST_BUFFER_DURATION (slab->buffer) =
+      GST_CLOCK_TIME_IS_VALID (end) && end >= start ? end - start
+                                                    : GST_CLOCK_TIME_NONE;
+}
+
 gboolean
 gst_xcorr_slab_copy_plane (XcContext *context, GstXcorrSlab *to, guint to_plane,
     const GstXcorrSlab *from, guint from_plane)

@@ -289,8 +289,7 @@ bench_cadence (const gchar *settings)
       "support=24 ! imager name=imager ! polconverter name=polconverter "
       "beam=mwa "
       "group-channels=%d refresh-interval-s=3600 ! regridder name=timed "
-      "nside=2048 "
-      "group-channels=%d",
+      "nside=2048 group-channels=%d",
       N_DUMPS * DUMP_S, list, parts[3], parts[3], GROUP_CHANNELS, parts[2],
       FIELD_DEG * 3600 / 1125, GROUP_CHANNELS, GROUP_CHANNELS);
   g_autoptr (GstXcorrStream) stream = gst_xcorr_stream_new ();

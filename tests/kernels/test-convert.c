@@ -11,19 +11,6 @@
 
 static XcContext context;
 
-static void
-open_context (void)
-{
-  fail_unless (xc_context_open (&context, test_backend (), 0));
-}
-
-static void
-close_context (void)
-{
-  xc_context_close (&context);
-  g_unsetenv ("XCORR_CPU_LEVEL");
-}
-
 /* A tie of some precision, or a number next to one. */
 static long double
 near_a_tie (GRand *random)
@@ -276,7 +263,7 @@ GST_END_TEST
 static void
 add_cases (TCase *cases)
 {
-  tcase_add_checked_fixture (cases, open_context, close_context);
+  test_open_for_each_case (cases, &context);
   tcase_add_test (cases, every_pair_of_formats_rounds_once);
   tcase_add_test (cases, every_pair_of_formats_scales);
   tcase_add_test (cases, every_cpu_level_gives_the_same_bits);

@@ -8,18 +8,6 @@
 
 static XcContext context;
 
-static void
-open_context (void)
-{
-  fail_unless (xc_context_open (&context, test_backend (), 0));
-}
-
-static void
-close_context (void)
-{
-  xc_context_close (&context);
-}
-
 static const gdouble lengths[] = { 0, 0.01, 1, 5, 20 };
 static const gdouble fractions[] = { 0, 0.25, 0.5, 1 };
 
@@ -236,7 +224,7 @@ GST_END_TEST;
 static void
 add_cases (TCase *cases)
 {
-  tcase_add_checked_fixture (cases, open_context, close_context);
+  test_open_for_each_case (cases, &context);
   TEST_ADD_FOR_EACH (cases, shares_add_up_to_the_whole, scenarios);
   tcase_add_loop_test (cases, a_share_may_get_nothing, 0, 3);
   TEST_ADD_FOR_EACH (

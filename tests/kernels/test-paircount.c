@@ -10,20 +10,6 @@
 
 static XcContext context;
 
-static void
-open_context (void)
-{
-  fail_unless (xc_context_open (&context, test_backend (), 0));
-}
-
-static void
-close_context (void)
-{
-  xc_context_close (&context);
-  g_unsetenv ("XCORR_CPU_LEVEL");
-  g_unsetenv ("XCORR_CUDA_PORTABLE");
-}
-
 static NaivePairCounts *
 count (const XcPairSpec *spec, guint n_regions, const TestPoints *first,
     const TestPoints *second)
@@ -450,7 +436,7 @@ GST_END_TEST;
 static void
 add_cases (TCase *cases)
 {
-  tcase_add_checked_fixture (cases, open_context, close_context);
+  test_open_for_each_case (cases, &context);
   TEST_ADD_FOR_EACH (cases, counts_equal_a_brute_force, scenarios);
   tcase_add_test (cases, histograms_may_outgrow_the_fast_memory);
   tcase_add_loop_test (cases, bits_depend_on_nothing_but_the_points, 0, 2);

@@ -222,3 +222,35 @@ test_assert_old (const gchar *path)
 
   test_assert_same_bytes (found, old);
 }
+
+static XcContext *case_context;
+/* A case may set these to force a slower kernel. */
+static const gchar *const switches[] = { "XCORR_CPU_LEVEL",
+  "XCORR_CUDA_PORTABLE" };
+static const gchar *usual_values[G_N_ELEMENTS (switches)];
+
+static void
+open_context (void)
+{
+  fail_unless (xc_context_open (case_context, test_backend (), 0));
+}
+
+static void
+close_context (void)
+{
+  xc_context_close (case_context);
+  for (gsize i = 0; i < G_N_ELEMENTS (switches); i++)
+    if (usual_values[i] != NULL)
+      g_setenv (switches[i], usual_values[i], TRUE);
+    else
+      g_unsetenv (switches[i]);
+}
+
+void
+test_open_for_each_case (TCase *cases, XcContext *context)
+{
+  case_context = context;
+  for (gsize i = 0; i < G_N_ELEMENTS (switches); i++)
+    usual_values[i] = g_intern_string (g_getenv (switches[i]));
+  tcase_add_checked_fixture (cases, open_context, close_context);
+}

@@ -30,6 +30,8 @@ int test_main_cuda (int argc, char **argv, void (*add_cases) (TCase *cases));
   tcase_add_loop_test (cases, test, 0, G_N_ELEMENTS (table))
 
 XcBackend test_backend (void);
+/* Has @context open on that back end during each of @cases. */
+void test_open_for_each_case (TCase *cases, XcContext *context);
 
 /* Each case runs in an empty folder of its own, so it uses relative paths.
  * Returns: (transfer full): the sorted names there, joined by spaces. */

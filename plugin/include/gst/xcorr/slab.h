@@ -36,6 +36,10 @@ guint64 gst_xcorr_slab_size_on (const GstXcorrSlab *slab, guint axis);
 /* The plane of that name, or NULL. */
 gpointer gst_xcorr_slab_plane (const GstXcorrSlab *slab, const gchar *name);
 
+/* Stamps an output with the time that it covers; either may be unknown. */
+void gst_xcorr_slab_set_times (
+    GstXcorrSlab *slab, GstClockTime start, GstClockTime end);
+
 /* Copies what plane @from_plane of @from has of the range of @to. */
 gboolean gst_xcorr_slab_copy_plane (GstXcorrContext *context, GstXcorrSlab *to,
     guint to_plane, const GstXcorrSlab *from, guint from_plane);
