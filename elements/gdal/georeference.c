@@ -6,6 +6,7 @@
 #include <ogr_srs_api.h>
 
 #include "elements/gdal/scope.h"
+#include "plugin/content/notes.h"
 #include "plugin/error.h"
 
 static gchar *
@@ -35,7 +36,7 @@ parse_system (gchar *text, OGRSpatialReferenceH *system, GError **error)
   if (OSRImportFromWkt (*system, &rest) == OGRERR_NONE)
     return TRUE;
   g_clear_pointer (system, OSRRelease);
-  return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+  return GST_XCORR_BAD_FORMAT (error,
       "the stream's coordinate system is '%.80s', but it must be WKT", text);
 }
 

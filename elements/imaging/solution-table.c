@@ -1,15 +1,15 @@
 #include "elements/imaging/solution-table.h"
 
-#include "elements/formats/solutions.h"
+#include "elements/formats/sky/solutions.h"
 #include "kernels/astrometry/astrometry.h"
 #include "kernels/runtime/format.h"
+#include "plugin/content/notes.h"
+#include "plugin/content/table.h"
 #include "plugin/error.h"
-#include "plugin/table.h"
 
 /* More would crowd a plot, and outnumber a stream's planes. */
 #define MAX_CURVES 8
 #define MAX_LISTED 10
-#define FAIL(...) gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, __VA_ARGS__)
 
 /* The planes of each part. The curves come by quantity, then by source. */
 enum {
@@ -76,7 +76,8 @@ find_name (const XcorrSolutionTable *self, const gchar *name, guint *place,
       g_string_append_printf (
           known, "%s%s", *place > 0 ? "; " : "", name_at (self, *place));
   }
-  return FAIL ("names has '%s', but the sources with such solutions are %s%s",
+  return GST_XCORR_BAD_SETTINGS (error,
+      "select-sources has '%s', but the sources with such solutions are %s%s",
       name, known->str, self->sources->len > MAX_LISTED ? " and more" : "");
 }
 
@@ -105,8 +106,9 @@ choose_sources (XcorrSolutionTable *self, const gchar *names, GError **error)
 
   g_auto (GStrv) wanted = g_strsplit (names, ";", -1);
   if (g_strv_length (wanted) > MAX_CURVES)
-    return FAIL (
-        "names has %u sources, and the most is %d; leave it out to get all",
+    return GST_XCORR_BAD_SETTINGS (error,
+        "select-sources has %u sources, and the most is %d; leave it out to "
+        "get all",
         g_strv_length (wanted), MAX_CURVES);
 
   g_autoptr (GArray) chosen = g_array_new (FALSE, FALSE, sizeof (guint32));
@@ -176,9 +178,10 @@ describe_offsets (XcorrSolutionTable *self, const gchar *path,
     const XcorrSolutionChoice *choice, GstXcorrStream *stream, GError **error)
 {
   if (choice->cadence >= 0)
-    return FAIL ("part=offsets gives every cadence; leave cadence out");
+    return GST_XCORR_BAD_SETTINGS (
+        error, "part=offsets gives every cadence; leave cadence out");
   if (self->layout->n_peeled == 0)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s has no offsets; calibrator fits them for peel-sources", path);
   if (!choose_sources (self, choice->names, error))
     return FALSE;
@@ -222,14 +225,16 @@ choose_matrices (XcorrSolutionTable *self, const gchar *path,
     self->states = self->solutions.gain_states;
     self->band_hz = layout->gain_band_hz;
     if (names != NULL)
-      return FAIL (
-          "gains belong to no source; leave names out, or use part=jones");
+      return GST_XCORR_BAD_SETTINGS (error,
+          "gains belong to no source; leave select-sources out, or use "
+          "part=jones");
     return layout->n_gain_bands > 0 ||
-        FAIL ("%s has no gains; calibrator solves them with gains=true", path);
+        GST_XCORR_BAD_SETTINGS (error,
+            "%s has no gains; calibrator solves them with gains=true", path);
   }
 
   if (layout->n_jones_sources == 0 || layout->n_bands == 0)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (error,
         "%s has no Jones matrices; calibrator solves them for jones-sources",
         path);
   for (gsize i = 0; i < layout->n_jones_sources; i++)
@@ -263,7 +268,7 @@ describe_matrices (XcorrSolutionTable *self, const gchar *path,
     self->layout->n_tiles };
 
   if (cadence > last)
-    return FAIL (
+    return GST_XCORR_BAD_SETTINGS (error,
         "cadence is %zu, but those of %s are 0 to %zu", cadence, path, last);
 
   gboolean is_good = xcorr_solutions_reader_read (

@@ -1,9 +1,9 @@
 #include "elements/imaging/solutions-saver.h"
 
 #include "plugin/error.h"
-#include "plugin/group.h"
-#include "plugin/ranks.h"
-#include "plugin/side-file.h"
+#include "plugin/files/side-file.h"
+#include "plugin/ranks/group.h"
+#include "plugin/ranks/ranks.h"
 
 struct XcorrSolutionsSaver {
   GstElement *element;
@@ -88,12 +88,12 @@ xcorr_solutions_saver_expect (XcorrSolutionsSaver *self,
   g_autoptr (GString) described = describe (layout);
 
   if (self->has_ended)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+    return GST_XCORR_BAD_FORMAT (error,
         "a new stream began, but %s is complete; stop the pipeline first",
         self->target);
   if (self->writer != NULL)
     return g_string_equal (self->layout, described) ||
-        gst_xcorr_fail (error, GST_XCORR_ERROR_FORMAT,
+        GST_XCORR_BAD_FORMAT (error,
             "the stream's tiles or channels changed, but %s can hold only one "
             "set of them",
             self->target);

@@ -5,9 +5,9 @@
 
 #include "elements/radio/array-files.h"
 #include "gst/xcorr/properties.h"
-#include "plugin/channel-share.h"
-#include "plugin/observation.h"
-#include "plugin/voltage.h"
+#include "plugin/content/observation.h"
+#include "plugin/content/voltage.h"
+#include "plugin/ranks/channel-share.h"
 
 #define MAX_COUNT (G_GUINT64_CONSTANT (1) << 61)
 
@@ -15,36 +15,32 @@ static void
 add_count (gpointer klass, gsize offset, const gchar *name, const gchar *nick,
     const gchar *blurb)
 {
-  gst_xcorr_class_add_property (klass, offset,
-      g_param_spec_uint64 (
-          name, nick, blurb, 0, MAX_COUNT, 0, GST_XCORR_PROPERTY_FLAGS));
+  GST_XCORR_ADD_PROPERTY (
+      klass, offset, uint64, name, nick, blurb, 0, MAX_COUNT, 0);
 }
 
 void
 xcorr_playback_install_properties (gpointer klass, gsize offset)
 {
   add_count (klass, offset + offsetof (XcorrPlayback, first_channel),
-      "first-channel", "First channel",
-      "The first channel to send, counted from 0 in the file");
-  add_count (klass, offset + offsetof (XcorrPlayback, n_channels),
-      "num-channels", "Number of channels",
+      "skip-channels", "Skip channels",
+      "How many channels of each antenna to skip at the start");
+  add_count (klass, offset + offsetof (XcorrPlayback, n_channels), "channels",
+      "Channels",
       "How many channels of each antenna to send; 0 is all the rest");
   add_count (klass, offset + offsetof (XcorrPlayback, skip_samples),
       "skip-samples", "Skip samples",
       "How many samples to skip at the start of the recording");
-  add_count (klass, offset + offsetof (XcorrPlayback, n_samples), "num-samples",
-      "Number of samples", "The most samples to send; 0 is all the rest");
-  gst_xcorr_class_add_property (klass,
-      offset + offsetof (XcorrPlayback, tracking),
-      g_param_spec_boolean ("tracking", "Tracking",
-          "Whether the voltages are phased to the header's RA and DEC", TRUE,
-          GST_XCORR_PROPERTY_FLAGS));
-  gst_xcorr_class_add_text (klass, offset + offsetof (XcorrPlayback, telescope),
-      "telescope", "Telescope",
+  add_count (klass, offset + offsetof (XcorrPlayback, n_samples), "samples",
+      "Samples", "The most samples to send; 0 is all the rest");
+  GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrPlayback, tracking),
+      boolean, "tracking", "Tracking",
+      "Whether the voltages are phased to the header's RA and DEC", TRUE);
+  GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrPlayback, telescope),
+      string, "telescope", "Telescope",
       "A TOML file that gives the site and the antennas", NULL);
-  gst_xcorr_class_add_text (klass,
-      offset + offsetof (XcorrPlayback, observation), "observation",
-      "Observation",
+  GST_XCORR_ADD_PROPERTY (klass, offset + offsetof (XcorrPlayback, observation),
+      string, "observation", "Observation",
       "A TOML file that gives the antenna and feed on each input", NULL);
   gst_xcorr_shard_install (klass, offset + offsetof (XcorrPlayback, shard));
 }
@@ -112,8 +108,8 @@ xcorr_playback_describe (const XcorrPlayback *playback,
   const guint64 first = playback->first_channel;
 
   if (first + MAX (playback->n_channels, 1) > recording->n_channels)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-        "first-channel=%" G_GUINT64_FORMAT " num-channels=%" G_GUINT64_FORMAT
+    return GST_XCORR_BAD_SETTINGS (error,
+        "skip-channels=%" G_GUINT64_FORMAT " channels=%" G_GUINT64_FORMAT
         " goes past the recording, whose channels are 0 to %" G_GUINT64_FORMAT,
         first, playback->n_channels, recording->n_channels - 1);
   if (!gst_xcorr_voltage_info_init (&output->info, recording->format,
@@ -144,9 +140,9 @@ xcorr_playback_check_length (
     const XcorrPlayback *playback, guint64 n_samples, GError **error)
 {
   return playback->skip_samples < n_samples ||
-      gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
-          "skip-samples is %" G_GUINT64_FORMAT ", but the recording has only "
-          "%" G_GUINT64_FORMAT " samples",
+      GST_XCORR_BAD_SETTINGS (error,
+          "skip-samples is %" G_GUINT64_FORMAT
+          ", but the recording has only %" G_GUINT64_FORMAT " samples",
           playback->skip_samples, n_samples);
 }
 

@@ -3,8 +3,8 @@
 #include <erfam.h>
 #include <string.h>
 
-#include "elements/formats/metafits.h"
-#include "plugin/beam.h"
+#include "elements/formats/visibility/metafits.h"
+#include "plugin/content/beam.h"
 #include "plugin/error.h"
 
 /* Files disagree with their metafits by a few integrations. */
@@ -47,7 +47,7 @@ match_tiles (const XcorrVisFile *file, const gchar *path,
         beam->tiles[i].gains[feed][k] = tile ? tile->gains[feed][k] : 1;
   }
   if (n_strangers == beam->n_tiles)
-    return gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS,
+    return GST_XCORR_BAD_SETTINGS (error,
         "no tile in %s has the name of an antenna in %s, such as '%s'; give "
         "the metafits file of this observation",
         path, file->disk->name, stranger);

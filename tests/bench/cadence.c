@@ -4,8 +4,8 @@
 
 #include "gst/xcorr/element.h"
 #include "kernels/runtime/context.h"
-#include "plugin/memory.h"
-#include "plugin/planes.h"
+#include "plugin/memory/memory.h"
+#include "plugin/stream/planes.h"
 #include "tests/bench/rig.h"
 #include "tests/bench/workloads.h"
 
@@ -288,8 +288,8 @@ bench_cadence (const gchar *settings)
       "band-channels=%d ! gridder name=gridder size=%s pixel-arcsec=%.17g "
       "support=24 ! imager name=imager ! polconverter name=polconverter "
       "beam=mwa "
-      "channel-group=%d refresh-s=3600 ! regridder name=timed nside=2048 "
-      "channel-group=%d",
+      "group-channels=%d refresh-interval-s=3600 ! regridder name=timed "
+      "nside=2048 group-channels=%d",
       N_DUMPS * DUMP_S, list, parts[3], parts[3], GROUP_CHANNELS, parts[2],
       FIELD_DEG * 3600 / 1125, GROUP_CHANNELS, GROUP_CHANNELS);
   g_autoptr (GstXcorrStream) stream = gst_xcorr_stream_new ();

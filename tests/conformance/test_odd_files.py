@@ -13,16 +13,16 @@ import numpy as np
 import pytest
 import tifffile
 from astropy.io import fits
-from false_claims import (
-    CLAIMS,
+from false_claims import CLAIMS
+from measure_limits import measure
+from PIL import Image
+from small_files import (
     leave_unwritten,
     patch,
     write_mask,
     write_uvfits,
     write_uvh5,
 )
-from measure_limits import measure
-from PIL import Image
 from test_image_files import native, numbers
 from test_npy import assert_identical
 
@@ -144,9 +144,14 @@ def test_uvfits_of_any_number_type(launch, bitpix, scale):
     ("settings", "times", "antennas", "channels"),
     [
         ("", range(43), range(4), range(6)),
-        ("times=3:10 antennas=0,1,3 slab-size=4", range(3, 10), [0, 1, 3], range(6)),
         (
-            "times=1:6,18: channels=1:3,4",
+            "select-times=3:10 select-antennas=0,1,3 slab-size=4",
+            range(3, 10),
+            [0, 1, 3],
+            range(6),
+        ),
+        (
+            "select-times=1:6,18: select-channels=1:3,4",
             [*range(1, 6), *range(18, 43)],
             range(4),
             [1, 2, 4],

@@ -3,20 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-#include "elements/formats/mask-file.h"
-#include "elements/formats/metafits.h"
-#include "elements/formats/nz-file.h"
-#include "elements/formats/source-list.h"
-#include "elements/formats/table-file.h"
-#include "elements/formats/tiff.h"
+#include "elements/formats/array/tiff.h"
+#include "elements/formats/catalog/mask-file.h"
+#include "elements/formats/catalog/nz-file.h"
+#include "elements/formats/sky/source-list.h"
+#include "elements/formats/table/table-file.h"
+#include "elements/formats/visibility/metafits.h"
 #include "elements/radio/array-files.h"
-#include "plugin/checkpoint.h"
-#include "plugin/observation.h"
+#include "plugin/content/observation.h"
+#include "plugin/files/checkpoint.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PATH "input"
-#define PLAYBACK "first-channel num-channels skip-samples num-samples slab-size"
-#define SELECTIONS "times channels antennas exclude-antennas source slab-size"
+#define PLAYBACK "skip-channels channels skip-samples samples slab-size"
+#define SELECTIONS \
+  "select-times select-channels select-antennas exclude-antennas source " \
+  "slab-size"
 
 static gboolean
 run_source (const gchar *factory, const gchar *allowed, FuzzInput input)
@@ -134,7 +136,8 @@ fuzz_hdf5 (FuzzInput input)
     { "arraysrc", "file-type=hdf5\tlocation=" PATH,
         "dataset region split complex slab-size" },
     { "catalogsrc", "location=" PATH, "dataset columns max-rows slab-size" },
-    { "solutionsrc", "location=" PATH, "part names cadence slab-size" },
+    { "solutionsrc", "location=" PATH,
+        "part select-sources cadence slab-size" },
     { "vissrc", "location=" PATH, SELECTIONS },
   };
   g_autofree gchar *name = fuzz_take_line (&input);

@@ -1,10 +1,10 @@
 /* Targets for what comes from a network. None of them opens a socket. */
 #include <string.h>
 
-#include "elements/formats/spead-descriptor.h"
-#include "elements/formats/spead-packet.h"
+#include "elements/formats/spead/spead-descriptor.h"
+#include "elements/formats/spead/spead-packet.h"
 #include "elements/radio/spead-items.h"
-#include "plugin/nesting.h"
+#include "plugin/stream/nesting.h"
 #include "tests/fuzz/fuzz.h"
 
 static gboolean
@@ -56,7 +56,8 @@ fuzz_spead_stream (FuzzInput input)
 {
   g_autofree gchar *settings = fuzz_take_line (&input);
   FuzzRig *rig = fuzz_rig_new ("speaddepay", "max-heap-bytes=65536", settings,
-      "window mask item caps timestamp-item timestamp-step heap-step");
+      "window-heaps mask-losses item caps timestamp-item timestamp-step "
+      "heap-step");
   FuzzInput packet;
 
   fuzz_rig_begin_stream (

@@ -2,13 +2,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "elements/formats/angle.h"
-#include "elements/formats/expression.h"
+#include "elements/formats/catalog/expression.h"
 #include "elements/formats/file-list.h"
-#include "elements/formats/sizes.h"
+#include "elements/formats/text/angle.h"
+#include "elements/formats/text/sizes.h"
 #include "elements/survey/bins.h"
 #include "gst/xcorr/error.h"
-#include "plugin/launch-values.h"
+#include "plugin/embed/launch-values.h"
 #include "tests/fuzz/fuzz.h"
 
 static gboolean
@@ -100,7 +100,7 @@ find_slot (const gchar *name, gpointer data, GError **error)
 {
   if (name[0] >= 'x' && name[0] <= 'z')
     return name[0] - 'x';
-  gst_xcorr_fail (error, GST_XCORR_ERROR_SETTINGS, "no column %s", name);
+  GST_XCORR_BAD_SETTINGS (error, "no column %s", name);
   return -1;
 }
 

@@ -36,12 +36,17 @@ int test_main_cuda (int argc, char **argv, void (*add_cases) (TCase *cases));
 gboolean test_takes_row (gint row);
 
 XcBackend test_backend (void);
+/* Has @context open on that back end during each of @cases. */
+void test_open_for_each_case (TCase *cases, XcContext *context);
 
 /* Each case runs in an empty folder of its own, so it uses relative paths.
  * Returns: (transfer full): the sorted names there, joined by spaces. */
 gchar *test_list_files (void);
 void test_write_file (const gchar *path, gconstpointer data, gssize size);
 GBytes *test_read_file (const gchar *path);
+/* The contents of an output that a failed run must leave alone. */
+#define TEST_OLD "an older result"
+void test_assert_old (const gchar *path);
 /* Returns: (transfer full): the path of @name in the checkout. */
 gchar *test_source_path (const gchar *name);
 /* Puts examples/array.toml into the case's folder. */

@@ -1,7 +1,7 @@
 /* Calibration and imaging of shared channels, against one process. */
 #include <math.h>
 
-#include "elements/formats/solutions.h"
+#include "elements/formats/sky/solutions.h"
 #include "tests/elements/mpi/mpirun.h"
 #include "tests/support/calibration.h"
 #include "tests/support/suite.h"
@@ -16,7 +16,7 @@
 #define CALIBRATOR "calibrator sources=five.txt band-channels=3 gains=true "
 #define IMAGER \
   "gridder size=32 arrays-per-image=1 ! imager ! polconverter " \
-  "channel-group=3 "
+  "group-channels=3 "
 #define AGREEMENT 1e-6
 
 static void

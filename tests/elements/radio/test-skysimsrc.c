@@ -2,12 +2,11 @@
 #include <complex.h>
 #include <math.h>
 
-#include "plugin/observation.h"
+#include "plugin/content/observation.h"
 #include "tests/support/launch.h"
 #include "tests/support/naive-sky.h"
 #include "tests/support/suite.h"
 
-#define START_UNIX_S 1707724800
 /* Awkward sizes, with several sources, and so slow that it lasts for minutes.
  */
 #define BUSY_SKY \
@@ -54,7 +53,8 @@ GST_START_TEST (it_needs_no_properties)
   test_assert_mentions (shape, "ci8 [ant=8][chan=16]");
   fail_unless_equals_int (run->buffers->len, 16);
   fail_unless_equals_int64 (
-      gst_xcorr_info_get_integer (info, GST_XCORR_EPOCH_S, 0), START_UNIX_S);
+      gst_xcorr_info_get_integer (info, GST_XCORR_EPOCH_S, 0),
+      TEST_START_UNIX_S);
   fail_unless (gst_xcorr_info_get_number (info, GST_XCORR_SAMPLE_PERIOD_S, 0) ==
       1 / gst_xcorr_info_get_number (info, GST_XCORR_CHANNEL_WIDTH_HZ, 1));
   fail_unless (observation->antennas->len == 8);
@@ -90,7 +90,7 @@ GST_START_TEST (every_sample_has_the_phase_of_the_geometry)
     for (guint i = 0; i < N_CHANNELS * N_TIMES * N_POLS; i++) {
       const guint channel = i % N_CHANNELS, time = i / N_CHANNELS % N_TIMES;
       const guint pol = i / N_CHANNELS / N_TIMES;
-      const gdouble unix_s = START_UNIX_S + 7 * (time + 0.5);
+      const gdouble unix_s = TEST_START_UNIX_S + 7 * (time + 0.5);
       const gdouble radians_per_m =
           2 * G_PI * (3e7 + channel * width_hz) / TEST_LIGHT_M_PER_S;
       gdouble source[3], centre[3] = { 0, 0, 0 };
@@ -159,7 +159,8 @@ GST_END_TEST
 #define FAULTY \
   "antennas=3 channels=2 frequency-hz=1e8 channel-width-hz=-2e7 sefd-jy=0 " \
   "phase-centre=140,40 " \
-  "sources=sky.txt gains=gains.txt gain-rms=0.2 ionosphere-arcsec=60,-30 " \
+  "sources=sky.txt antenna-gains=gains.txt gain-rms=0.2 " \
+  "ionosphere-arcsec=60,-30 " \
   "ionosphere-rms-arcsec=20 seed=3"
 
 GST_START_TEST (a_list_gains_and_the_ionosphere_act_as_on_visibilities)

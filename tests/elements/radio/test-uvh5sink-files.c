@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "elements/formats/hdf5-writer.h"
+#include "elements/formats/hdf5/hdf5-writer.h"
 #include "tests/support/arrays.h"
 #include "tests/support/hdf5-reading.h"
 #include "tests/support/naive-sky.h"
@@ -22,7 +22,6 @@
 #define DESCRIBED \
   PLAIN "application/x-ndarray,frequency-hz=1.4e9,channel-width-hz=5e5," \
         "sample-period-s=2e-6,epoch-s=1707724800"
-#define OLD "an older result"
 
 #define RUN(...) test_run_free (test_launch (__VA_ARGS__))
 
@@ -39,19 +38,11 @@ assert_numbers (const gchar *name, const gdouble *expected, gsize count)
   assert_numbers (name, (const gdouble[]){ __VA_ARGS__ }, \
       sizeof ((const gdouble[]){ __VA_ARGS__ }) / sizeof (gdouble))
 
-static void
-assert_old (const gchar *path)
-{
-  g_autoptr (GBytes) old = g_bytes_new_static (OLD, sizeof OLD - 1);
-
-  test_assert_file (path, old);
-}
-
 GST_START_TEST (the_header_describes_the_observation)
 {
   test_copy_example_array ();
   RUN (SKY "telescope=array.toml channel-width-hz=-1e6 phase-centre=150,25 "
-           "dut1=0.25" CORRELATOR SINK);
+           "dut1-s=0.25" CORRELATOR SINK);
   test_hdf5_assert_text (OUT, "Header/version", "1.2");
   test_hdf5_assert_text (
       OUT, "Header/history", "Written by uvh5sink of gst-xcorr " VERSION ".");
@@ -87,7 +78,7 @@ GST_END_TEST
 
 GST_START_TEST (dut1_turns_the_earth)
 {
-  RUN (SKY "phase-centre=150,25" CORRELATOR SINK "dut1=-0.9");
+  RUN (SKY "phase-centre=150,25" CORRELATOR SINK "dut1-s=-0.9");
 
   g_autofree gdouble *ours =
       test_hdf5_numbers (OUT, "Header/uvw_array", 3 * N_ROWS);
@@ -193,10 +184,10 @@ static const struct {
 GST_START_TEST (a_failure_names_its_cause_and_spares_the_old_file)
 {
   test_copy_example_array ();
-  test_write_file (OUT, OLD, -1);
+  test_write_file (OUT, TEST_OLD, -1);
   test_launch_fails (mistakes[__i__].cause, "%s", mistakes[__i__].line);
   test_assert_files ("array.toml " OUT);
-  assert_old (OUT);
+  test_assert_old (OUT);
   fail_unless_equals_int (test_hdf5_count_open (), 0);
 }
 GST_END_TEST
@@ -294,13 +285,13 @@ GST_END_TEST
 
 GST_START_TEST (a_failed_series_keeps_its_whole_new_files)
 {
-  test_write_file ("out.0000.uvh5", OLD, -1);
+  test_write_file ("out.0000.uvh5", TEST_OLD, -1);
   test_launch_fails ("Failed after",
       "skysimsrc" CORRELATOR "identity error-after=6 ! " SINK
       "integrations-per-file=2");
   test_assert_files ("out.0000.unfinished.uvh5 out.0000.uvh5 out.0001.uvh5 "
                      "out.0002.unfinished.uvh5");
-  assert_old ("out.0000.uvh5");
+  test_assert_old ("out.0000.uvh5");
   fail_unless (test_hdf5_number ("out.0001.uvh5", "Header/Ntimes") == 2);
 }
 GST_END_TEST
