@@ -18,15 +18,15 @@ typedef struct {
 
 static const Job jobs[] = {
   { "correlator",
-      { "skysimsrc telescope=@/array.toml channels=192 samples=393216 "
+      { "skysimsrc telescope=@/array.toml channels=192 samples=196608 "
         "slab-size=8192" },
       { "guppisink location=@/in.raw block-samples=8192" },
       { "guppisrc location=@/in.raw" }, "correlator integration-samples=8192",
       "uvh5sink location=@/out.uvh5 telescope=@/array.toml",
       "vissrc location=@/out.uvh5" },
   { "corrmap",
-      { "arraytestsrc format=cf32 shape=32768x8192 seed=1",
-          "arraytestsrc format=cf32 shape=32768x8192 seed=2" },
+      { "arraytestsrc format=cf32 shape=16384x8192 seed=1",
+          "arraytestsrc format=cf32 shape=16384x8192 seed=2" },
       { "arraysink location=@/a.npy", "arraysink location=@/b.npy" },
       { "arraysrc location=@/a.npy", "arraysrc location=@/b.npy" },
       "corrmap window=11x11", "arraysink location=@/out.npy",
