@@ -149,9 +149,9 @@ add_map() {
     hints+=("A map's name may end in .npy, .h5, .fits, .mrc, .tif, .img or .vrt.")
     # Its sidecars depend on what lies beside the target, so it stages by itself.
     claim_output "$1"
-    line+=(! gdalsink "$(target location "$1")")
+    line+=(! queue ! gdalsink "$(target location "$1")")
   else
-    line+=(! arraysink)
+    line+=(! queue ! arraysink)
     add_staged_location "$1"
   fi
 }

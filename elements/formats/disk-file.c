@@ -3,11 +3,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <omp.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "plugin/files/ledger-notes.h"
+
+/* One thread copies from the page cache far more slowly than a GPU takes data.
+ * The pieces are long, so that a disk seldom seeks between them. */
+#define PIECE_BYTES ((gsize) 4 << 20)
+#define MOST_READERS 8
+#define ENDED_EARLY G_MAXINT
 
 static gboolean
 fail_because (gint code, const gchar *verb, const gchar *name,
@@ -152,21 +159,50 @@ xcorr_disk_file_check_whole (const XcorrDiskFile *file, GError **error)
   return (guint64) status.st_size >= file->size || fail_as_shrunk (file, error);
 }
 
+/* Returns 0, an errno, or ENDED_EARLY. */
+static gint
+read_piece (gint descriptor, guint64 offset, guint8 *data, gsize size)
+{
+  for (gsize done = 0; done < size;) {
+    const gssize count =
+        pread (descriptor, data + done, size - done, (off_t) (offset + done));
+
+    if (count == 0)
+      return ENDED_EARLY;
+    if (count < 0 && errno != EINTR)
+      return errno;
+    done += (gsize) MAX (count, 0);
+  }
+  return 0;
+}
+
+static gint
+read_in_threads (gint descriptor, guint64 offset, guint8 *data, gsize size)
+{
+  gint fault = 0;
+
+#pragma omp parallel for schedule(dynamic) reduction(max \
+                                                     : fault) \
+    num_threads(MIN(omp_get_max_threads(), MOST_READERS))
+  for (gsize done = 0; done < size; done += PIECE_BYTES) {
+    const gint code = read_piece (
+        descriptor, offset + done, data + done, MIN (PIECE_BYTES, size - done));
+
+    fault = MAX (fault, code);
+  }
+  return fault;
+}
+
 gboolean
 xcorr_disk_file_read (XcorrDiskFile *file, guint64 offset, gpointer data,
     gsize size, GError **error)
 {
-  for (gsize done = 0; done < size;) {
-    const gssize count = pread (file->descriptor, (guint8 *) data + done,
-        size - done, (off_t) (offset + done));
+  const gint fault = (size > 2 * PIECE_BYTES ? read_in_threads : read_piece) (
+      file->descriptor, offset, data, size);
 
-    if (count == 0)
-      return fail_as_shrunk (file, error);
-    if (count < 0 && errno != EINTR)
-      return fail_with (errno, "read", file->name, error);
-    done += (gsize) MAX (count, 0);
-  }
-  return TRUE;
+  if (fault == ENDED_EARLY)
+    return fail_as_shrunk (file, error);
+  return fault == 0 || fail_with (fault, "read", file->name, error);
 }
 
 gboolean

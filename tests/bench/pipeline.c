@@ -6,40 +6,47 @@
 
 #define N_ROUNDS 3
 #define N_ANTENNAS 28
+#define BLOCK_LENGTH 8192
 #define DISCARD " ! fakesink async=false"
 
-/* In each line, @ stands for the folder. */
+/* In each line, @ stands for the folder, and # for the length of the input. */
 typedef struct {
   const gchar *name;
+  gsize index_bytes; /* of all inputs */
   /* Up to two inputs, as they are made on the back end, stored and read. */
   const gchar *makers[2], *stores[2], *readers[2];
   const gchar *element, *sink, *result_reader;
 } Job;
 
 static const Job jobs[] = {
-  { "correlator",
-      { "skysimsrc telescope=@/array.toml channels=192 samples=196608 "
+  { "correlator", N_ANTENNAS * 192 * 4,
+      { "skysimsrc telescope=@/array.toml channels=192 samples=# "
         "slab-size=8192" },
       { "guppisink location=@/in.raw block-samples=8192" },
       { "guppisrc location=@/in.raw" }, "correlator integration-samples=8192",
       "uvh5sink location=@/out.uvh5 telescope=@/array.toml",
       "vissrc location=@/out.uvh5" },
-  { "corrmap",
-      { "arraytestsrc format=cf32 shape=16384x8192 seed=1",
-          "arraytestsrc format=cf32 shape=16384x8192 seed=2" },
+  { "corrmap", 2 * 8192 * 8,
+      { "arraytestsrc format=cf32 shape=#x8192 seed=1",
+          "arraytestsrc format=cf32 shape=#x8192 seed=2" },
       { "arraysink location=@/a.npy", "arraysink location=@/b.npy" },
       { "arraysrc location=@/a.npy", "arraysrc location=@/b.npy" },
       "corrmap window=11x11", "arraysink location=@/out.npy",
       "arraysrc location=@/out.npy" },
 };
 
+typedef struct {
+  const gchar *folder, *length;
+} Blanks;
+
 static gdouble
-time_line (const gchar *folder, const gchar *line, guint n_rounds)
+time_line (Blanks blanks, const gchar *line, guint n_rounds)
 {
   g_autoptr (GString) filled = g_string_new (line);
   gdouble times[N_ROUNDS];
 
-  g_string_replace (filled, "@", folder, 0);
+  g_string_replace (filled, "#", blanks.length, 0);
+  g_string_replace (filled, "@", blanks.folder, 0);
   for (guint i = 0; i < n_rounds; i++)
     times[i] = bench_time_line (filled->str);
   return bench_median (times, n_rounds);
@@ -122,7 +129,7 @@ empty_folder (const gchar *folder)
 }
 
 static gdouble
-time_job (const Job *job, const gchar *folder, const gchar *settings)
+time_job (const Job *job, Blanks blanks, const gchar *settings)
 {
   g_autoptr (GString) storing = g_string_new (NULL);
   g_autoptr (GString) reading = g_string_new (NULL);
@@ -136,15 +143,15 @@ time_job (const Job *job, const gchar *folder, const gchar *settings)
     g_string_append_printf (
         reading, " %s %s" DISCARD, job->readers[i], settings);
   }
-  write_telescope (folder);
-  time_line (folder, storing->str, 1);
+  write_telescope (blanks.folder);
+  time_line (blanks, storing->str, 1);
 
-  const gdouble read_ms = time_line (folder, reading->str, N_ROUNDS);
-  const gdouble compute_ms = time_line (folder, computing, N_ROUNDS);
-  const gdouble write_ms = time_line (folder, writing, N_ROUNDS);
-  g_autofree gchar *expected = read_result (job, folder);
-  const gdouble whole_ms = time_line (folder, whole, N_ROUNDS);
-  g_autofree gchar *actual = read_result (job, folder);
+  const gdouble read_ms = time_line (blanks, reading->str, N_ROUNDS);
+  const gdouble compute_ms = time_line (blanks, computing, N_ROUNDS);
+  const gdouble write_ms = time_line (blanks, writing, N_ROUNDS);
+  g_autofree gchar *expected = read_result (job, blanks.folder);
+  const gdouble whole_ms = time_line (blanks, whole, N_ROUNDS);
+  g_autofree gchar *actual = read_result (job, blanks.folder);
 
   if (!g_str_equal (actual, expected))
     bench_die ("the result from files is not that of the data in them");
@@ -158,20 +165,25 @@ time_job (const Job *job, const gchar *folder, const gchar *settings)
 gdouble
 bench_pipeline (const gchar *settings)
 {
-  g_auto (GStrv) parts = g_strsplit (settings, ":", 2);
+  g_auto (GStrv) parts = g_strsplit (settings, ":", 3);
   const Job *job = NULL;
+  guint64 gib;
 
   for (gsize i = 0; i < G_N_ELEMENTS (jobs); i++)
     if (g_strcmp0 (parts[0], jobs[i].name) == 0)
       job = &jobs[i];
-  if (job == NULL)
-    bench_die ("'%s' is neither correlator nor corrmap", settings);
+  if (job == NULL || parts[1] == NULL ||
+      !g_ascii_string_to_unsigned (parts[1], 10, 1, 1024, &gib, NULL))
+    bench_die ("'%s' is not correlator:GIB or corrmap:GIB", settings);
 
   g_autofree gchar *folder = g_dir_make_tmp ("xcorr-bench-XXXXXX", NULL);
   if (folder == NULL)
     bench_die ("there is no room for files in %s", g_get_tmp_dir ());
 
-  const gdouble time = time_job (job, folder, parts[1] != NULL ? parts[1] : "");
+  g_autofree gchar *length = g_strdup_printf ("%" G_GUINT64_FORMAT,
+      (gib << 30) / job->index_bytes / BLOCK_LENGTH * BLOCK_LENGTH);
+  const gdouble time = time_job (
+      job, (Blanks){ folder, length }, parts[2] != NULL ? parts[2] : "");
   empty_folder (folder);
   (void) g_rmdir (folder);
   return time;

@@ -39,8 +39,8 @@ gdouble bench_image (const gchar *settings);
  * `pinned` memory. It also prints the time of each stage, and the memory. */
 gdouble bench_cadence (const gchar *settings);
 
-/* correlator or corrmap, then any :PROPERTY=VALUE of its sources. It also
- * prints the time of each stage alone. */
+/* correlator or corrmap, :GIB of input, then any :PROPERTY=VALUE of its
+ * sources. It also prints the time of each stage alone. */
 gdouble bench_pipeline (const gchar *settings);
 
 gdouble bench_chain (const gchar *settings);

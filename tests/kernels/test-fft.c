@@ -496,7 +496,7 @@ GST_START_TEST (powers_of_two_are_transformed_on_every_axis)
     { n, 3, 2 }, { 2, 2, n } };
 
   for (guint i = 0; i < 4 * G_N_ELEMENTS (shapes); i++) {
-    Case test = whole_case (i % 4, draw (4) > 0, shapes[i / 4]);
+    Case test = whole_case (i % 4, i < 4 || draw (4) > 0, shapes[i / 4]);
 
     for (guint axis = 0; axis < test.spec.rank; axis++) {
       XcFftAxis *each = &test.spec.axes[axis];

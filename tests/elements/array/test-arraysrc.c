@@ -46,6 +46,18 @@ GST_START_TEST (versions_one_to_three_are_read)
 }
 GST_END_TEST
 
+GST_START_TEST (a_slab_that_threads_share_is_read_whole)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (GBytes) bytes = test_random_bytes (random, 13000001);
+
+  write_npy (1, HEADER ("|u1", "(13000001,)"), g_bytes_get_data (bytes, NULL),
+      g_bytes_get_size (bytes));
+  test_assert_holds (test_output_of ("arraysrc location=a.npy"),
+      g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+}
+GST_END_TEST
+
 GST_START_TEST (a_header_may_be_spelt_in_other_ways)
 {
   write_npy (1,
@@ -281,6 +293,7 @@ static void
 add_cases (TCase *cases)
 {
   tcase_add_test (cases, versions_one_to_three_are_read);
+  tcase_add_test (cases, a_slab_that_threads_share_is_read_whole);
   tcase_add_test (cases, a_header_may_be_spelt_in_other_ways);
   tcase_add_test (cases, big_endian_parts_are_swapped);
   tcase_add_test (cases, bool_is_u8);

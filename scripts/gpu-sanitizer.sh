@@ -1,0 +1,56 @@
+# shellcheck shell=bash disable=SC2154
+# ./run test-kernels. Its variables are ./run's.
+
+# Test programs, each with the cases to run if not all. Together they launch every kernel.
+kernel_tests=(
+  'kernels_fft random_transforms*'
+  'kernels_fft powers*,long_rows*'
+  'kernels_convert every_pair*,buffers*,offset*,nibbles*'
+  'kernels_paircount counts_equal*,histograms*,bits*'
+  'elements_radio_correlator_sums integer_input*,kernels_for*,every_size*'
+  'elements_radio_correlator_sums float*,more_chunks*'
+  'elements_signal_corrmap_values bits*'
+  'elements_signal_corrmap_values long_signals*'
+  'elements_contract device_memory*,a_source_gives_the_same_on*'
+  elements_imaging_{calibrator_pass,calibrator_sky,calibrator_stream,gridder,gridder_tiles}
+  elements_imaging_{polconverter,regridder,visintegrator}
+  elements_signal_{corrmap_search,fftcorrelate_stream,ffttransposer,peaktracker,templatesrc}
+  elements_radio_{channelizer,correlator_stream,skysimsrc,skysimsrc_visibilities}
+  elements_array_{arrayconvert,arraytestsrc}
+  elements_survey_{paircount_counts,twopoint_values}
+  kernels_catalog
+)
+
+# Runs the entry $2 under the tool $1. Some cases ask for too much memory on purpose.
+sanitize_one() {
+  local program cases output
+  read -r program cases <<<"$2"
+  if output=$(GST_CHECKS=${cases:-*} compute-sanitizer --tool "$1" --error-exitcode 9 \
+    --report-api-errors no "$build/tests/$program" 2>&1); then
+    echo "$1: $2: clean"
+  else
+    printf '%s: %s: FAILED\n%s\n' "$1" "$2" "$(tail -n 60 <<<"$output")"
+    return 1
+  fi
+}
+
+sanitize_kernels() {
+  local tool entry
+  export build XCORR_BACKEND=cuda XCORR_POISON=1 XCORR_SOURCE_ROOT=$root
+  export -f sanitize_one
+  for tool; do
+    for entry in "${kernel_tests[@]}"; do
+      printf '%s\0' "$tool" "$entry"
+    done
+  done | xargs -0 -n 2 -P "$(nproc)" bash -c 'sanitize_one "$@"' bash
+}
+
+run_test-kernels() {
+  command -v compute-sanitizer >/dev/null ||
+    die "test-kernels needs a GPU, and compute-sanitizer from the CUDA toolkit on the path"
+  [[ $# -gt 0 ]] || set -- memcheck racecheck
+  prepare_everything "${stock_plugins[@]}"
+  ninja -C "$build" >&2
+  use_plugin
+  sanitize_kernels "$@" || die "compute-sanitizer found a fault, or a test failed"
+}
