@@ -21,6 +21,8 @@ clang_tidy=${XCORR_CLANG_TIDY:-clang-tidy-22}
 package_packages=(dpkg-dev binutils)
 package_test_packages=(python3-venv python3-numpy python3-gi gir1.2-gstreamer-1.0)
 fuzz_packages=(clang llvm libclang-rt-dev libomp-dev)
+# For compiling Corrfunc.
+peer_packages=(make libgsl-dev python3-dev)
 lint_packages=("$clang_tidy" shellcheck git)
 
 is_installed() {
@@ -50,7 +52,7 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# Installs scripts/requirements-$1.txt into .venv, unless that is done.
+# Installs scripts/requirements-$1.txt into $venv, unless that is done.
 install_python_packages() {
   local wanted=$root/scripts/requirements-$1.txt installed=$venv/requirements-$1.txt
 
