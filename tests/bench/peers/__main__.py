@@ -1,6 +1,7 @@
 """Times the CPU back end beside other libraries. docs/cpu.md has the method."""
 
 import argparse
+import ctypes
 import os
 import statistics
 import sys
@@ -30,6 +31,13 @@ RACES: dict[str, Callable[[], AbstractContextManager[Race]]] = {
 ROW = "{:26} {:>8} {:>8} {:>6}  {:22} {}"
 # Idle threads of OpenMP and OpenBLAS spin for a while, and would slow the next side.
 SETTLING_S = 0.2
+
+
+def keep_freed_memory() -> None:
+    """Our pipelines keep their buffers. This spares the peers their page faults too."""
+    trim_threshold, mmap_max, arena_max = -1, -4, -8
+    for option, value in (trim_threshold, -1), (mmap_max, 0), (arena_max, 1):
+        ctypes.CDLL(None).mallopt(option, value)
 
 
 def measure(call: Callable[[], Any], clock: Clock, n_rounds: int) -> tuple[float, Any]:
@@ -87,6 +95,7 @@ def main() -> None:
     arguments = read_arguments()
     clock = time.process_time if arguments.cpu_time else time.perf_counter
 
+    keep_freed_memory()
     print(f"{name_cpu()}; threads: {THREADS}")
     print(ROW.format("id", "ms", "peer", "ratio", "fastest peer", "check"))
     for name in arguments.ids:

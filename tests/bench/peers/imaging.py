@@ -1,5 +1,6 @@
 """gridder ! imager against ducc0, both in float32 and asked for the same accuracy."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -18,6 +19,9 @@ FREQUENCY, CHANNEL_WIDTH = 150e6, 80e3
 SPEED_OF_LIGHT = 299792458.0
 N_CHECKED = 24
 
+# Where a race leaves w out, it does so on both sides.
+warnings.filterwarnings("ignore", ".*the w that is left", xcorr.PipelineWarning)
+
 
 def simulate(n_antennas: int, n_channels: int) -> xcorr.Array:
     """A condensed array that looks 20 degrees from the zenith, so that w matters."""
@@ -34,7 +38,9 @@ def sum_pixel(values: Numbers, uvw: Numbers, y: int, x: int, has_w: bool) -> flo
     """By the definition, with `uvw` in wavelengths for each value."""
     east, north = (SIZE // 2 - x) * PIXEL, (y - SIZE // 2) * PIXEL
     depth = np.sqrt(1 - east**2 - north**2) - 1 if has_w else 0
-    return float((values * np.exp(-2j * np.pi * (uvw @ [east, north, depth]))).real.mean())
+    return float(
+        (values * np.exp(-2j * np.pi * (uvw @ [east, north, depth]))).real.mean()
+    )
 
 
 @contextmanager
