@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "kernels/runtime/injection.h"
 
 #define HOST_ALIGNMENT 256
 #define MIB ((size_t) 1 << 20)
+#define HUGE_PAGE (2 * MIB)
 
 static bool
 is_cuda (const XcContext *context)
@@ -56,6 +58,18 @@ xc_context_proceed (XcContext *context, double fraction)
   return xc_fail (&context->error, XC_ERROR_CANCELLED, "cancelled");
 }
 
+/* Large pages spare a large array most of its page faults, and its transposes
+ * most misses of the TLB. A system may refuse them. */
+static void *
+ask_for_huge_pages (char *data, size_t size)
+{
+  const size_t lead = -(uintptr_t) data % HUGE_PAGE;
+
+  if (size >= 2 * HUGE_PAGE)
+    madvise (data + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  return data;
+}
+
 void *
 xc_host_alloc (size_t size, XcError *error)
 {
@@ -63,7 +77,7 @@ xc_host_alloc (size_t size, XcError *error)
 
   if (!xc_injection_strikes () &&
       posix_memalign (&data, HOST_ALIGNMENT, XC_MAX (size, 1)) == 0)
-    return data;
+    return ask_for_huge_pages (data, size);
   xc_fail (error, XC_ERROR_MEMORY, "could not get %zu MiB of host memory",
       size / MIB + (size % MIB > 0));
   return NULL;
