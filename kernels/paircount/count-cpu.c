@@ -14,6 +14,10 @@
  * copies that take turns. */
 #define MOST_SLOTS_WITH_COPIES 1024
 #define COPY_BITS 2
+/* Comparing all pairs with an edge costs a small part of a look-up. It pays if
+ * few edges lie among the usual pairs: those beyond a quarter of the reach. */
+#define MOST_EDGES_COMPARED 64
+#define MOST_USUAL_EDGES 12
 #define IN_DOUBT (UINT32_MAX - 1)
 
 typedef struct {
@@ -29,6 +33,7 @@ typedef struct {
   uint32_t jobs_per_task;
   uint32_t first_private_slot;
   unsigned copy_bits;
+  bool compares_edges;
   size_t private_words;
   Worker *workers;
 } Count;
@@ -39,6 +44,7 @@ typedef struct {
   uint8_t near[XC_TILE_POINTS];
   unsigned n_near;
   uint32_t slots[TILE_PAIRS];
+  double squares[TILE_PAIRS] __attribute__ ((aligned (64)));
 } Meeting;
 
 static void
@@ -219,6 +225,74 @@ add_pairs (const Count *count, unsigned n_digits, const Worker *worker,
 }
 
 XC_ALWAYS_INLINE void
+find_squares (const XcPairWork *work, bool may_wrap, const XcBounds *bounds,
+    Meeting *meeting)
+{
+  const XcPairFormula formula = XC_FORMULA_DISTANCE;
+  const XcPairGeometry geometry = work->binner.geometry;
+  double own[3][XC_TILE_POINTS];
+
+  find_near (work, formula, may_wrap, bounds, meeting);
+  for (int axis = 0; axis < 3; axis++)
+    for (size_t i = 0; i < XC_TILE_POINTS; i++)
+      own[axis][i] = work->tiles[0].position[axis][meeting->starts[0] + i];
+  for (size_t row = 0; row < meeting->n_near; row++) {
+    const XcPairPoint b = xc_tiles_point (
+        &work->tiles[1], formula, meeting->starts[1] + meeting->near[row]);
+
+    for (size_t i = 0; i < XC_TILE_POINTS; i++)
+      meeting->squares[row * XC_TILE_POINTS + i] =
+          xc_separation (&geometry, formula, may_wrap,
+              (XcPairPoint){ own[0][i], own[1][i], own[2][i], 0 }, b)
+              .first;
+  }
+}
+
+XC_ALWAYS_INLINE uint64_t
+count_below (const Meeting *meeting, double edge)
+{
+  uint64_t count = 0;
+
+  for (size_t row = 0; row < meeting->n_near; row++)
+#pragma omp simd reduction(+ : count)
+    for (size_t i = 0; i < XC_TILE_POINTS; i++)
+      count += meeting->squares[row * XC_TILE_POINTS + i] < edge;
+  return count;
+}
+
+/* For distances without weights: goes down the edges until no pair is left. */
+XC_ALWAYS_INLINE void
+compare_with_edges (const Count *count, const Worker *worker,
+    const XcBounds *own, const XcBounds *other, Meeting *meeting)
+{
+  const XcPairWork *work = &count->work;
+  const double *edges = work->binner.rulers[0].thresholds;
+  const double most = xc_length_squared (xc_bounds_span (own, other, 0),
+      xc_bounds_span (own, other, 1), xc_bounds_span (own, other, 2));
+  const bool is_own = work->is_auto && meeting->starts[0] == meeting->starts[1];
+  size_t bin = work->binner.n_slots;
+
+  if (xc_bounds_may_wrap (&work->binner.geometry, own, other))
+    find_squares (work, true, own, meeting);
+  else
+    find_squares (work, false, own, meeting);
+  /* As in keep_triangle(). */
+  for (size_t row = 0; is_own && row < meeting->n_near; row++)
+    for (size_t i = meeting->near[row]; i < XC_TILE_POINTS; i++)
+      meeting->squares[row * XC_TILE_POINTS + i] = INFINITY;
+
+  while (bin > 0 && edges[bin - 1] > most)
+    bin--;
+  for (uint64_t n_left = count_below (meeting, edges[bin]);
+       n_left > 0 && bin-- > 0;) {
+    const uint64_t n_below = count_below (meeting, edges[bin]);
+
+    worker->histogram[bin << count->copy_bits] += n_left - n_below;
+    n_left = n_below;
+  }
+}
+
+XC_ALWAYS_INLINE void
 meet (const Count *count, const Worker *worker, size_t tile, size_t partner,
     Meeting *meeting)
 {
@@ -228,6 +302,10 @@ meet (const Count *count, const Worker *worker, size_t tile, size_t partner,
 
   meeting->starts[0] = tile * XC_TILE_POINTS;
   meeting->starts[1] = partner * XC_TILE_POINTS;
+  if (count->compares_edges) {
+    compare_with_edges (count, worker, own, other, meeting);
+    return;
+  }
   switch (work->binner.geometry.formula) {
     case XC_FORMULA_DISTANCE:
       read_slots_by (work, XC_FORMULA_DISTANCE, own, other, meeting);
@@ -318,6 +396,18 @@ count_job (const void *data, size_t job, void *scratch)
 XC_DEFINE_JOB_FOR_EACH_CPU (count_jobs, count_job)
 
 static bool
+gains_from_comparing (const XcPairWork *work)
+{
+  const double *edges = work->binner.rulers[0].thresholds;
+  const uint32_t n_bins = work->binner.n_slots;
+
+  return work->binner.geometry.formula == XC_FORMULA_DISTANCE &&
+      work->n_digits == 0 && n_bins <= MOST_EDGES_COMPARED &&
+      (n_bins < MOST_USUAL_EDGES ||
+          edges[n_bins - MOST_USUAL_EDGES] < edges[n_bins] / 16);
+}
+
+static bool
 make_workers (
     XcContext *context, Count *count, size_t n_workers, XcScratch *scratch)
 {
@@ -351,6 +441,7 @@ xc_pair_count_cpu (XcContext *context, const XcPairWork *work,
   const size_t pairs_per_tile = (size_t) work->chunk_tiles * TILE_PAIRS;
   Count count = { .work = *work,
     .tasks = tasks,
+    .compares_edges = gains_from_comparing (work),
     .job_tiles = (uint32_t) XC_MAX (JOB_PAIRS / pairs_per_tile, 1) };
 
   count.jobs_per_task = XC_DIV_UP (work->task_tiles, count.job_tiles);
