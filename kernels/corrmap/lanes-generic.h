@@ -3,6 +3,7 @@
 
 #include "kernels/corrmap/lanes.h"
 #include "kernels/corrmap/moments.h"
+#include "kernels/runtime/vector.h"
 
 /* No lane depends on another. */
 #ifdef __clang__
@@ -29,8 +30,8 @@ scatter (int kind, const Real *moments, size_t pitch, Real *lanes)
 }
 
 XC_ALWAYS_INLINE void
-load (int kind, const XcPass *pass, const Real *a, const Real *b, size_t n,
-    size_t pitch, Real *to)
+load (int kind, const XcPass *pass, bool merges, const Real *sums,
+    const Real *a, const Real *b, size_t n, size_t pitch, Real *to)
 {
   const size_t parts = XC_N_PARTS (kind);
   const Real a_no_data = (Real) xc_no_data_value (pass->operands[0].no_data);
@@ -42,7 +43,7 @@ load (int kind, const XcPass *pass, const Real *a, const Real *b, size_t n,
   {
     Real x[] = { a[parts * lane], parts == 2 ? a[2 * lane + 1] : 0 };
     Real y[] = { b[parts * lane], parts == 2 ? b[2 * lane + 1] : 0 };
-    Real moments[XC_MAX_MOMENTS];
+    Real moments[XC_MAX_MOMENTS], sum[XC_MAX_MOMENTS];
     const bool is_dropped = (kind & XC_MOMENTS_COUNTED) &&
         ((int) xc_is_dropped (x[0], x[1], a_no_data, a_drops_nan) |
             (int) xc_is_dropped (y[0], y[1], b_no_data, b_drops_nan));
@@ -53,7 +54,11 @@ load (int kind, const XcPass *pass, const Real *a, const Real *b, size_t n,
       y[part] = is_dropped ? 0 : y[part];
     }
     xc_moments_of (kind, x, y, !is_dropped, moments);
-    scatter (kind, moments, pitch, to + lane);
+    if (merges) {
+      gather (kind, sums + lane, pitch, sum);
+      xc_merge (kind, sum, moments);
+    }
+    scatter (kind, merges ? sum : moments, pitch, to + lane);
   }
 }
 
@@ -72,16 +77,45 @@ merge (int kind, const Real *x, const Real *y, size_t n, size_t pitch, Real *to)
   }
 }
 
+/* Transposes a square of XC_BAND numbers a side. */
+XC_ALWAYS_INLINE void
+turn_square (const Real *from, size_t from_step, Real *to, size_t to_step)
+{
+  if (!XC_IS_DOUBLE) {
+    xc_transpose_floats (
+        (const float *) from, from_step, (float *) to, to_step);
+    return;
+  }
+  for (size_t i = 0; i < XC_BAND; i++)
+    for (size_t j = 0; j < XC_BAND; j++)
+      to[i * to_step + j] = from[j * from_step + i];
+}
+
+/* From [@n][XC_BAND] to [XC_BAND][@n], or back. */
+XC_ALWAYS_INLINE void
+turn (const Real *from, size_t n, bool deals, Real *to)
+{
+  for (size_t i = 0; n < XC_BAND && i < XC_BAND * n; i++) {
+    const size_t dealt = i % XC_BAND * n + i / XC_BAND;
+
+    to[deals ? dealt : i] = from[deals ? i : dealt];
+  }
+  /* The last square overlaps the one before. */
+  for (size_t i = 0; n >= XC_BAND && i < n; i += XC_BAND) {
+    const size_t band = XC_MIN (i, n - XC_BAND);
+
+    if (deals)
+      turn_square (from + band * XC_BAND, XC_BAND, to + band, n);
+    else
+      turn_square (from + band, n, to + band * XC_BAND, XC_BAND);
+  }
+}
+
 XC_ALWAYS_INLINE void
 deal (int kind, const Real *from, size_t n, size_t pitch, Real *to)
 {
   for (int k = 0; k < XC_N_MOMENTS (kind); k++, from += pitch, to += pitch)
-    EACH_LANE
-    {
-      XC_UNROLL
-      for (size_t place = 0; place < XC_BAND; place++)
-        to[place * n + lane] = from[XC_BAND * lane + place];
-    }
+    turn (from, n, true, to);
 }
 
 /* Leaves each result where the sum of products was. */
@@ -101,6 +135,37 @@ normalize (int kind, Real *lanes, size_t n, size_t pitch)
   }
 }
 
+/* For plain outputs without a stride. The energies' room is free by now. */
+XC_ALWAYS_INLINE void
+store_densely (int kind, const XcPass *pass, Real *lanes, size_t n_bands,
+    size_t pitch, size_t first, size_t count, Real *to)
+{
+  const size_t parts = XC_N_PARTS (kind);
+  const Real min_valid = (Real) pass->min_valid, fill = (Real) pass->fill;
+  Real *outputs = lanes + parts * pitch;
+  size_t n = XC_BAND * n_bands;
+
+  EACH_LANE
+  {
+    Real moments[XC_MAX_MOMENTS];
+
+    gather (kind, lanes + lane, pitch, moments);
+
+    const bool is_filled = xc_is_too_empty (kind, min_valid, moments);
+    for (size_t part = 0; part < parts; part++)
+      lanes[part * pitch + lane] =
+          xc_plain_output (moments, (int) part, is_filled, fill);
+  }
+  for (size_t part = 0; part < parts; part++)
+    turn (lanes + part * pitch, n_bands, false, outputs + part * pitch);
+  n = count;
+  EACH_LANE
+  {
+    for (size_t part = 0; part < parts; part++)
+      to[parts * lane + part] = outputs[part * pitch + first + lane];
+  }
+}
+
 XC_ALWAYS_INLINE void
 store (int kind, const XcPass *shared_pass, Real *lanes, size_t n_bands,
     size_t pitch, size_t first, size_t n, size_t index)
@@ -112,6 +177,11 @@ store (int kind, const XcPass *shared_pass, Real *lanes, size_t n_bands,
 
   if (pass.normalizes)
     normalize (kind, lanes, XC_BAND * n_bands, pitch);
+  if (is_plain && pass.stride[XC_COLUMNS] == 1) {
+    store_densely (kind, &pass, lanes, n_bands, pitch, first, n,
+        (Real *) pass.values + parts * index);
+    return;
+  }
   for (size_t k = 0; k < n; k++) {
     const size_t lane = first + k * (size_t) pass.stride[XC_COLUMNS];
     Real moments[XC_MAX_MOMENTS];
@@ -133,10 +203,13 @@ store (int kind, const XcPass *shared_pass, Real *lanes, size_t n_bands,
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the target is an attribute. */
 #define DEFINE_LOOPS(kind, level, target) \
-  target static void load_##kind##level (const XcPass *pass, const void *a, \
-      const void *b, size_t n, size_t pitch, void *to) \
+  target static void load_##kind##level (const XcPass *pass, const void *x, \
+      const void *a, const void *b, size_t n, size_t pitch, void *to) \
   { \
-    load (kind, pass, a, b, n, pitch, to); \
+    if (x != NULL) \
+      load (kind, pass, true, x, a, b, n, pitch, to); \
+    else \
+      load (kind, pass, false, x, a, b, n, pitch, to); \
   } \
   target static void merge_##kind##level ( \
       const void *x, const void *y, size_t n, size_t pitch, void *to) \

@@ -6,9 +6,9 @@
 #include "kernels/runtime/cpu.h"
 
 typedef struct {
-  /* The moments of @n pairs of samples. */
-  void (*load) (const XcPass *pass, const void *a, const void *b, size_t n,
-      size_t pitch, void *to);
+  /* The moments of @n pairs of samples, merged with @x unless that is NULL. */
+  void (*load) (const XcPass *pass, const void *x, const void *a, const void *b,
+      size_t n, size_t pitch, void *to);
   /* @to may be @x. */
   void (*merge) (
       const void *x, const void *y, size_t n, size_t pitch, void *to);

@@ -12,7 +12,7 @@
 enum {
   DOWN_SUMS,
   DOWN_FRONT = DOWN_SUMS + XC_BAND,
-  LOADED,
+  NOTHING,
   DEALT,
   ACROSS_SUMS,
   ACROSS_FRONT,
@@ -41,16 +41,18 @@ typedef struct {
 } Job;
 
 /* One band along one axis; see steps.h. */
-typedef struct {
+typedef struct Band Band;
+struct Band {
   const Job *job;
   int window;
   size_t n_lanes;
-  const void *(*sample) (const Job *job, int index);
+  /* Merges a sample with @x, which may be @to, or NULL to start a sum. */
+  void (*add) (const Band *band, const void *x, int index, void *to);
   const void *(*group) (const Job *job, int bands_back);
   char *sums;
   size_t sum_step; /* in bytes */
   void *front;
-} Band;
+};
 
 static char *
 buffer_of (const Job *job, size_t buffer)
@@ -91,23 +93,12 @@ merge (const Band *band, const void *x, const void *y, void *to)
 }
 
 static void
-add_or_start (const Band *band, bool starts, const void *sample, void *sum)
-{
-  if (starts)
-    copy_lanes (band->job->work, sample, band->n_lanes, sum);
-  else
-    merge (band, sum, sample, sum);
-}
-
-static void
 slide_short (const Band *band)
 {
-  for (int k = 0; k < band->window + XC_BAND - 1; k++) {
-    const void *sample = band->sample (band->job, k);
-
-    for (int i = XC_MAX (k - band->window + 1, 0); i <= k && i < XC_BAND; i++)
-      add_or_start (band, i == k, sample, sum_of (band, i));
-  }
+  for (int i = 0; i < XC_BAND; i++)
+    for (int k = 0; k < band->window; k++)
+      band->add (
+          band, k > 0 ? sum_of (band, i) : NULL, i + k, sum_of (band, i));
 }
 
 /* The @count windows from @first on. */
@@ -125,12 +116,12 @@ slide_long (const Band *band, int first, int count)
   for (int k = last - XC_BAND * n_groups - 1; k >= first; k--) {
     char *to = sum_of (band, XC_MIN (k, first + count - 1));
 
-    merge (band, back, band->sample (job, k), to);
+    band->add (band, back, k, to);
     back = to;
   }
 
   for (int i = 0; i < count; i++) {
-    add_or_start (band, i == 0, band->sample (job, last + i), band->front);
+    band->add (band, i > 0 ? band->front : NULL, last + i, band->front);
     merge (
         band, sum_of (band, first + i), band->front, sum_of (band, first + i));
   }
@@ -153,43 +144,52 @@ static void
 sum_group (const Band *band, int first_sample, void *to)
 {
   for (int i = 0; i < XC_BAND; i++)
-    add_or_start (band, i == 0, band->sample (band->job, first_sample + i), to);
+    band->add (band, i > 0 ? to : NULL, first_sample + i, to);
 }
 
-static const void *
-load_row (const Job *job, int index)
+static const char *
+operand_at (const Job *job, int number, int64_t row, int64_t column)
 {
+  const XcPass *pass = job->work->pass;
+  const XcOperand *operand = &pass->operands[number];
+  const XcPatch patch = { .ranges = { pass->samples[0], pass->samples[1] },
+    .image_pitch = operand->image_pitch,
+    .row_pitch = operand->row_pitch };
+
+  return (const char *) operand->data +
+      xc_patch_index (&patch, job->image, row, column) *
+      XC_N_PARTS (pass->kind) * job->work->real_bytes;
+}
+
+static void
+add_row (const Band *band, const void *x, int index, void *to)
+{
+  const Job *job = band->job;
   const Work *work = job->work;
   const XcPass *pass = work->pass;
   const int64_t row = job->band_row - pass->window[XC_ROWS] / 2 + index;
   const int64_t first = job->columns.start - pass->window[XC_COLUMNS] / 2;
-  const XcRange wanted = { first, first + (int64_t) (XC_BAND * job->n_bands) };
+  const XcRange wanted = { first, first + (int64_t) band->n_lanes };
   const XcRange present = xc_range_overlap (wanted, pass->samples[XC_COLUMNS]);
-  char *to = buffer_of (job, LOADED);
-  const char *from[2];
 
   if (row < pass->samples[XC_ROWS].start || row >= pass->samples[XC_ROWS].end ||
       xc_range_length (present) == 0) {
-    empty_lanes (work, (size_t) xc_range_length (wanted), to);
-    return to;
+    empty_lanes (
+        work, band->n_lanes, x != NULL ? buffer_of (job, NOTHING) : to);
+    if (x != NULL)
+      merge (band, x, buffer_of (job, NOTHING), to);
+    return;
   }
 
-  for (int k = 0; k < 2; k++) {
-    const XcOperand *operand = &pass->operands[k];
-    const XcPatch patch = { .ranges = { pass->samples[0], pass->samples[1] },
-      .image_pitch = operand->image_pitch,
-      .row_pitch = operand->row_pitch };
-
-    from[k] = (const char *) operand->data +
-        xc_patch_index (&patch, job->image, row, present.start) *
-            XC_N_PARTS (pass->kind) * work->real_bytes;
-  }
+  /* The columns to either side are empty in every row, and so in @x. */
+  const size_t skipped = (size_t) (present.start - first) * work->real_bytes;
   empty_lanes (work, (size_t) (present.start - first), to);
-  work->lanes->load (pass, from[0], from[1], (size_t) xc_range_length (present),
-      work->pitch, to + (size_t) (present.start - first) * work->real_bytes);
+  work->lanes->load (pass, x != NULL ? (const char *) x + skipped : NULL,
+      operand_at (job, 0, row, present.start),
+      operand_at (job, 1, row, present.start),
+      (size_t) xc_range_length (present), work->pitch, (char *) to + skipped);
   empty_lanes (work, (size_t) (wanted.end - present.end),
-      to + (size_t) (present.end - first) * work->real_bytes);
-  return to;
+      (char *) to + (size_t) (present.end - first) * work->real_bytes);
 }
 
 static void *
@@ -210,12 +210,18 @@ group_above (const Job *job, int bands_back)
   return ring_slot (job, bands_back);
 }
 
-static const void *
-dealt_sample (const Job *job, int index)
+static void
+add_dealt (const Band *band, const void *x, int index, void *to)
 {
-  return buffer_of (job, DEALT) +
+  const Job *job = band->job;
+  const char *sample = buffer_of (job, DEALT) +
       ((size_t) index % XC_BAND * job->n_bands + (size_t) index / XC_BAND) *
-      job->work->real_bytes;
+          job->work->real_bytes;
+
+  if (x != NULL)
+    merge (band, x, sample, to);
+  else
+    copy_lanes (job->work, sample, band->n_lanes, to);
 }
 
 static const void *
@@ -240,7 +246,7 @@ finish_row (const Job *job, int64_t centre_row, const void *sums)
   const size_t n_bands =
       (size_t) XC_DIV_UP (xc_range_length (job->columns), XC_BAND);
   const int n_groups = xc_n_groups (pass->window[XC_COLUMNS]);
-  const Band band = { job, pass->window[XC_COLUMNS], n_bands, dealt_sample,
+  const Band band = { job, pass->window[XC_COLUMNS], n_bands, add_dealt,
     group_to_the_left, buffer_of (job, ACROSS_SUMS), n_bands * work->real_bytes,
     buffer_of (job, ACROSS_FRONT) };
 
@@ -292,8 +298,8 @@ run_job (const void *data, size_t number, void *scratch)
   const int n_groups = xc_n_groups (window);
   Job job = { work, scratch, line / work->n_tiles[XC_ROWS], columns,
     bands_with_border (work->pass, xc_range_length (columns)), rows.start };
-  const Band band = { &job, window, XC_BAND * job.n_bands, load_row,
-    group_above, buffer_of (&job, DOWN_SUMS), work->buffer_bytes,
+  const Band band = { &job, window, XC_BAND * job.n_bands, add_row, group_above,
+    buffer_of (&job, DOWN_SUMS), work->buffer_bytes,
     buffer_of (&job, DOWN_FRONT) };
 
   for (int group = 1; group <= n_groups; group++)
@@ -304,9 +310,12 @@ run_job (const void *data, size_t number, void *scratch)
       slide (&band);
     if (n_groups > 0)
       copy_lanes (work, band.front, band.n_lanes, ring_slot (&job, 0));
-    for (int i = 0; i < XC_BAND && job.band_row + i < rows.end; i++)
-      finish_row (&job, job.band_row + i,
-          window > 1 ? sum_of (&band, i) : load_row (&job, i));
+    for (int i = 0; i < XC_BAND && job.band_row + i < rows.end; i++) {
+      if (window == 1)
+        add_row (&band, NULL, i, band.front);
+      finish_row (
+          &job, job.band_row + i, window > 1 ? sum_of (&band, i) : band.front);
+    }
   }
 }
 
