@@ -1,20 +1,19 @@
-/* A pass on the CPU. FFTW sees one aligned line at a time, always through the
- * same plan, so a line's bits depend on neither its batch nor its thread. */
-#include <fftw3.h>
+/* A pass on the CPU: gathers lines, transforms each and scatters them. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/fft/line-cpu.h"
 #include "kernels/fft/pass.h"
 #include "kernels/runtime/half.h"
 #include "kernels/runtime/parallel.h"
+#include "kernels/runtime/vector.h"
 
-#define CACHE_LINE 64
 /* A job's lines should stay in the second cache. */
 #define TILE_BYTES ((size_t) 320 << 10)
 #define MOST_LINES 32
 #define OPERATIONS_PER_POINT 10
-#define PLAN_FLAGS (FFTW_ESTIMATE | FFTW_DESTROY_INPUT)
+#define PREFETCHED_ROWS 8
 
 /* Samples that follow each other both in the array and on the axis. */
 typedef struct {
@@ -35,7 +34,8 @@ typedef struct {
   uint32_t n_frequencies;
   size_t line_bytes, job_lines;
   Stretches input, output;
-  void *forward, *backward; /* FFTW's plans, in either precision */
+  XcFftLine *forward, *backward; /* NULL if not needed */
+  size_t room_bytes;             /* for either */
 } Engine;
 
 typedef struct {
@@ -54,6 +54,14 @@ typedef struct {
   size_t n_lines, count, n_parts;
   double scale;
 } Move;
+
+static Block
+block_from (Block block, size_t line, size_t sample)
+{
+  block.data += (line * block.line_step + sample * block.step) *
+      xc_format_size (block.part);
+  return block;
+}
 
 XC_ALWAYS_INLINE void
 move_part (XcFormat to_part, void *to, size_t i, XcFormat from_part,
@@ -86,7 +94,15 @@ move_part (XcFormat to_part, void *to, size_t i, XcFormat from_part,
 XC_ALWAYS_INLINE void
 move_as (XcFormat to_part, Block to, XcFormat from_part, Block from, Move move)
 {
-  if (to.step == move.n_parts && from.step == move.n_parts) {
+  const bool is_dense = to.step == move.n_parts && from.step == move.n_parts;
+
+  if (is_dense && to_part == from_part && move.scale == 1) {
+    for (size_t line = 0; line < move.n_lines; line++)
+      memcpy (block_from (to, line, 0).data, block_from (from, line, 0).data,
+          move.count * move.n_parts * xc_format_size (to_part));
+    return;
+  }
+  if (is_dense) {
     for (size_t line = 0; line < move.n_lines; line++)
 #pragma omp simd
       for (size_t i = 0; i < move.count * move.n_parts; i++)
@@ -115,10 +131,63 @@ move_to (XcFormat to_part, Block to, Block from, Move move)
     move_as (to_part, to, XC_FORMAT_F16, from, move);
 }
 
+/* Transposes squares of two lines by two samples, of which there are even
+ * numbers. The array's samples lie too far apart for the CPU to foresee. */
+XC_ALWAYS_INLINE void
+turn_floats (Block tile, Block array, Move move, bool gathers)
+{
+  const float scale = (float) move.scale;
+
+  for (size_t i = 0; i < move.count; i += 2) {
+    float *row = (float *) array.data + i * array.step;
+    float *column = (float *) tile.data + 2 * i;
+
+    for (size_t k = 0; k < 2 && i + PREFETCHED_ROWS < move.count; k++)
+      for (size_t at = 0; at < 2 * move.n_lines; at += XC_CACHE_LINE / 4)
+        __builtin_prefetch (row + (PREFETCHED_ROWS + k) * array.step + at);
+    for (size_t line = 0; line < move.n_lines; line += 2) {
+      XcHalfFloats *rows[] = { (XcHalfFloats *) (row + 2 * line),
+        (XcHalfFloats *) (row + array.step + 2 * line) };
+      XcHalfFloats *columns[] = { (XcHalfFloats *) (column +
+                                      line * tile.line_step),
+        (XcHalfFloats *) (column + (line + 1) * tile.line_step) };
+      XcHalfFloats **from = gathers ? rows : columns,
+                   **to = gathers ? columns : rows;
+      const XcHalfFloats a = *from[0] * scale, b = *from[1] * scale;
+
+      *to[0] = __builtin_shufflevector (a, b, 0, 1, 4, 5);
+      *to[1] = __builtin_shufflevector (a, b, 2, 3, 6, 7);
+    }
+  }
+}
+
+static bool
+can_turn (Block tile, Block array, Move move)
+{
+  return tile.part == XC_FORMAT_F32 && array.part == XC_FORMAT_F32 &&
+      move.n_parts == 2 && tile.step == 2 && array.step > 2 &&
+      array.line_step == 2 && move.n_lines % 2 == 0;
+}
+
 /* At most one of the two holds f16. */
 static void
 move_block (Block to, Block from, Move move)
 {
+  const bool gathers = can_turn (to, from, move);
+
+  if (gathers || can_turn (from, to, move)) {
+    Move even = move;
+
+    move.count %= 2;
+    even.count -= move.count;
+    if (gathers)
+      turn_floats (to, from, even, true);
+    else
+      turn_floats (from, to, even, false);
+    to = block_from (to, 0, even.count);
+    from = block_from (from, 0, even.count);
+  }
+
   if (to.part == XC_FORMAT_F64)
     move_to (XC_FORMAT_F64, to, from, move);
   else if (to.part == XC_FORMAT_F32)
@@ -131,14 +200,6 @@ static size_t
 parts_of (const XcFftSide *side)
 {
   return xc_format_is_complex (side->format) ? 2 : 1;
-}
-
-static Block
-block_from (Block block, size_t line, size_t sample)
-{
-  block.data += (line * block.line_step + sample * block.step) *
-      xc_format_size (block.part);
-  return block;
 }
 
 static Block
@@ -192,35 +253,6 @@ scatter (const Engine *self, Block array, char *tile, size_t n_lines)
   }
 }
 
-/* FFTW has a set of functions for each precision. */
-#define FFTW(self, name, ...) \
-  ((self)->pass.is_double ? fftw_##name (__VA_ARGS__) \
-                          : fftwf_##name (__VA_ARGS__))
-
-static void
-transform_forward (const Engine *self, void *from, void *to)
-{
-  if (self->is_real)
-    FFTW (self, execute_dft_r2c, self->forward, from, to);
-  else
-    FFTW (self, execute_dft, self->forward, from, to);
-}
-
-static void
-transform_backward (const Engine *self, void *from, void *to)
-{
-  const size_t size = xc_format_size (self->part);
-
-  if (!self->is_real) {
-    FFTW (self, execute_dft, self->backward, from, to);
-    return;
-  }
-  memset ((char *) from + size, 0, size);
-  if (self->pass.length % 2 == 0)
-    memset ((char *) from + (self->pass.length + 1) * size, 0, size);
-  FFTW (self, execute_dft_c2r, self->backward, from, to);
-}
-
 /* Phases are taken in doubles, in which no float's square overflows. */
 #define DEFINE_MULTIPLY(name, Real, magnitude_of) \
   static void name ( \
@@ -254,22 +286,21 @@ transform_backward (const Engine *self, void *from, void *to)
 DEFINE_MULTIPLY (multiply_floats, float, sqrt ((real * real) + (imag * imag)))
 DEFINE_MULTIPLY (multiply_doubles, double, hypot (real, imag))
 
-/* Spoils @from and @spare. */
+/* Spoils @from. @room is the plans', and then a spare line. */
 static void
 transform_line (
-    const Engine *self, char *from, char *to, char *spare, Block reference)
+    const Engine *self, char *from, char *to, char *room, Block reference)
 {
   const XcFftPass *pass = &self->pass;
+  char *spare = room + self->room_bytes;
 
-  if (pass->operation == XC_FFT_FORWARD) {
-    transform_forward (self, from, to);
+  if (!xc_fft_has_product (pass->operation)) {
+    xc_fft_line_run (
+        pass->operation == XC_FFT_FORWARD ? self->forward : self->backward,
+        from, to, room);
     return;
   }
-  if (pass->operation == XC_FFT_INVERSE) {
-    transform_backward (self, from, to);
-    return;
-  }
-  transform_forward (self, from, spare);
+  xc_fft_line_run (self->forward, from, spare, room);
   if (reference.part != self->part) {
     move_block (tile_block (self, &pass->reference, from), reference,
         (Move){ 1, self->n_frequencies, 2, 1 });
@@ -277,7 +308,41 @@ transform_line (
   }
   (pass->is_double ? multiply_doubles : multiply_floats) (
       pass->operation, spare, reference.data, self->n_frequencies);
-  transform_backward (self, spare, to);
+  xc_fft_line_run (self->backward, spare, to, room);
+}
+
+/* Whether a line's transform is known to be zeros, as that of many rows of a
+ * grid of visibilities is. Other lines mostly fail at once. */
+static bool
+is_blank (const Engine *self, const char *line, size_t n_bytes)
+{
+  return !xc_fft_has_product (self->pass.operation) && line[0] == 0 &&
+      memcmp (line, line + 1, n_bytes - 1) == 0;
+}
+
+/* Brings the input @line to @tile, unless it is blank. A transposed side's tile
+ * takes all @n_lines with the first. Returns where the line is, or NULL. */
+static char *
+fetch_line (
+    const Engine *self, Block input, size_t line, size_t n_lines, char *tile)
+{
+  const XcFftSide *side = &self->pass.input;
+  const Block own = block_from (input, line, 0);
+
+  if (side->step == 1) {
+    if (is_blank (self, own.data, side->count * xc_format_size (side->format)))
+      return NULL;
+    gather (self, tile, own, 1);
+    return tile;
+  }
+  if (line == 0)
+    gather (self, tile, own, n_lines);
+  tile += line * self->line_bytes;
+
+  const size_t n_parts = parts_of (side) == 2 ? 2 * (size_t) self->n_frequencies
+                                              : self->pass.length;
+  return is_blank (self, tile, n_parts * xc_format_size (self->part)) ? NULL
+                                                                      : tile;
 }
 
 /* A side that is transposed needs all of a job's lines at once. Of the others,
@@ -305,19 +370,21 @@ run_job (const void *data, size_t job, void *scratch)
   const Block output = array_block (&pass->output, batch->output, first);
   const size_t n_in = XC_MIN (tile_lines (self, &pass->input), n_lines);
   const size_t n_out = XC_MIN (tile_lines (self, &pass->output), n_lines);
-  char *from = (char *) scratch + self->line_bytes;
+  char *from = (char *) scratch + self->room_bytes + self->line_bytes;
   char *to = from + n_in * self->line_bytes;
 
   for (size_t line = 0; line < n_lines; line++) {
+    char *fetched = fetch_line (self, input, line, n_lines, from);
+    char *result = to + line % n_out * self->line_bytes;
     Block reference = { 0 };
 
     if (xc_fft_has_product (pass->operation))
       reference = block_from (
           array_block (&pass->reference, batch->reference, first), line, 0);
-    if (line % n_in == 0)
-      gather (self, from, block_from (input, line, 0), n_in);
-    transform_line (self, from + line % n_in * self->line_bytes,
-        to + line % n_out * self->line_bytes, scratch, reference);
+    if (fetched != NULL)
+      transform_line (self, fetched, result, scratch, reference);
+    else
+      memset (result, 0, self->line_bytes);
     if ((line + 1) % n_out == 0)
       scatter (self, block_from (output, line + 1 - n_out, 0), to, n_out);
   }
@@ -336,9 +403,10 @@ run_engine (XcContext *context, XcFftEngine *base, const XcFftBatch *batch)
       (XcJobs){ .run = run_job,
           .work = &work,
           .count = n_rows * XC_DIV_UP (n_inner, self->job_lines),
-          .scratch_bytes = self->line_bytes *
-              (1 + tile_lines (self, &self->pass.input) +
-                  tile_lines (self, &self->pass.output)),
+          .scratch_bytes = self->room_bytes +
+              self->line_bytes *
+                  (1 + tile_lines (self, &self->pass.input) +
+                      tile_lines (self, &self->pass.output)),
           .n_operations =
               n_rows * n_inner * self->pass.length * OPERATIONS_PER_POINT });
 }
@@ -348,10 +416,8 @@ free_engine (XcContext *context, XcFftEngine *base)
 {
   Engine *self = (Engine *) base;
 
-  if (self->forward != NULL)
-    FFTW (self, destroy_plan, self->forward);
-  if (self->backward != NULL)
-    FFTW (self, destroy_plan, self->backward);
+  xc_fft_line_free (self->forward);
+  xc_fft_line_free (self->backward);
   free (self->input.stretches);
   free (self->output.stretches);
   free (self);
@@ -386,37 +452,18 @@ find_stretches (XcContext *context, const Engine *self, const XcFftSide *side,
   return true;
 }
 
-#define FFTW_PLAN(self, name, ...) \
-  ((self)->pass.is_double ? (void *) fftw_plan_##name (__VA_ARGS__) \
-                          : (void *) fftwf_plan_##name (__VA_ARGS__))
-
 static bool
-make_plans (XcContext *context, Engine *self)
+plan_line (XcContext *context, Engine *self, bool is_inverse, XcFftLine **plan)
 {
-  const int n = (int) self->pass.length;
-  /* An estimated plan only looks at where its arrays lie. */
-  void *from = xc_host_alloc (2 * self->line_bytes, &context->error);
-
-  if (from == NULL)
+  if (self->pass.operation == (is_inverse ? XC_FFT_FORWARD : XC_FFT_INVERSE))
+    return true;
+  *plan = xc_fft_line_plan (context,
+      (XcFftLineSpec){
+          self->pass.length, self->pass.is_double, self->is_real, is_inverse });
+  if (*plan == NULL)
     return false;
-
-  void *to = (char *) from + self->line_bytes;
-  fftw_make_planner_thread_safe ();
-  fftwf_make_planner_thread_safe ();
-  if (self->pass.operation != XC_FFT_INVERSE)
-    self->forward = self->is_real
-        ? FFTW_PLAN (self, dft_r2c_1d, n, from, to, PLAN_FLAGS)
-        : FFTW_PLAN (self, dft_1d, n, from, to, FFTW_FORWARD, PLAN_FLAGS);
-  if (self->pass.operation != XC_FFT_FORWARD)
-    self->backward = self->is_real
-        ? FFTW_PLAN (self, dft_c2r_1d, n, from, to, PLAN_FLAGS)
-        : FFTW_PLAN (self, dft_1d, n, from, to, FFTW_BACKWARD, PLAN_FLAGS);
-  free (from);
-  return ((self->forward != NULL || self->pass.operation == XC_FFT_INVERSE) &&
-             (self->backward != NULL ||
-                 self->pass.operation == XC_FFT_FORWARD)) ||
-      xc_fail (&context->error, XC_ERROR_INVALID,
-          "FFTW has no plan for a length of %d", n);
+  self->room_bytes = XC_MAX (self->room_bytes, xc_fft_line_room_bytes (*plan));
+  return true;
 }
 
 XcFftEngine *
@@ -435,13 +482,14 @@ xc_fft_engine_cpu (XcContext *context, const XcFftPass *pass)
 
   /* An odd number of cache lines, so that a tile's lines use different sets. */
   const size_t size = 2 * xc_format_size (self->part) * self->n_frequencies;
-  self->line_bytes = (XC_DIV_UP (size, CACHE_LINE) | 1) * CACHE_LINE;
+  self->line_bytes = (XC_DIV_UP (size, XC_CACHE_LINE) | 1) * XC_CACHE_LINE;
   while (self->job_lines > 1 && self->job_lines * self->line_bytes > TILE_BYTES)
     self->job_lines /= 2;
 
   if (find_stretches (context, self, &pass->input, &self->input) &&
       find_stretches (context, self, &pass->output, &self->output) &&
-      make_plans (context, self))
+      plan_line (context, self, false, &self->forward) &&
+      plan_line (context, self, true, &self->backward))
     return &self->base;
   free_engine (context, &self->base);
   return NULL;

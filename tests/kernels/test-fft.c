@@ -445,11 +445,31 @@ sweep_lengths (gint pass, gsize shortest, gsize longest)
     }
 }
 
-/* A GPU has kernels for each length. The CPU treats all lengths alike. */
+/* A GPU has kernels for each length. The CPU treats all these alike. */
 GST_START_TEST (every_product_of_2_3_and_5_is_transformed)
 {
   sweep_lengths (__i__, 2,
       test_backend () == XC_BACKEND_CUDA ? LONGEST_OWN : LONGEST_SWEPT_ON_CPU);
+}
+GST_END_TEST
+
+/* The CPU has a stage of its own for each prime from 17 to 251. */
+GST_START_TEST (lengths_with_large_primes_are_transformed)
+{
+  static const gsize awkward[] = { 17 * 8, 31 * 9, 17 * 17, 251 * 8,
+    2 * 19 * 101, 17 * 17 * 19, 257 * 17 };
+  const guint axis = passes[__i__].lengths[0] == 1 ? 0 : 1;
+  gsize lengths[XC_FFT_MAX_RANK];
+
+  memcpy (lengths, passes[__i__].lengths, sizeof lengths);
+  for (guint i = 0; i < G_N_ELEMENTS (awkward); i++) {
+    lengths[axis] = awkward[i];
+
+    Case test =
+        whole_case (passes[__i__].operation, passes[__i__].is_real, lengths);
+    test.spec.is_natural = passes[__i__].is_natural;
+    check (&test);
+  }
 }
 GST_END_TEST
 
@@ -599,6 +619,9 @@ add_cases (TCase *cases)
   tcase_add_loop_test (cases, random_transforms_match_the_naive_ones, 0,
       3 * (XC_FFT_PHASE_CORRELATE + 1));
   TEST_ADD_FOR_EACH (cases, every_product_of_2_3_and_5_is_transformed, passes);
+  if (test_backend () == XC_BACKEND_CPU)
+    TEST_ADD_FOR_EACH (
+        cases, lengths_with_large_primes_are_transformed, passes);
   if (test_backend () == XC_BACKEND_CUDA)
     TEST_ADD_FOR_EACH (
         cases, long_lines_fit_the_shared_memory_of_turing, passes);
