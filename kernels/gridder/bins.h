@@ -1,7 +1,8 @@
 /* Samples in the order of their tiles, and how a tile finds its own.
  *
  * A sample has two entries: itself, and its conjugate at the opposite place. An
- * entry's bin is the tile of the first cell that it reaches. */
+ * entry's bin is the tile of the first cell that it reaches. The CPU keeps only
+ * one of the two; see entries-cpu.h. */
 #pragma once
 
 #include "kernels/gridder/geometry.h"
@@ -25,6 +26,7 @@ typedef struct {
   uint32_t first_layer;
   uint32_t n_layers;
   float *grids;
+  const uint64_t *keys; /* of the entries; only the CPU reads them */
 } XcSpreading;
 
 typedef struct {

@@ -7,10 +7,13 @@ bool
 xc_entries_reserve (
     XcContext *context, XcEntries *entries, XcWeighing *work, size_t n_samples)
 {
-  const size_t n_entries = 2 * n_samples;
+  const bool is_cuda = context->backend == XC_BACKEND_CUDA;
+  const size_t n_entries = is_cuda ? 2 * n_samples : n_samples;
+  const size_t sample_bytes =
+      is_cuda ? sizeof (XcGridSample) : xc_packed_bytes (&work->setup.grid);
 
   if (!xc_scratch_reserve (
-          context, &entries->samples, n_samples * sizeof (XcGridSample)) ||
+          context, &entries->samples, n_samples * sample_bytes) ||
       !xc_scratch_reserve (context, &entries->sorted,
           2 * n_entries * (sizeof (uint64_t) + sizeof (uint32_t))) ||
       !xc_scratch_reserve (context, &entries->bin_starts,
@@ -27,6 +30,9 @@ xc_entries_reserve (
 bool
 xc_entries_sort (XcContext *context, XcEntries *entries, const XcWeighing *work)
 {
+  if (context->backend == XC_BACKEND_CPU)
+    return xc_entries_sort_cpu (context, entries, work);
+
   const size_t n_entries = 2 * work->n_samples, n_bins = xc_count_bins (work);
   const XcSorting sorting = { { work->keys, work->keys + n_entries },
     { work->entries, work->entries + n_entries }, n_entries,
@@ -43,6 +49,7 @@ xc_entries_spread (XcContext *context, XcEntries *entries,
   spreading->grid = sorted->setup.grid;
   spreading->samples = sorted->samples;
   spreading->entries = sorted->entries;
+  spreading->keys = sorted->keys;
   spreading->bin_starts = sorted->bin_starts;
   return XC_ON_BACKEND (context, xc_spread) (context, spreading,
       sorted->n_images, sorted->n_samples / sorted->n_images, &entries->room);

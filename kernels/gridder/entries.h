@@ -14,6 +14,8 @@ bool xc_entries_reserve (
     XcContext *context, XcEntries *entries, XcWeighing *work, size_t n_samples);
 bool xc_entries_sort (
     XcContext *context, XcEntries *entries, const XcWeighing *work);
+bool xc_entries_sort_cpu (
+    XcContext *context, XcEntries *entries, const XcWeighing *work);
 /* @spreading has its taps, layers and grids, and takes the rest from @sorted.
  */
 bool xc_entries_spread (XcContext *context, XcEntries *entries,

@@ -138,8 +138,10 @@ static bool
 weigh (XcContext *context, XcGridder *plan, XcWeighingPass pass)
 {
   XcWeighing *work = &plan->weighing;
+  const size_t item_rows =
+      context->backend == XC_BACKEND_CUDA ? XC_TALLY_ROWS : XC_CPU_TALLY_ROWS;
   const size_t n_items =
-      XC_DIV_UP (work->from.n_rows, XC_TALLY_ROWS) * work->n_channels;
+      XC_DIV_UP (work->from.n_rows, item_rows) * work->n_channels;
 
   if (!reserve_tallies (
           context, plan, n_items / work->n_images, work->n_images))
@@ -147,8 +149,7 @@ weigh (XcContext *context, XcGridder *plan, XcWeighingPass pass)
   work->pass = pass;
   work->tallies = plan->tallies[0].data;
   work->earlier = plan->image_tallies.data;
-  return xc_weigh_samples (
-             context, work, n_items, XC_TALLY_ROWS * SAMPLE_COST) &&
+  return xc_weigh_samples (context, work, n_items, item_rows * SAMPLE_COST) &&
       fold (context, plan, n_items / work->n_images, work->n_images);
 }
 

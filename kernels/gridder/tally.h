@@ -9,6 +9,8 @@
 /* Rows to a first tally, and tallies to a later one. */
 #define XC_TALLY_ROWS 8
 #define XC_TALLY_FOLD 32
+/* The CPU weighs samples in fewer and longer items. */
+#define XC_CPU_TALLY_ROWS 32
 
 typedef struct {
   double sums[XC_TALLY_SUMS];

@@ -5,6 +5,10 @@
 #include "kernels/gridder/survey.h"
 #include "kernels/runtime/trig.h"
 
+#ifndef __CUDACC__
+#include "kernels/gridder/entries-cpu.h"
+#endif
+
 /* Densities are integers, with this for the image's largest weight. */
 #define XC_DENSITY_UNIT 0x1p32
 
@@ -120,6 +124,21 @@ xc_read_plane (
 
 /* Returns which count the sample goes to. */
 XC_INLINE int
+xc_judge_sample (
+    const XcGridderSetup *setup, double u, double v, double w, float weight)
+{
+  const double length = sqrt (u * u + v * v);
+  const double reach = XC_MAX (fabs (u), fabs (v)) * setup->grid.pixel;
+  const bool is_sound = (weight > 0) & (fabs (length + w) < INFINITY);
+  const bool is_outside = (length < setup->uv_min) | (length > setup->uv_max);
+  int count = reach < 0.5 ? XC_SUM_USED : XC_SUM_BEYOND_GRID;
+
+  count = is_outside ? XC_SUM_OUTSIDE_LIMITS : count;
+  return is_sound ? count : XC_SUM_FLAGGED;
+}
+
+/* Returns the same. */
+XC_INLINE int
 xc_read_sample (
     const XcWeighing *work, size_t row, size_t channel, XcRawSample *sample)
 {
@@ -143,14 +162,8 @@ xc_read_sample (
     if (i == n_images)
       sample->planes[i].real = sample->planes[i].weight = sample->weight;
 
-  const double length = sqrt (sample->u * sample->u + sample->v * sample->v);
-  if (!(sample->weight > 0) || !isfinite (length + sample->w))
-    return XC_SUM_FLAGGED;
-  if (length < setup->uv_min || length > setup->uv_max)
-    return XC_SUM_OUTSIDE_LIMITS;
-  return fmax (fabs (sample->u), fabs (sample->v)) * setup->grid.pixel < 0.5
-      ? XC_SUM_USED
-      : XC_SUM_BEYOND_GRID;
+  return xc_judge_sample (
+      setup, sample->u, sample->v, sample->w, sample->weight);
 }
 
 XC_INLINE double
@@ -242,6 +255,7 @@ XC_INLINE void
 xc_enter_sample (const XcWeighing *work, size_t image, size_t index,
     const XcRawSample *raw, float factor)
 {
+#ifdef __CUDACC__
   uint64_t keys[2] = { xc_count_bins (work), xc_count_bins (work) };
 
   if (raw != NULL) {
@@ -256,6 +270,20 @@ xc_enter_sample (const XcWeighing *work, size_t image, size_t index,
     work->keys[2 * index + i] = keys[i];
     work->entries[2 * index + i] = (uint32_t) (2 * index + i);
   }
+#else
+  const XcGridGeometry *grid = &work->setup.grid;
+  const size_t n_bytes = xc_packed_bytes (grid);
+  uint64_t mark = XC_UNUSED_MARK;
+
+  if (raw != NULL) {
+    const XcGridSample sample = xc_place_sample (grid, raw, factor);
+
+    memcpy ((char *) work->samples + index * n_bytes, &sample, n_bytes);
+    mark = xc_mark_of (grid, image, sample.first_cells[2],
+        xc_mark_in_plane (grid, sample.first_cells[0], sample.first_cells[1]));
+  }
+  work->keys[work->n_samples + index] = mark;
+#endif
 }
 
 XC_INLINE void
@@ -364,7 +392,7 @@ xc_describe_layer_item (const XcWeighing *work, size_t layer)
   }
 }
 
-XC_DEFINE_EACH (xc_weigh_samples, XcWeighing)
+XC_DEFINE_EACH_ON_CUDA (xc_weigh_samples, XcWeighing)
 XC_DEFINE_EACH (xc_add_to_report, XcWeighing)
 XC_DEFINE_EACH (xc_find_bin_start, XcWeighing)
 XC_DEFINE_EACH (xc_describe_layer, XcWeighing)

@@ -21,17 +21,25 @@ typedef struct {
   XcImages output;
 } XcImaging;
 
+/* Of the pixel that is so far from the centre. */
+XC_INLINE double
+xc_offset_depth (const XcGridGeometry *grid, int32_t x, int32_t y)
+{
+  const double l = x * grid->pixel, m = y * grid->pixel;
+
+  return xc_sky_depth (l * l + m * m);
+}
+
 /* Counted from the middle depth. */
 XC_INLINE double
 xc_pixel_depth (const XcGridGeometry *grid, uint32_t pixel)
 {
   const int32_t centre = grid->size / 2;
-  const double l =
-      ((int32_t) (pixel % (uint32_t) grid->size) - centre) * grid->pixel;
-  const double m =
-      ((int32_t) (pixel / (uint32_t) grid->size) - centre) * grid->pixel;
 
-  return xc_sky_depth (l * l + m * m) - xc_grid_middle_depth (grid);
+  return xc_offset_depth (grid,
+             (int32_t) (pixel % (uint32_t) grid->size) - centre,
+             (int32_t) (pixel / (uint32_t) grid->size) - centre) -
+      xc_grid_middle_depth (grid);
 }
 
 XC_INLINE void
@@ -140,5 +148,5 @@ xc_scale_pixels_item (const XcImageScaling *work, size_t item)
 }
 
 XC_DEFINE_EACH (xc_scale_pixels, XcImageScaling)
-XC_DEFINE_EACH (xc_stack_layers, XcImaging)
-XC_DEFINE_EACH (xc_correct_pixels, XcImaging)
+XC_DEFINE_EACH_ON_CUDA (xc_stack_layers, XcImaging)
+XC_DEFINE_EACH_ON_CUDA (xc_correct_pixels, XcImaging)

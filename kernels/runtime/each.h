@@ -3,7 +3,8 @@
  * After `XC_INLINE void NAME_item (const Work *work, size_t item)`, a header
  * says XC_DEFINE_EACH (NAME, Work). One .cu file includes that header, and C
  * code that includes it calls NAME (context, work, n_items, cost), where the
- * cost is roughly how many numbers an item touches. */
+ * cost is roughly how many numbers an item touches. With XC_DEFINE_EACH_ON_CUDA
+ * instead, a .c file provides a faster NAME_cpu. */
 #pragma once
 
 #ifdef __CUDACC__
@@ -24,6 +25,7 @@
     return xc::launch_over ( \
         context, #name, name##_kernel, n_items, *work, n_items); \
   }
+#define XC_DEFINE_EACH_ON_CUDA XC_DEFINE_EACH
 
 #else
 
@@ -58,6 +60,14 @@ typedef struct {
             .count = XC_DIV_UP (n_items, each.items_in_job), \
             .n_operations = n_items * cost }); \
   } \
+  XC_DEFINE_EACH_CALL (name, Work)
+
+#define XC_DEFINE_EACH_ON_CUDA(name, Work) \
+  bool name##_cpu ( \
+      XcContext *context, const Work *work, size_t n_items, size_t cost); \
+  XC_DEFINE_EACH_CALL (name, Work)
+
+#define XC_DEFINE_EACH_CALL(name, Work) \
   bool name##_cuda ( \
       XcContext *context, const Work *work, size_t n_items, size_t cost); \
   static inline bool name ( \

@@ -9,11 +9,15 @@ XC_BEGIN_DECLS
 /* @scratch belongs to the thread, and holds whatever its last job left. */
 typedef void (*XcJobFunc) (const void *work, size_t job, void *scratch);
 
-/* Defines `XcJobFunc table[XC_N_CPU_LEVELS]` from an XC_ALWAYS_INLINE job. */
-#define XC_DEFINE_JOB_FOR_EACH_CPU(table, run) \
-  XC_DEFINE_JOB (table##_baseline, run, ) \
-  XC_DEFINE_JOB (table##_avx2, run, XC_TARGET_AVX2) \
-  XC_DEFINE_JOB (table##_avx512, run, XC_TARGET_AVX512) \
+/* Defines `XcJobFunc table[XC_N_CPU_LEVELS]` from an XC_ALWAYS_INLINE job.
+ * With the second, all that the job calls is inlined too. */
+#define XC_DEFINE_JOB_FOR_EACH_CPU(table, run) XC_DEFINE_JOBS (table, run, )
+#define XC_DEFINE_FLAT_JOB_FOR_EACH_CPU(table, run) \
+  XC_DEFINE_JOBS (table, run, __attribute__ ((flatten)))
+#define XC_DEFINE_JOBS(table, run, attribute) \
+  XC_DEFINE_JOB (table##_baseline, run, attribute) \
+  XC_DEFINE_JOB (table##_avx2, run, attribute XC_TARGET_AVX2) \
+  XC_DEFINE_JOB (table##_avx512, run, attribute XC_TARGET_AVX512) \
   static const XcJobFunc table[] = { table##_baseline, table##_avx2, \
     table##_avx512 };
 #define XC_DEFINE_JOB(name, run, target) \

@@ -194,7 +194,7 @@ GST_START_TEST (one_visibility_is_within_the_accuracy)
 }
 GST_END_TEST
 
-/* On a GPU such a tile is cut into parts. */
+/* Such a tile is cut into parts. */
 GST_START_TEST (a_crowded_tile_is_right_however_the_stream_is_cut)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
@@ -213,6 +213,36 @@ GST_START_TEST (a_crowded_tile_is_right_however_the_stream_is_cut)
 
   g_autoptr (GBytes) expected = test_run_plane (whole, "data");
   g_autoptr (GBytes) actual = test_run_plane (cut, "data");
+  test_assert_same_bytes (actual, expected);
+}
+GST_END_TEST
+
+/* The CPU has a loop for every 4 cells of support, and keeps a row's channels
+ * together. */
+GST_START_TEST (the_instruction_set_changes_no_bit)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed ((guint32) __i__);
+  const NaiveImage image = { .size = 40,
+    .pixel = 0.002,
+    .uv_max = 1e9,
+    .with_w = __i__ % 2,
+    .robustness = NAN };
+  g_auto (NaiveRows) rows = make_rows (random, 700, 37, "XX:YY");
+  g_autofree gchar *more =
+      g_strdup_printf ("combine-channels=true support=%d accuracy=%g",
+          4 * __i__ + 4 - __i__ % 4, __i__ == 0 ? 0.05 : 1e-4);
+  g_autofree gchar *settings = settings_of (&image, more);
+
+  rows.width = -1e5;
+  scatter (&rows, random, 250, 100);
+  g_autoptr (TestRun) best = run_line (&rows, 1, 37, settings);
+  g_setenv ("XCORR_CPU_LEVEL", "baseline", TRUE);
+  g_autoptr (TestRun) plain = run_line (&rows, 1, 5, settings);
+  g_unsetenv ("XCORR_CPU_LEVEL");
+  check_run (best, &rows, image, __i__ == 0 ? 1e-3 : 1e-5);
+
+  g_autoptr (GBytes) expected = test_run_plane (best, "data");
+  g_autoptr (GBytes) actual = test_run_plane (plain, "data");
   test_assert_same_bytes (actual, expected);
 }
 GST_END_TEST
@@ -337,6 +367,8 @@ add_cases (TCase *cases)
   TEST_ADD_FOR_EACH (cases, one_visibility_is_within_the_accuracy, kernels);
   tcase_add_loop_test (
       cases, a_crowded_tile_is_right_however_the_stream_is_cut, 0, 2);
+  if (test_backend () == XC_BACKEND_CPU)
+    tcase_add_loop_test (cases, the_instruction_set_changes_no_bit, 0, 6);
   tcase_add_test (cases, a_snapshot_has_the_slant_and_span_of_its_rows);
   tcase_add_test (cases, samples_that_are_lost_are_reported);
   tcase_add_loop_test (
