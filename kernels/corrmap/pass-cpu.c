@@ -161,7 +161,7 @@ operand_at (const Job *job, int number, int64_t row, int64_t column)
       XC_N_PARTS (pass->kind) * job->work->real_bytes;
 }
 
-static void
+__attribute__ ((nonnull (1, 4))) static void
 add_row (const Band *band, const void *x, int index, void *to)
 {
   const Job *job = band->job;

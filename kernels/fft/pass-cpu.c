@@ -320,29 +320,27 @@ is_blank (const Engine *self, const char *line, size_t n_bytes)
       memcmp (line, line + 1, n_bytes - 1) == 0;
 }
 
-/* Brings the input @line to @tile, unless it is blank. A transposed side's tile
- * takes all @n_lines with the first. Returns where the line is, or NULL. */
-static char *
+/* Brings the input @line to @tile, and returns false if it is blank. Where the
+ * side is transposed, all @n_lines come with the first. */
+static bool
 fetch_line (
     const Engine *self, Block input, size_t line, size_t n_lines, char *tile)
 {
   const XcFftSide *side = &self->pass.input;
   const Block own = block_from (input, line, 0);
+  const size_t n_parts = parts_of (side) == 2 ? 2 * (size_t) self->n_frequencies
+                                              : self->pass.length;
 
   if (side->step == 1) {
     if (is_blank (self, own.data, side->count * xc_format_size (side->format)))
-      return NULL;
+      return false;
     gather (self, tile, own, 1);
-    return tile;
+    return true;
   }
   if (line == 0)
     gather (self, tile, own, n_lines);
-  tile += line * self->line_bytes;
-
-  const size_t n_parts = parts_of (side) == 2 ? 2 * (size_t) self->n_frequencies
-                                              : self->pass.length;
-  return is_blank (self, tile, n_parts * xc_format_size (self->part)) ? NULL
-                                                                      : tile;
+  return !is_blank (self, tile + line * self->line_bytes,
+      n_parts * xc_format_size (self->part));
 }
 
 /* A side that is transposed needs all of a job's lines at once. Of the others,
@@ -374,15 +372,15 @@ run_job (const void *data, size_t job, void *scratch)
   char *to = from + n_in * self->line_bytes;
 
   for (size_t line = 0; line < n_lines; line++) {
-    char *fetched = fetch_line (self, input, line, n_lines, from);
     char *result = to + line % n_out * self->line_bytes;
     Block reference = { 0 };
 
     if (xc_fft_has_product (pass->operation))
       reference = block_from (
           array_block (&pass->reference, batch->reference, first), line, 0);
-    if (fetched != NULL)
-      transform_line (self, fetched, result, scratch, reference);
+    if (fetch_line (self, input, line, n_lines, from))
+      transform_line (self, from + line % n_in * self->line_bytes, result,
+          scratch, reference);
     else
       memset (result, 0, self->line_bytes);
     if ((line + 1) % n_out == 0)

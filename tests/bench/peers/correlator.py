@@ -50,7 +50,7 @@ def race(shape: tuple[int, int, int], precision: str | None) -> Iterator[Race]:
         volts = floats
     with xcorr.Pipeline(line, device="cpu") as pipeline:
         yield Race(
-            lambda: np.asarray(*pipeline.push(volts)),
+            lambda: np.asarray(pipeline.push(volts)[0]),
             {
                 "matmul": with_threads_of_blas,
                 "matmul by channel": with_a_thread_for_each_channel,

@@ -72,7 +72,7 @@ def race(formula: Formula, window: int) -> Iterator[Race]:
     line = f"corrmap window={window}x{window} normalize={formula.__name__}"
     with xcorr.Pipeline(line, device="cpu") as pipeline:
         yield Race(
-            lambda: np.asarray(*pipeline.push(a, reference=b)),
+            lambda: np.asarray(pipeline.push(a, reference=b)[0]),
             {
                 "OpenCV, 64 rows": partial(in_strips, opencv, 64),
                 "OpenCV, 256 rows": partial(in_strips, opencv, 256),

@@ -37,7 +37,7 @@ def race(n_templates: int, side: int, shape: tuple[int, ...]) -> Iterator[Race]:
     line = f"fftcorrelate rank={rank}"
     with xcorr.Pipeline(line, device="cpu", reference=image) as pipeline:
         yield Race(
-            lambda: np.asarray(*pipeline.push(templates)),
+            lambda: np.asarray(pipeline.push(templates)[0]),
             {
                 "scipy.fft": with_workers,
                 "scipy.fft by template": with_a_thread_for_each_template,

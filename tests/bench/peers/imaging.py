@@ -87,7 +87,7 @@ def race(n_antennas: int, n_channels: int, w_correction: str) -> Iterator[Race]:
     )
     with xcorr.Pipeline(line, device="cpu") as pipeline:
         yield Race(
-            lambda: np.asarray(*pipeline.push(visibilities)),
+            lambda: np.asarray(pipeline.push(visibilities)[0]),
             {"ducc0": with_ducc},
             compare,
         )
