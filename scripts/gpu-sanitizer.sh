@@ -3,22 +3,10 @@
 
 # Test programs, each with the cases to run if not all. Together they launch every kernel.
 kernel_tests=(
-  'kernels_fft random_transforms*'
-  'kernels_fft powers*,long_rows*'
-  'kernels_convert every_pair*,buffers*,offset*,nibbles*'
-  'kernels_paircount counts_equal*,histograms*,bits*'
-  'elements_radio_correlator_sums integer_input*,kernels_for*,every_size*'
-  'elements_radio_correlator_sums float*,more_chunks*'
-  'elements_signal_corrmap_values bits*'
-  'elements_signal_corrmap_values long_signals*'
+  elements_kernel_tour
   'elements_contract device_memory*,a_source_gives_the_same_on*'
-  elements_imaging_{calibrator_pass,calibrator_sky,calibrator_stream,gridder,gridder_tiles}
-  elements_imaging_{polconverter,regridder,visintegrator}
-  elements_signal_{corrmap_search,fftcorrelate_stream,ffttransposer,peaktracker,templatesrc}
-  elements_radio_{channelizer,correlator_stream,skysimsrc,skysimsrc_visibilities}
-  elements_array_{arrayconvert,arraytestsrc}
-  elements_survey_{paircount_counts,twopoint_values}
-  kernels_catalog
+  'kernels_fft powers*,long_rows*'
+  elements_imaging_{calibrator_pass,gridder,gridder_tiles,polconverter,regridder}
 )
 
 # Runs the entry $2 under the tool $1. Some cases ask for too much memory on purpose.

@@ -141,6 +141,7 @@ suites = [
   'elements/survey/twopoint-stream',
   'elements/survey/twopoint-values',
   'elements/contract',
+  'elements/kernel-tour',
   'elements/long-runs',
   'examples/demo',
   'examples/embedding',

@@ -36,6 +36,7 @@ load (int kind, const XcPass *pass, bool merges, const Real *sums,
   const size_t parts = XC_N_PARTS (kind);
   const Real a_no_data = (Real) xc_no_data_value (pass->operands[0].no_data);
   const Real b_no_data = (Real) xc_no_data_value (pass->operands[1].no_data);
+  const int may_drop = pass->may_drop;
   const bool a_drops_nan = xc_drops_nan (pass->operands[0].no_data);
   const bool b_drops_nan = xc_drops_nan (pass->operands[1].no_data);
 
@@ -45,8 +46,9 @@ load (int kind, const XcPass *pass, bool merges, const Real *sums,
     Real y[] = { b[parts * lane], parts == 2 ? b[2 * lane + 1] : 0 };
     Real moments[XC_MAX_MOMENTS], sum[XC_MAX_MOMENTS];
     const bool is_dropped = (kind & XC_MOMENTS_COUNTED) &&
-        ((int) xc_is_dropped (x[0], x[1], a_no_data, a_drops_nan) |
-            (int) xc_is_dropped (y[0], y[1], b_no_data, b_drops_nan));
+        (may_drop &
+            ((int) xc_is_dropped (x[0], x[1], a_no_data, a_drops_nan) |
+                (int) xc_is_dropped (y[0], y[1], b_no_data, b_drops_nan)));
 
     XC_UNROLL
     for (int part = 0; part < 2; part++) {

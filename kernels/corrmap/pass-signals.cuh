@@ -85,12 +85,15 @@ __launch_bounds__ (TILE, FUSED_BLOCKS<M> + (M::VECTORS == 1))
         min (tiling.tile_columns - offset, TILE));
 }
 
+/* No GPU has the shared memory for more. */
+template <class M> constexpr bool HAS_SIGNAL_KERNEL = M::VECTORS <= 4;
+
 /* Shorter signals would leave most of a block idle. */
 template <class M>
 bool
 fits_signals (const XcContext *context, const XcPass &pass)
 {
-  return pass.window[XC_ROWS] == 1 &&
+  return HAS_SIGNAL_KERNEL<M> && pass.window[XC_ROWS] == 1 &&
       pass.window[XC_COLUMNS] <= SIGNAL_TILE * 3 / 4 &&
       (xc_range_length (xc_pass_centres (&pass, XC_COLUMNS)) >=
               SIGNAL_TILE / 2 ||

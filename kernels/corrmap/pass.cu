@@ -53,7 +53,9 @@ xc_run_pass_cuda (XcContext *context, const XcPass *pass, XcScratch *scratch)
 
     if (!fits_fused<M> (context, *pass))
       return run_wide<Counted<M>> (context, *pass, scratch);
-    return fits_signals<M> (context, *pass) ? run_signals<M> (context, *pass)
-                                            : run_images<M> (context, *pass);
+    if constexpr (HAS_SIGNAL_KERNEL<M>)
+      if (fits_signals<M> (context, *pass))
+        return run_signals<M> (context, *pass);
+    return run_images<M> (context, *pass);
   });
 }

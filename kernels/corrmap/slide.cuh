@@ -164,9 +164,10 @@ public:
 
     if constexpr (M::KIND & XC_MOMENTS_COUNTED) {
       for (int k = 0; k < 2; k++)
-        is_present &= !xc_is_dropped (pair[k][0], pair[k][1],
-            Real (xc_no_data_value (pass.operands[k].no_data)),
-            xc_drops_nan (pass.operands[k].no_data));
+        is_present &= !pass.may_drop |
+            !xc_is_dropped (pair[k][0], pair[k][1],
+                Real (xc_no_data_value (pass.operands[k].no_data)),
+                xc_drops_nan (pass.operands[k].no_data));
       for (int k = 0; k < 4; k++)
         pair[k / 2][k % 2] = is_present ? pair[k / 2][k % 2] : 0;
     }

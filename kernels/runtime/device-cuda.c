@@ -7,10 +7,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "kernels/runtime/injection.h"
 
 #define MIB ((size_t) 1 << 20)
+#define PAGE_BYTES 4096
+#define HUGE_PAGE_BYTES (2 * MIB)
+#define LEAST_OWN_PINNED_BYTES (16 * MIB)
 #define UNLESS_INJECTED(fault, call) \
   (xc_injection_strikes () ? (fault) : (call))
 /* The widest pitch that cudaMemcpy2D takes. */
@@ -261,6 +265,38 @@ xc_device_free (int device, void *data)
     check_release (cudaFree (data));
 }
 
+static bool
+pins_own_pages (int device, size_t size)
+{
+  int is_supported = 0;
+
+  if (size >= LEAST_OWN_PINNED_BYTES)
+    check_release (cudaDeviceGetAttribute (
+        &is_supported, cudaDevAttrHostRegisterSupported, device));
+  return is_supported != 0;
+}
+
+/* The driver would clear small pages in one thread, and hold up all other CUDA
+ * calls meanwhile. */
+static cudaError_t
+pin_own_pages (void **data, size_t size)
+{
+  const size_t whole = XC_ROUND_UP (size, HUGE_PAGE_BYTES);
+
+  if (posix_memalign (data, HUGE_PAGE_BYTES, whole) != 0)
+    return cudaErrorMemoryAllocation;
+  madvise (*data, whole, MADV_HUGEPAGE);
+#pragma omp parallel for
+  for (size_t i = 0; i < whole; i += PAGE_BYTES)
+    ((char *) *data)[i] = 0;
+
+  const cudaError_t result =
+      cudaHostRegister (*data, whole, cudaHostRegisterPortable);
+  if (result != cudaSuccess)
+    free (*data);
+  return result;
+}
+
 void *
 xc_pinned_alloc (int device, size_t size, XcError *error)
 {
@@ -269,18 +305,26 @@ xc_pinned_alloc (int device, size_t size, XcError *error)
   if (!xc_device_select (device, error) ||
       !check_allocation (
           UNLESS_INJECTED (cudaErrorMemoryAllocation,
-              cudaHostAlloc (&data, size, cudaHostAllocPortable)),
+              pins_own_pages (device, size)
+                  ? pin_own_pages (&data, size)
+                  : cudaHostAlloc (&data, size, cudaHostAllocPortable)),
           size, false, error))
     return NULL;
   return data;
 }
 
 void
-xc_pinned_free (int device, void *data)
+xc_pinned_free (int device, void *data, size_t size)
 {
   n_live_allocations -= data != NULL;
-  if (data != NULL && xc_device_select (device, NULL))
+  if (data == NULL || !xc_device_select (device, NULL))
+    return;
+  if (pins_own_pages (device, size)) {
+    check_release (cudaHostUnregister (data));
+    free (data);
+  } else {
     check_release (cudaFreeHost (data));
+  }
 }
 
 bool

@@ -69,7 +69,7 @@ xc_pinned_alloc (int device, size_t size, XcError *error)
 }
 
 void
-xc_pinned_free (int device, void *data)
+xc_pinned_free (int device, void *data, size_t size)
 {
 }
 

@@ -62,7 +62,7 @@ int xc_device_of (const void *data, XcError *error);
 void *xc_device_alloc (int device, size_t size, XcError *error);
 void xc_device_free (int device, void *data);
 void *xc_pinned_alloc (int device, size_t size, XcError *error);
-void xc_pinned_free (int device, void *data);
+void xc_pinned_free (int device, void *data, size_t size);
 /* Returns when the copy is complete. */
 bool xc_device_copy_now (int device, XcCopyDirection direction, void *to,
     const void *from, size_t size, XcError *error);

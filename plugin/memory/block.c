@@ -151,11 +151,11 @@ xcorr_block_free (XcorrBlock *block)
     xc_event_free (g_array_index (block->reads, Use, i).event);
   g_array_unref (block->reads);
 
-  xc_pinned_free (block->device, block->staging);
+  xc_pinned_free (block->device, block->staging, block->capacity);
   if (block->kind == GST_XCORR_MEMORY_HOST)
     free (block->data);
   else if (block->kind == GST_XCORR_MEMORY_PINNED)
-    xc_pinned_free (block->device, block->data);
+    xc_pinned_free (block->device, block->data, block->capacity);
   else if (!block->is_wrapped)
     xc_device_free (block->device, block->data);
   xc_thread_return ();

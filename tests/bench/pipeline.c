@@ -133,8 +133,8 @@ time_job (const Job *job, Blanks blanks, const gchar *settings)
 {
   g_autoptr (GString) storing = g_string_new (NULL);
   g_autoptr (GString) reading = g_string_new (NULL);
-  g_autofree gchar *computing = line_of (job, job->makers, "", FALSE);
-  g_autofree gchar *writing = line_of (job, job->makers, "", TRUE);
+  g_autofree gchar *computing = line_of (job, job->makers, settings, FALSE);
+  g_autofree gchar *writing = line_of (job, job->makers, settings, TRUE);
   g_autofree gchar *whole = line_of (job, job->readers, settings, TRUE);
 
   for (guint i = 0; i < 2 && job->makers[i] != NULL; i++) {
