@@ -16,6 +16,9 @@
 #include "plugin/content/raster.h"
 #include "plugin/ranks/shard.h"
 
+/* Short slabs need less pinned memory, and start the later stages sooner. */
+#define STREAMED_SLAB_BYTES (32 << 20)
+
 struct _GstArraySrc {
   GstXcorrFileSource parent;
 
@@ -142,6 +145,17 @@ split_off_first_axis (
   return TRUE;
 }
 
+static void
+choose_slab_size (GstArraySrc *self, const GstXcorrInfo *info)
+{
+  const gboolean must_cut = gst_xcorr_info_length (info) >
+      gst_xcorr_info_length_within (info, GST_XCORR_SLAB_BYTES);
+
+  if (must_cut && self->reader->is_in_order && info->slab_axis == 0)
+    gst_xcorr_source_set_default_slab_size (GST_XCORR_SOURCE (self),
+        gst_xcorr_info_length_within (info, STREAMED_SLAB_BYTES));
+}
+
 static gboolean
 open_file (GstXcorrFileSource *source, const gchar *location,
     GstXcorrStream *output, GError **error)
@@ -175,6 +189,9 @@ open_file (GstXcorrFileSource *source, const gchar *location,
                                                  : self->reader->pixel_angstrom;
   if (pixel > 0)
     gst_xcorr_info_set_number (&output->info, GST_XCORR_PIXEL_ANGSTROM, pixel);
+  if (!gst_xcorr_info_check (&output->info, error))
+    return FALSE;
+  choose_slab_size (self, &output->info);
   return TRUE;
 }
 

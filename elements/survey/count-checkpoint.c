@@ -88,7 +88,7 @@ xcorr_count_resumably (XcorrCounting *counting, const XcPoints *first,
     append_sample (identity, counting, counting->samples[i]);
 
   share->keeper = &calls;
-  const gboolean succeeded = xc_pair_counter_run_share (
+  const gboolean succeeded = xc_pair_counter_run (
       &counting->context, counting->counter, first, second, counts, share);
   share->keeper = NULL;
   memory->n_counts += keeper.has_record;

@@ -44,8 +44,8 @@ xcorr_shares_count_own (XcorrCounting *counting, const XcPoints *first,
   if (counting->memory->checkpoint != NULL
           ? !xcorr_count_resumably (
                 counting, first, second, counts, &share, error)
-          : !xc_pair_counter_run_share (&counting->context, counting->counter,
-                first, second, counts, &share))
+          : !xc_pair_counter_run (&counting->context, counting->counter, first,
+                second, counts, &share))
     return FALSE;
   counting->n_tested += share.n_tested;
   if (sums != NULL)

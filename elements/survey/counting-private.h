@@ -65,7 +65,7 @@ gboolean xcorr_shares_check_accord (XcorrCounting *counting, GError **error);
 
 /* In the rest, @second is NULL for an auto count. */
 
-/* As xc_pair_counter_run_share(), with a checkpoint. */
+/* As xc_pair_counter_run(), with a checkpoint. */
 gboolean xcorr_count_resumably (XcorrCounting *counting, const XcPoints *first,
     const XcPoints *second, const XcPairCounts *counts, XcPairShare *share,
     GError **error);

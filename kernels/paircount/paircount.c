@@ -175,7 +175,7 @@ count (XcContext *context, XcPairCounter *counter, const XcPoints *dense,
 }
 
 bool
-xc_pair_counter_run_share (XcContext *context, XcPairCounter *counter,
+xc_pair_counter_run (XcContext *context, XcPairCounter *counter,
     const XcPoints *first, const XcPoints *second, const XcPairCounts *counts,
     XcPairShare *share)
 {
@@ -199,14 +199,4 @@ xc_pair_counter_run_share (XcContext *context, XcPairCounter *counter,
   if (first->count < other->count)
     return count (context, counter, other, first, false, counts, share);
   return count (context, counter, first, other, second == NULL, counts, share);
-}
-
-bool
-xc_pair_counter_run (XcContext *context, XcPairCounter *counter,
-    const XcPoints *first, const XcPoints *second, const XcPairCounts *counts)
-{
-  XcPairShare whole = { .n_shares = 1 };
-
-  return xc_pair_counter_run_share (
-      context, counter, first, second, counts, &whole);
 }

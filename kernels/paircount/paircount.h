@@ -118,12 +118,10 @@ void xc_pair_counter_free (XcContext *context, XcPairCounter *counter);
 size_t xc_pair_counter_n_bins (const XcPairCounter *counter);
 
 /* Counts each distinct pair of @first once if @second is NULL, and otherwise
- * each pair with one point from either. It overwrites the arrays of @counts,
- * reports progress, obeys a cancel, and on CUDA too returns when it is done. */
+ * each pair with one point from either; of these, only the pairs of @share. It
+ * overwrites the arrays of @counts, reports progress, obeys a cancel, and on
+ * CUDA too returns when it is done. */
 bool xc_pair_counter_run (XcContext *context, XcPairCounter *counter,
-    const XcPoints *first, const XcPoints *second, const XcPairCounts *counts);
-/* Likewise, for only the pairs of @share. */
-bool xc_pair_counter_run_share (XcContext *context, XcPairCounter *counter,
     const XcPoints *first, const XcPoints *second, const XcPairCounts *counts,
     XcPairShare *share);
 

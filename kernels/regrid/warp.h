@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "kernels/astrometry/astrometry.h"
 #include "kernels/runtime/each.h"
 
 /* A source and its offset, as vectors along l, m and n. */
@@ -35,12 +36,6 @@ typedef struct {
   XcWarpState *state;
 } XcWarp;
 
-XC_INLINE double
-xc_dot (const double a[3], const double b[3])
-{
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 XC_INLINE void
 xc_warp_place_source_item (const XcWarp *warp, size_t item)
 {
@@ -53,7 +48,7 @@ xc_warp_place_source_item (const XcWarp *warp, size_t item)
   const double offset[3] = { -east * sin_ra - north * sin_dec * cos_ra,
     east * cos_ra - north * sin_dec * sin_ra, north * cos_dec };
   /* NaN fails this too. */
-  const bool is_known = xc_dot (offset, offset) < 1;
+  const bool is_known = xc_dot3 (offset, offset) < 1;
   XcWarpSource *source = &warp->sources[item];
   XcWarpSource *used = &warp->used_sources[item];
   float moved = 0;
@@ -63,8 +58,8 @@ xc_warp_place_source_item (const XcWarp *warp, size_t item)
   source->is_known = is_known ? 1 : 0;
   for (int i = 0; i < 3; i++) {
     source->direction[i] =
-        is_known ? (float) xc_dot (warp->axes[i], direction) : 0;
-    source->offset[i] = is_known ? (float) xc_dot (warp->axes[i], offset) : 0;
+        is_known ? (float) xc_dot3 (warp->axes[i], direction) : 0;
+    source->offset[i] = is_known ? (float) xc_dot3 (warp->axes[i], offset) : 0;
     moved += fabsf (source->direction[i] - used->direction[i]) +
         fabsf (source->offset[i] - used->offset[i]);
   }
@@ -131,7 +126,7 @@ xc_warp_refract (const XcWarp *warp, double lmn[3])
   for (int i = 0; i < 3; i++)
     lmn[i] += sums[i] / total;
 
-  const double scale = 1 / sqrt (xc_dot (lmn, lmn));
+  const double scale = 1 / sqrt (xc_dot3 (lmn, lmn));
   for (int i = 0; i < 3; i++)
     lmn[i] *= scale;
 }
@@ -147,12 +142,12 @@ xc_warp_project (const XcWarp *warp, const double direction[3], double place[2])
   double lmn[3];
 
   for (int i = 0; i < 3; i++)
-    lmn[i] = xc_dot (warp->axes[i], direction);
+    lmn[i] = xc_dot3 (warp->axes[i], direction);
   xc_warp_refract (warp, lmn);
 
-  const double height = xc_dot (zenith, lmn);
+  const double height = xc_dot3 (zenith, lmn);
   if (height < 0) {
-    const double along = height / xc_dot (zenith, zenith);
+    const double along = height / xc_dot3 (zenith, zenith);
     const double scale = 1 / sqrt (fmax (1 - along * height, 1e-30));
 
     for (int i = 0; i < 3; i++)

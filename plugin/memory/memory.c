@@ -35,6 +35,10 @@ static const guint blocks_in_turn[] = {
   [GST_XCORR_MEMORY_DEVICE] = 2,
 };
 
+/* Filling such a block takes longer than uploading the one before. */
+#define LARGE_BLOCK_BYTES (16 << 20)
+#define MOST_LARGE_IN_TURN 2
+
 static XcorrBlock *
 block_of (GstMemory *memory)
 {
@@ -44,10 +48,12 @@ block_of (GstMemory *memory)
 static XcorrBlock *
 take_block (GstXcorrPool *pool, gsize size, XcError *error)
 {
+  const guint usual = blocks_in_turn[pool->kind];
   XcorrBlock *block = NULL;
 
   GST_OBJECT_LOCK (pool);
-  if (pool->n_blocks >= blocks_in_turn[pool->kind])
+  if (pool->n_blocks >=
+      (size < LARGE_BLOCK_BYTES ? usual : MIN (usual, MOST_LARGE_IN_TURN)))
     block = g_queue_pop_head (&pool->idle_blocks);
   if (block == NULL)
     pool->n_blocks++;

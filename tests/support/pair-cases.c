@@ -166,10 +166,10 @@ test_count_share (XcContext *context, const XcPairSpec *spec, guint n_regions,
   XcScratch scratch[2] = { 0 };
   const XcPoints a = upload (context, first, &scratch[0]);
   const XcPoints b = second != NULL ? upload (context, second, &scratch[1]) : a;
-  const gboolean counted = xc_pair_counter_run_share (context, counter, &a,
-      second != NULL ? &b : NULL,
-      &(XcPairCounts){ n_regions, counts->n_pairs, counts->weight_sums },
-      share);
+  const gboolean counted =
+      xc_pair_counter_run (context, counter, &a, second != NULL ? &b : NULL,
+          &(XcPairCounts){ n_regions, counts->n_pairs, counts->weight_sums },
+          share);
 
   xc_scratch_free (context, &scratch[0]);
   xc_scratch_free (context, &scratch[1]);

@@ -52,6 +52,8 @@ struct XcorrArrayReader {
   void (*free) (XcorrArrayReader *self);
   /* A thin box may cost as much as a thick one. */
   gboolean prefers_large_boxes;
+  /* A box across the first axis costs only its own bytes. */
+  gboolean is_in_order;
   XcorrNoData no_data;
   gdouble pixel_angstrom; /* 0 if unknown */
   /* A map's steps along x, y and z, in angstroms; zeros if unknown. */

@@ -166,7 +166,8 @@ xcorr_dense_reader_new (
   self->reader = (XcorrArrayReader){ .shape = layout->shape,
     .read = read_box,
     .free = free_reader,
-    .prefers_large_boxes = layout->is_transposed };
+    .prefers_large_boxes = layout->is_transposed,
+    .is_in_order = !layout->is_transposed };
   self->file = file;
   self->layout = *layout;
   return &self->reader;

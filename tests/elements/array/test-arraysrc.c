@@ -58,6 +58,21 @@ GST_START_TEST (a_slab_that_threads_share_is_read_whole)
 }
 GST_END_TEST
 
+GST_START_TEST (an_array_that_must_be_cut_comes_in_short_slabs)
+{
+  static const guint rows[][2] = { { 256, 256 }, { 257, 32 } };
+
+  test_write_file ("a.raw", "", 0);
+  fail_unless (truncate ("a.raw", (off_t) rows[__i__][0] << 20) == 0);
+
+  g_autoptr (TestRun) run = test_launch (
+      "arraysrc location=a.raw format=u8 shape=%ux1048576 ! fakesink name=out",
+      rows[__i__][0]);
+  fail_unless_equals_uint64 (
+      GST_BUFFER_OFFSET_END (run->buffers->pdata[0]), rows[__i__][1]);
+}
+GST_END_TEST
+
 GST_START_TEST (a_header_may_be_spelt_in_other_ways)
 {
   write_npy (1,
@@ -294,6 +309,8 @@ add_cases (TCase *cases)
 {
   tcase_add_test (cases, versions_one_to_three_are_read);
   tcase_add_test (cases, a_slab_that_threads_share_is_read_whole);
+  tcase_add_loop_test (
+      cases, an_array_that_must_be_cut_comes_in_short_slabs, 0, 2);
   tcase_add_test (cases, a_header_may_be_spelt_in_other_ways);
   tcase_add_test (cases, big_endian_parts_are_swapped);
   tcase_add_test (cases, bool_is_u8);
