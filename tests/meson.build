@@ -28,6 +28,7 @@ support_sources = files(
   'support/hdf5-reading.c',
   'support/host-points.c',
   'support/launch.c',
+  'support/mpi-settings.c',
   'support/naive-correlator.c',
   'support/naive-corrmap.c',
   'support/naive-fft.c',
@@ -185,6 +186,8 @@ suites = [
   'plugin/soak',
 ]
 
+optional_plugins = [get_variable('gdal_plugin', []), get_variable('mpi_plugin', [])]
+
 foreach name : suites
   source = fs.parent(name) / 'test-' + fs.name(name) + '.c'
   program = executable(name.underscorify(), source, dependencies: support)
@@ -193,7 +196,7 @@ foreach name : suites
     test('@0@ on @1@'.format(name, backend), program,
       suite: runs_programs ? [backend, 'programs'] : backend,
       env: test_environment + {'XCORR_BACKEND': backend},
-      depends: [xcorr_plugin, examples],
+      depends: [xcorr_plugin, examples] + (runs_programs ? optional_plugins : []),
       timeout: 300)
   endforeach
 endforeach

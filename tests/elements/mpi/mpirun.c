@@ -2,35 +2,16 @@
 
 #include <sys/wait.h>
 
+#include "tests/support/mpi-settings.h"
 #include "tests/support/suite.h"
 
 #define HUNG_AFTER_S "100"
 #define EXIT_HUNG 124
 
-/* Open MPI's settings, which another MPI ignores. The ranks may be root's and
- * outnumber the cores, and they talk through shared memory alone. */
-static const gchar *const settings[][2] = {
-  { "OMPI_ALLOW_RUN_AS_ROOT", "1" },
-  { "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1" },
-  { "OMPI_MCA_rmaps_base_oversubscribe", "1" },
-  { "PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe" },
-  { "OMPI_MCA_hwloc_base_binding_policy", "none" },
-  { "OMPI_MCA_mpi_yield_when_idle", "1" },
-  { "OMPI_MCA_odls_base_sigkill_timeout", "0" },
-  { "OMPI_MCA_pml", "ob1" },
-  { "OMPI_MCA_osc", "sm" },
-  { "OMPI_MCA_btl", "self,vader" },
-  { "OMPI_MCA_btl_vader_single_copy_mechanism", "none" },
-  { "OMPI_MCA_plm", "isolated" },
-  { "OMP_WAIT_POLICY", "passive" },
-  /* This program has just brought the registry up to date. */
-  { "GST_REGISTRY_UPDATE", "no" },
-};
-
 TestOutcome
 test_mpirun (guint n_ranks, const gchar *command)
 {
-  g_auto (GStrv) environment = g_get_environ ();
+  g_auto (GStrv) environment = test_environment_for_mpi ();
   const gchar *preload = g_getenv ("LD_PRELOAD");
   g_autofree gchar *count = g_strdup_printf ("%u", n_ranks);
   g_autofree gchar *script = g_strconcat ("export LD_PRELOAD=$0; "
@@ -44,9 +25,6 @@ test_mpirun (guint n_ranks, const gchar *command)
 
   /* A sanitizer is for the ranks only. */
   environment = g_environ_unsetenv (environment, "LD_PRELOAD");
-  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
-    environment =
-        g_environ_setenv (environment, settings[i][0], settings[i][1], FALSE);
   fail_unless (
       g_spawn_sync (NULL, (gchar **) words, environment, G_SPAWN_SEARCH_PATH,
           NULL, NULL, &outcome.output, &outcome.errors, &status, NULL));
