@@ -14,7 +14,7 @@ sanitize_one() {
   local program cases output
   read -r program cases <<<"$2"
   if output=$(GST_CHECKS=${cases:-*} compute-sanitizer --tool "$1" --error-exitcode 9 \
-    --report-api-errors no "$build/tests/$program" 2>&1); then
+    --report-api-errors no "$build/tests/$program" 2>&1) && [[ $output == *'Checks: '[1-9]* ]]; then
     echo "$1: $2: clean"
   else
     printf '%s: %s: FAILED\n%s\n' "$1" "$2" "$(tail -n 60 <<<"$output")"

@@ -3,7 +3,9 @@
 #include <assert.h>
 #include <stdlib.h>
 
+/* Edges are compared as squares, which must neither overflow nor vanish. */
 #define LARGEST_EDGE 1e100
+#define SMALLEST_EDGE 1e-100
 /* rp^2 + pi^2 equals s^2 only to rounding. */
 #define REACH_MARGIN (1 + 1e-12)
 
@@ -58,6 +60,10 @@ check_edges (const XcBinning *binning, Quantity quantity, XcError *error)
   for (size_t i = 0; i <= binning->n_bins; i++) {
     const double edge = binning->edges[i];
 
+    if (edge > 0 && edge < SMALLEST_EDGE)
+      return xc_fail (error, XC_ERROR_INVALID,
+          "%s has the edge %g, but one above 0 must be at least %g",
+          quantity.name, edge, SMALLEST_EDGE);
     if (!(edge >= 0 && edge <= largest))
       return xc_fail (error, XC_ERROR_INVALID,
           "%s has the edge %.15g, but its edges must be from 0 to %g%s",

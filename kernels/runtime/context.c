@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "kernels/runtime/cpu.h"
 #include "kernels/runtime/injection.h"
 
 #define HOST_ALIGNMENT 256
 #define MIB ((size_t) 1 << 20)
-#define HUGE_PAGE (2 * MIB)
 
 static bool
 is_cuda (const XcContext *context)
@@ -63,10 +63,11 @@ xc_context_proceed (XcContext *context, double fraction)
 static void *
 ask_for_huge_pages (char *data, size_t size)
 {
-  const size_t lead = -(uintptr_t) data % HUGE_PAGE;
+  const size_t lead = -(uintptr_t) data % XC_HUGE_PAGE;
 
-  if (size >= 2 * HUGE_PAGE)
-    madvise (data + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  if (size >= 2 * XC_HUGE_PAGE)
+    madvise (data + lead, (size - lead) / XC_HUGE_PAGE * XC_HUGE_PAGE,
+        MADV_HUGEPAGE);
   return data;
 }
 

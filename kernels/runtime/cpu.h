@@ -6,6 +6,9 @@
 
 XC_BEGIN_DECLS
 
+#define XC_CACHE_LINE 64
+#define XC_HUGE_PAGE ((size_t) 2 << 20)
+
 typedef enum {
   XC_CPU_BASELINE,
   XC_CPU_AVX2,

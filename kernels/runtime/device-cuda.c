@@ -9,11 +9,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "kernels/runtime/cpu.h"
 #include "kernels/runtime/injection.h"
 
 #define MIB ((size_t) 1 << 20)
 #define PAGE_BYTES 4096
-#define HUGE_PAGE_BYTES (2 * MIB)
 #define LEAST_OWN_PINNED_BYTES (16 * MIB)
 #define UNLESS_INJECTED(fault, call) \
   (xc_injection_strikes () ? (fault) : (call))
@@ -281,9 +281,9 @@ pins_own_pages (int device, size_t size)
 static cudaError_t
 pin_own_pages (void **data, size_t size)
 {
-  const size_t whole = XC_ROUND_UP (size, HUGE_PAGE_BYTES);
+  const size_t whole = XC_ROUND_UP (size, XC_HUGE_PAGE);
 
-  if (posix_memalign (data, HUGE_PAGE_BYTES, whole) != 0)
+  if (posix_memalign (data, XC_HUGE_PAGE, whole) != 0)
     return cudaErrorMemoryAllocation;
   madvise (*data, whole, MADV_HUGEPAGE);
 #pragma omp parallel for

@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#define CACHE_LINE 64
 #define OPERATIONS_FOR_THREADS 200000
 
 bool
@@ -15,7 +14,7 @@ xc_run_jobs (XcContext *context, XcJobs jobs)
       jobs.count > 1 && jobs.n_operations >= OPERATIONS_FOR_THREADS
       ? omp_get_max_threads ()
       : 1;
-  const size_t stride = XC_ROUND_UP (jobs.scratch_bytes, CACHE_LINE);
+  const size_t stride = XC_ROUND_UP (jobs.scratch_bytes, XC_CACHE_LINE);
   char *scratch = xc_host_alloc (stride * (size_t) n_threads, &context->error);
   atomic_size_t next_job = 0;
   atomic_bool cancelled = false;

@@ -5,7 +5,6 @@
 
 #include "kernels/runtime/cpu.h"
 
-#define XC_CACHE_LINE 64
 #define XC_VECTOR_FLOATS 8
 
 /* It may lie anywhere in an array of floats. */

@@ -117,14 +117,15 @@ write_telescope (const gchar *folder)
 }
 
 static void
-empty_folder (const gchar *folder)
+remove_files (const gchar *folder, const gchar *prefix)
 {
   g_autoptr (GDir) listing = g_dir_open (folder, 0, NULL);
 
   for (const gchar *name; (name = g_dir_read_name (listing)) != NULL;) {
     g_autofree gchar *path = g_build_filename (folder, name, NULL);
 
-    (void) g_unlink (path);
+    if (g_str_has_prefix (name, prefix))
+      (void) g_unlink (path);
   }
 }
 
@@ -150,6 +151,8 @@ time_job (const Job *job, Blanks blanks, const gchar *settings)
   const gdouble compute_ms = time_line (blanks, computing, N_ROUNDS);
   const gdouble write_ms = time_line (blanks, writing, N_ROUNDS);
   g_autofree gchar *expected = read_result (job, blanks.folder);
+  remove_files (blanks.folder, "out.");
+
   const gdouble whole_ms = time_line (blanks, whole, N_ROUNDS);
   g_autofree gchar *actual = read_result (job, blanks.folder);
 
@@ -184,7 +187,7 @@ bench_pipeline (const gchar *settings)
       (gib << 30) / job->index_bytes / BLOCK_LENGTH * BLOCK_LENGTH);
   const gdouble time = time_job (
       job, (Blanks){ folder, length }, parts[2] != NULL ? parts[2] : "");
-  empty_folder (folder);
+  remove_files (folder, "");
   (void) g_rmdir (folder);
   return time;
 }

@@ -9,7 +9,7 @@ import math
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,10 @@ class Shape(NamedTuple):
 
 
 Comparisons = Iterator[tuple[Shape, Shape]]
+
+
+def nearest(size: int, tuned: Iterable[int]) -> int:
+    return min(tuned, key=lambda each: abs(math.log(each / size)))
 
 
 def voltages(n_antennas: int, n_channels: int, n_samples: int) -> Shape:
@@ -43,7 +47,7 @@ def correlator() -> Comparisons:
     counts = 2, 3, 7, 16, 17, 27, 33, 42, 63, 65, 97, 129, 197, 257, 350, 1023, 1024
 
     for count in counts:
-        near = min(tuned, key=lambda each, count=count: abs(math.log(each / count)))
+        near = nearest(count, tuned)
         n_channels, n_samples = tuned[near]
         shape = voltages(count, n_channels * max(near // count, 1), n_samples)
         yield shape, voltages(near, n_channels, n_samples)
@@ -66,9 +70,9 @@ def signals(length: int, window: int) -> Shape:
 
 
 def corrmap() -> Comparisons:
-    for kind, small in (("cf32", "magnitude"), 5), (("f32", "zncc"), 9):
+    for kind, tuned in (("cf32", "magnitude"), (5, 11, 31)), (("f32", "zncc"), (9, 31)):
         for window in 3, 7, 15, 63, 95, 127, 191, 255:
-            near = small if window < 15 else 31
+            near = nearest(window, tuned)
             yield image_pair(6001, kind, window), image_pair(8192, kind, near)
     for length, window in (1000003, 3), (1000003, 255), (1001, 63), (301, 15):
         yield signals(length, window), signals(2**20, 64)
@@ -92,8 +96,13 @@ def correlation(template: int, rows: int, columns: int, more: str = "") -> Shape
 
 
 def fft() -> Comparisons:
+    templates = {1024: 64, 2048: 256, 4096: 512}
     for side in 720, 1000, 3000:
-        yield correlation(side // 8, side, side), correlation(256, 2048, 2048)
+        near = nearest(side, templates)
+        yield (
+            correlation(side // 8, side, side),
+            correlation(templates[near], near, near),
+        )
     for size in (3840, 3750), (3838, 3710), (5760, 4092), (4092, 5760), (8192, 8192):
         yield correlation(384, *size), correlation(384, 5760, 4096)
 

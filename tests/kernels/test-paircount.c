@@ -380,6 +380,7 @@ static const struct {
 } refusals[] = {
   { { XC_PAIRS_R, 0, 1, .binnings = { EDGES (0, 2, 2) } }, "2 follows 2" },
   { { XC_PAIRS_R, 0, 1, .binnings = { EDGES (-1, 2) } }, "the edge -1" },
+  { { XC_PAIRS_R, 0, 1, .binnings = { EDGES (0, 1e-200, 2) } }, "at least 1e-100" },
   { { XC_PAIRS_R, 0, 1, .binnings = { EDGES (1) } }, "at least one bin" },
   { { XC_PAIRS_S_MU, 0, 1, .binnings = { EDGES (0, 1) } }, "1 binnings" },
   { { XC_PAIRS_S_MU, 0, 2, .binnings = { EDGES (0, 1), EDGES (-1, 1) } }, "|mu|" },
