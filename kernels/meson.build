@@ -48,6 +48,7 @@ kernel_sources = files(
   'gridder/window.c',
   'healpix/healpix.c',
   'imager/imager.c',
+  'imager/layers-cpu.c',
   'imager/pixels-cpu.c',
   'integrator/integrator.c',
   'paircount/batches.c',

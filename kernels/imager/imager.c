@@ -1,13 +1,15 @@
 #include <stdlib.h>
 
 #include "kernels/fft/fft.h"
+#include "kernels/imager/layers-cpu.h"
 #include "kernels/imager/pixels.h"
 
 #define PIXEL_COST 20
 
 struct XcImager {
   XcImaging work;
-  XcFft *inverse;
+  XcFft *inverse;   /* on CUDA */
+  XcLayers *layers; /* on the CPU */
   XcScratch corrections, transforms, stack;
 };
 
@@ -57,9 +59,13 @@ xc_imager_plan (XcContext *context, const XcGridGeometry *grid)
   if (plan == NULL)
     return NULL;
   *plan = (XcImager){ .work = { .grid = *grid,
-                          .n_pixels = (uint32_t) (size * size) },
-    .inverse = xc_fft_plan (context, &spec) };
-  if (plan->inverse != NULL && upload_corrections (context, plan))
+                          .n_pixels = (uint32_t) (size * size) } };
+  if (context->backend == XC_BACKEND_CUDA)
+    plan->inverse = xc_fft_plan (context, &spec);
+  else
+    plan->layers = xc_layers_plan (context, grid);
+  if ((plan->inverse != NULL || plan->layers != NULL) &&
+      upload_corrections (context, plan))
     return plan;
   xc_imager_free (context, plan);
   return NULL;
@@ -71,14 +77,34 @@ xc_imager_free (XcContext *context, XcImager *plan)
   if (plan == NULL)
     return;
   xc_fft_free (context, plan->inverse);
+  xc_layers_free (context, plan->layers);
   xc_scratch_free (context, &plan->corrections);
   xc_scratch_free (context, &plan->transforms);
   xc_scratch_free (context, &plan->stack);
   free (plan);
 }
 
-bool
-xc_imager_take (XcContext *context, XcImager *plan, const float *grids,
+static bool
+take_cpu (XcContext *context, XcImager *plan, const float *grids,
+    size_t first_layer, size_t n_layers)
+{
+  XcImaging *work = &plan->work;
+  const bool stacks = work->grid.n_w > 0;
+  const size_t layer_bytes =
+      (size_t) work->grid.n_planes * work->n_pixels * sizeof (float);
+  XcScratch *to = stacks ? &plan->stack : &plan->transforms;
+
+  if (!xc_scratch_reserve (context, to, (stacks ? 1 : n_layers) * layer_bytes))
+    return false;
+  work->transforms = plan->transforms.data;
+  work->stack = plan->stack.data;
+  return xc_layers_run (
+      context, plan->layers, grids, first_layer, n_layers, to->data);
+}
+
+#if XC_HAVE_CUDA
+static bool
+take_cuda (XcContext *context, XcImager *plan, const float *grids,
     size_t first_layer, size_t n_layers)
 {
   XcImaging *work = &plan->work;
@@ -99,7 +125,17 @@ xc_imager_take (XcContext *context, XcImager *plan, const float *grids,
   work->stack = plan->stack.data;
   work->first_layer = first_layer;
   work->n_layers = n_layers;
-  return xc_stack_layers (context, work, work->n_pixels, n_layers * PIXEL_COST);
+  return xc_stack_layers_cuda (
+      context, work, work->n_pixels, n_layers * PIXEL_COST);
+}
+#endif
+
+bool
+xc_imager_take (XcContext *context, XcImager *plan, const float *grids,
+    size_t first_layer, size_t n_layers)
+{
+  return XC_ON_BACKEND (context, take) (
+      context, plan, grids, first_layer, n_layers);
 }
 
 bool
