@@ -9,7 +9,8 @@
 #define XC_VECTOR_CELLS (XC_VECTOR_FLOATS / 2)
 #define XC_TAP_VECTORS (XC_WINDOW_MAX_SUPPORT / XC_VECTOR_FLOATS)
 #define XC_PREFETCHED_ENTRIES 8
-#define XC_BATCH_SAMPLES 32
+#define XC_INTERLEAVED_TAPS 4
+#define XC_BATCH_SAMPLES ((size_t) XC_INTERLEAVED_TAPS * XC_VECTOR_FLOATS)
 
 typedef struct {
   XcSpreading spreading;
@@ -67,31 +68,42 @@ xc_patching_of (const XcSpreading *spreading)
   return work;
 }
 
-/* The even and the odd powers apart, which halves the chain of operations. */
-XC_ALWAYS_INLINE float
-xc_patch_tap (const float *terms, size_t step, float place)
+/* Evaluates a polynomial at several places. They take each step together, with
+ * the even and the odd powers apart, so that no step waits for the last. */
+XC_ALWAYS_INLINE void
+xc_patch_evaluate (const float *terms, size_t term_step, const float *places,
+    size_t place_step, float *restrict taps)
 {
-  const float square = place * place;
-  float even = terms[(XC_WINDOW_TERMS - 2) * step];
-  float odd = terms[(XC_WINDOW_TERMS - 1) * step];
+  float squares[XC_INTERLEAVED_TAPS];
+  float even[XC_INTERLEAVED_TAPS], odd[XC_INTERLEAVED_TAPS];
 
-#pragma GCC unroll 8
-  for (size_t power = XC_WINDOW_TERMS - 2; power > 0; power -= 2) {
-    even = fmaf (even, square, terms[(power - 2) * step]);
-    odd = fmaf (odd, square, terms[(power - 1) * step]);
+#pragma GCC unroll 4
+  for (size_t k = 0; k < XC_INTERLEAVED_TAPS; k++) {
+    squares[k] = places[k * place_step] * places[k * place_step];
+    even[k] = terms[(XC_WINDOW_TERMS - 2) * term_step];
+    odd[k] = terms[(XC_WINDOW_TERMS - 1) * term_step];
   }
-  return fmaf (odd, place, even);
+#pragma GCC unroll 8
+  for (size_t power = XC_WINDOW_TERMS - 2; power > 0; power -= 2)
+#pragma GCC unroll 4
+    for (size_t k = 0; k < XC_INTERLEAVED_TAPS; k++) {
+      even[k] = fmaf (even[k], squares[k], terms[(power - 2) * term_step]);
+      odd[k] = fmaf (odd[k], squares[k], terms[(power - 1) * term_step]);
+    }
+#pragma GCC unroll 4
+  for (size_t k = 0; k < XC_INTERLEAVED_TAPS; k++)
+    taps[k * XC_VECTOR_FLOATS] = fmaf (odd[k], places[k * place_step], even[k]);
 }
 
 XC_ALWAYS_INLINE void
 xc_patch_find_taps (const XcPatching *work, size_t vector, const float *places,
     size_t count, float (*restrict taps)[XC_VECTOR_FLOATS])
 {
-  for (size_t k = 0; k < count; k++)
-#pragma omp simd
+  for (size_t k = 0; k < count; k += XC_INTERLEAVED_TAPS)
+#pragma GCC unroll 1
     for (size_t i = 0; i < XC_VECTOR_FLOATS; i++)
-      taps[k][i] = xc_patch_tap (
-          &work->terms[vector][0][i], XC_VECTOR_FLOATS, places[k]);
+      xc_patch_evaluate (&work->terms[vector][0][i], XC_VECTOR_FLOATS,
+          places + k, 1, (float *) taps + k * XC_VECTOR_FLOATS + i);
 }
 
 /* Adds a value times the taps of sample @k, from its first cell on. */
@@ -133,9 +145,14 @@ xc_patch_add_batch (const XcPatching *work, size_t n_vectors, int32_t w,
   XcTaps taps[2];
   float scales[XC_BATCH_SAMPLES];
 
-  for (size_t k = 0; k < XC_ROUND_UP (count, XC_VECTOR_FLOATS); k++)
-    scales[k] =
-        grid.n_w > 0 ? xc_patch_tap (w_terms, 1, batch->places[2][k]) : 1;
+  if (grid.n_w > 0)
+#pragma GCC unroll 1
+    for (size_t i = 0; i < XC_VECTOR_FLOATS; i++)
+      xc_patch_evaluate (
+          w_terms, 1, batch->places[2] + i, XC_VECTOR_FLOATS, scales + i);
+  else
+    for (size_t k = 0; k < XC_BATCH_SAMPLES; k++)
+      scales[k] = 1;
   for (int axis = 0; axis < 2; axis++)
     for (size_t i = 0; 2 * i < n_vectors; i++)
       xc_patch_find_taps (work, i, batch->places[axis], count, taps[axis][i]);
@@ -174,6 +191,8 @@ xc_patch_add_entries_by (const XcPatching *work, size_t n_vectors, int32_t w,
   XcBatch batch;
   size_t count = 0;
 
+  /* Those past a batch's count are evaluated too. */
+  memset (batch.places, 0, sizeof batch.places);
   for (size_t i = first; i < end; i++) {
     const char *next = (const char *) spreading->samples +
         spreading->entries[i] / 2 * sample_bytes;
@@ -204,8 +223,6 @@ xc_patch_add_entries_by (const XcPatching *work, size_t n_vectors, int32_t w,
       next += sample_bytes;
       if (++count == XC_BATCH_SAMPLES || (left == 1 && i + 1 == end)) {
         batch.count = count;
-        for (; count % XC_VECTOR_FLOATS != 0; count++)
-          batch.places[2][count] = 0;
         xc_patch_add_batch (work, n_vectors, w, &batch, patch);
         count = 0;
       }

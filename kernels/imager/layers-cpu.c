@@ -13,6 +13,7 @@
 
 #define JOB_ROWS 16
 #define BLOCK_DISTANCES 4
+#define PREFETCHED_PIECES 24
 /* Of the grids that pass together. */
 #define GROUP_BYTES ((size_t) 32 << 20)
 #define OPERATIONS_PER_POINT 10
@@ -155,6 +156,7 @@ transform_pair (const XcLayers *plan, size_t grid, size_t distance, Lines lines)
     const XcHalfFloats parts =
         *(const XcHalfFloats *) pieces[u][distance % BLOCK_DISTANCES] * 0.5F;
 
+    __builtin_prefetch (pieces + u + PREFETCHED_PIECES);
     if (u == 0 || 2 * u == length) {
       lines.spectrum[2 * u] = parts[0];
       lines.spectrum[2 * u + 1] = parts[2];
@@ -241,11 +243,18 @@ find_phases (const XcGridGeometry *grid, const double *restrict turns_per_plane,
     size_t w_plane, float *restrict cosines, float *restrict negated_sines)
 {
   const double planes = (double) w_plane - 0.5 * grid->window.support;
+  const size_t count = xc_count_distances (grid);
 
-  for (size_t x = 0, count = xc_count_distances (grid); x < count; x++) {
+  /* As xc_sincos_many_turns(), in two loops for shorter chains. */
+  for (size_t x = 0; x < count; x++) {
+    const double turns = turns_per_plane[x] * planes;
+
+    cosines[x] = (float) (turns - ((turns + 0x1.8p52) - 0x1.8p52));
+  }
+  for (size_t x = 0; x < count; x++) {
     float sine, cosine;
 
-    xc_sincos_many_turns (turns_per_plane[x] * planes, &sine, &cosine);
+    xc_sincos_turns (cosines[x], &sine, &cosine);
     cosines[x] = cosine;
     negated_sines[x] = -sine;
   }
