@@ -1,29 +1,38 @@
 /* Sums of 16-bit and float samples on the CPU. Each sum must take its samples
  * in order, so vectors run across inputs and not along time. */
+#include <omp.h>
 #include <string.h>
 
 #include "kernels/correlator/tile-cpu.h"
 #include "kernels/runtime/parallel.h"
 #include "kernels/runtime/vector.h"
 
-#define PANEL_INPUTS 96
-/* So many samples of two panels stay in the second cache. */
+#define PANEL_INPUTS 192
+/* With fewer, panels are half as wide. */
+#define JOBS_PER_THREAD 4
+/* So many samples of a panel stay in the second cache. */
 #define BLOCK_SAMPLES 64
+#define MOST_LANES 16
+#define PREFETCHED_BYTES ((size_t) 4 * XC_CACHE_LINE)
+#define EXCHANGED_INPUTS 16
 #define FOLD_JOB_SUMS 4096
 
 /* In the arithmetic's precision: panels as [strip][time][re, im][lane], and the
  * sums as [strip of b][input of a][re, im][lane]. */
 typedef struct {
   double a[PANEL_INPUTS * BLOCK_SAMPLES * 2];
-  double b[PANEL_INPUTS * BLOCK_SAMPLES * 2];
+  double b[MOST_LANES * BLOCK_SAMPLES * 2]; /* one strip at a time */
   double sums[PANEL_INPUTS * PANEL_INPUTS * 2];
 } Scratch;
+
+typedef double Doubles __attribute__ ((vector_size (32), may_alias));
+typedef double EightDoubles __attribute__ ((vector_size (64)));
 
 typedef struct {
   const XcCorrelatorShape *shape;
   const XcSampleRows *rows;
   const XcChunks *chunks;
-  int n_panels;
+  int panel_inputs, n_panels;
   XcTileLoop loop;
 } Work;
 
@@ -80,21 +89,23 @@ XC_ALWAYS_INLINE void
 load_complex_floats (
     Layout layout, const uint8_t **rows, size_t count, void *to)
 {
-  typedef double Doubles __attribute__ ((vector_size (32), may_alias));
+  const XcHalfFloats *a = (const XcHalfFloats *) rows[0];
+  const XcHalfFloats *b = (const XcHalfFloats *) rows[2];
 
   for (size_t t = 0; t < count; t++) {
-    const XcHalfFloats a = ((const XcHalfFloats *) rows[0])[t];
-    const XcHalfFloats b = ((const XcHalfFloats *) rows[2])[t];
-    const XcHalfFloats parts[] = { __builtin_shufflevector (a, b, 0, 2, 4, 6),
-      __builtin_shufflevector (a, b, 1, 3, 5, 7) };
+    const XcFloats parts =
+        __builtin_shufflevector (a[t], b[t], 0, 2, 4, 6, 1, 3, 5, 7);
+    void *re = number_at (layout, to, 2 * t * layout.n_lanes);
+    void *im = number_at (layout, re, layout.n_lanes);
 
-    for (size_t part = 0; part < 2; part++) {
-      void *lanes = number_at (layout, to, (2 * t + part) * layout.n_lanes);
+    if (layout.is_double) {
+      const EightDoubles wide = __builtin_convertvector(parts, EightDoubles);
 
-      if (layout.is_double)
-        *(Doubles *) lanes = __builtin_convertvector(parts[part], Doubles);
-      else
-        *(XcHalfFloats *) lanes = parts[part];
+      *(Doubles *) re = __builtin_shufflevector (wide, wide, 0, 1, 2, 3);
+      *(Doubles *) im = __builtin_shufflevector (wide, wide, 4, 5, 6, 7);
+    } else {
+      *(XcHalfFloats *) re = __builtin_shufflevector (parts, parts, 0, 1, 2, 3);
+      *(XcHalfFloats *) im = __builtin_shufflevector (parts, parts, 4, 5, 6, 7);
     }
   }
 }
@@ -113,18 +124,17 @@ load_any (Layout layout, XcFormat format, size_t n_pols, const uint8_t **rows,
     }
 }
 
-/* Its last input fills up the strips and tiles, whose extra sums are not read.
- */
+/* Loads the strip that starts at the panel's input @start. The last input fills
+ * up the strips and tiles, whose extra sums are not read. */
 XC_ALWAYS_INLINE void
-load_panel (const Work *work, Layout layout, Panel panel, Block block, void *to)
+load_strip (const Work *work, Layout layout, Panel panel, size_t start,
+    Block block, void *to)
 {
   const XcCorrelatorShape *shape = work->shape;
   const size_t n_pols = (size_t) shape->n_pols;
-  const size_t end = XC_MAX (XC_ROUND_UP (panel.n_inputs, layout.n_lanes),
-      XC_ROUND_UP (panel.n_inputs, XC_TILE_ROWS));
 
-  for (size_t first = 0; first < end; first += 4) {
-    void *lanes = number_at (layout, to, index_in_panel (layout, first));
+  for (size_t first = start; first < start + layout.n_lanes; first += 4) {
+    void *lanes = number_at (layout, to, first - start);
     const uint8_t *rows[4];
 
     for (size_t k = 0; k < 4; k++) {
@@ -143,88 +153,153 @@ load_panel (const Work *work, Layout layout, Panel panel, Block block, void *to)
   }
 }
 
-/* Of the @turn-th antenna in the two panels. */
-XC_ALWAYS_INLINE void
-prefetch (const Work *work, Panel a, Panel b, Block block, size_t turn)
+/* Samples that are fetched a little before each tile. Antennas often lie a
+ * power of two apart, so that the cache holds only a few of them at once. */
+typedef struct {
+  const uint8_t *row;
+  size_t n_rows, pitch, row_bytes, at;
+} Fetch;
+
+/* Of up to @count inputs, from the panel's input @start. */
+XC_ALWAYS_INLINE Fetch
+plan_fetch (
+    const Work *work, Panel panel, size_t start, size_t count, Block block)
 {
   const XcCorrelatorShape *shape = work->shape;
-  const size_t input = turn * (size_t) shape->n_pols;
+  const int shift = shape->n_pols - 1;
 
-  if (input >= a.n_inputs + (a.first == b.first ? 0 : b.n_inputs))
-    return;
-
-  const int first = input < a.n_inputs ? a.first : b.first - (int) a.n_inputs;
-  const uint8_t *row = xc_row_of (
-      shape, work->rows, (first + (int) input) / shape->n_pols, block.channel);
-  for (size_t at = block.start * shape->sample_bytes;
-       at < (block.start + block.count) * shape->sample_bytes;
-       at += XC_CACHE_LINE)
-    __builtin_prefetch (row + at, 0, 2);
+  return (
+      Fetch){ .row = xc_row_of (shape, work->rows,
+                         (panel.first + (int) start) >> shift, block.channel) +
+        block.start * shape->sample_bytes,
+    .n_rows = XC_MIN (count, panel.n_inputs - start) >> shift,
+    .pitch = shape->n_channels * work->rows->row_pitch,
+    .row_bytes = block.count * shape->sample_bytes };
 }
 
-/* The next block's samples arrive meanwhile, an antenna for each tile. */
+/* False if nothing was left. */
+XC_ALWAYS_INLINE bool
+fetch_some (Fetch *fetch)
+{
+  if (fetch->n_rows == 0)
+    return false;
+  for (size_t at = 0; at < PREFETCHED_BYTES; at += XC_CACHE_LINE)
+    __builtin_prefetch (fetch->row + fetch->at + at, 0, 2);
+  fetch->at += PREFETCHED_BYTES;
+  if (fetch->at >= fetch->row_bytes && --fetch->n_rows > 0) {
+    fetch->row += fetch->pitch;
+    fetch->at = 0;
+  }
+  return true;
+}
+
+XC_ALWAYS_INLINE void
+fetch_row (Fetch *fetch)
+{
+  for (const size_t n_rows = fetch->n_rows; fetch->n_rows == n_rows;)
+    if (!fetch_some (fetch))
+      return;
+}
+
+/* Strips are loaded as late as they can be, while the next ones arrive. */
 XC_ALWAYS_INLINE void
 multiply_panels (const Work *work, Layout layout, Panel a, Panel b, Block block,
     Scratch *scratch)
 {
   const bool is_diagonal = a.first == b.first;
+  const bool has_few_tiles = is_diagonal && a.n_inputs <= PANEL_INPUTS / 2;
   const size_t start = block.start + block.count;
   const Block next = { block.channel, start,
     XC_MIN (BLOCK_SAMPLES, work->rows->count - start) };
-  size_t turn = 0;
+  Fetch later = plan_fetch (work, a, 0, a.n_inputs, next);
+  size_t n_loaded = 0;
 
   for (size_t j = 0; j < b.n_inputs; j += layout.n_lanes) {
     const size_t end =
         is_diagonal ? XC_MIN (j + layout.n_lanes, a.n_inputs) : a.n_inputs;
+    void *strip = is_diagonal
+        ? number_at (layout, scratch->a, index_in_panel (layout, j))
+        : scratch->b;
+
+    for (; n_loaded < XC_ROUND_UP (end, XC_TILE_ROWS);
+         n_loaded += layout.n_lanes)
+      load_strip (work, layout, a, n_loaded, block,
+          number_at (layout, scratch->a, index_in_panel (layout, n_loaded)));
+    if (!is_diagonal)
+      load_strip (work, layout, b, j, block, strip);
+
+    const size_t coming = is_diagonal ? n_loaded : j + layout.n_lanes;
+    const size_t count = layout.n_lanes * (is_diagonal ? 2 : 1);
+    Fetch soon = coming < b.n_inputs
+        ? plan_fetch (work, b, coming, count, block)
+        : plan_fetch (work, b, 0, count, next);
 
     for (size_t i = 0; i < end; i += XC_TILE_ROWS) {
       const void *duos[XC_TILE_DUOS];
 
       for (size_t k = 0; k < XC_TILE_DUOS; k++)
-        duos[k] = number_at (layout, is_diagonal ? scratch->b : scratch->a,
-            index_in_panel (layout, i + 2 * k));
-      prefetch (work, a, b, next, turn++);
-      layout.add_tile (duos,
-          number_at (layout, scratch->b, index_in_panel (layout, j)),
-          block.count,
+        duos[k] =
+            number_at (layout, scratch->a, index_in_panel (layout, i + 2 * k));
+      if (has_few_tiles)
+        fetch_row (&later);
+      else if (!fetch_some (&soon))
+        fetch_some (&later);
+      layout.add_tile (duos, strip, block.count,
           number_at (layout, scratch->sums, index_in_sums (layout, i, j)));
     }
   }
 }
 
-/* Moves the sums of two panels from a channel's slot, or back to it. */
+XC_ALWAYS_INLINE void
+exchange_pair (Layout layout, double *sum, void *sums, bool stores)
+{
+#pragma GCC unroll 8
+  for (size_t k = 0; k < XC_SUMS_PER_PAIR; k++) {
+    const size_t index = (k / 4 * 2 + k % 2) * layout.n_lanes + k / 2 % 2;
+
+    if (!stores)
+      put (layout, sums, index, sum[k]);
+    else if (layout.is_double)
+      sum[k] = ((const double *) sums)[index];
+    else
+      sum[k] = ((const float *) sums)[index];
+  }
+}
+
+/* Moves the sums of two panels from a channel's slot, or back to it. One runs
+ * along a and the other along b, so this takes a few inputs of b at a time. */
 XC_ALWAYS_INLINE void
 exchange (Layout layout, int n_duos, Panel a, Panel b, double *slot,
     Scratch *scratch, bool stores)
 {
-  for (size_t i = 0; i < a.n_inputs; i += 2) {
-    size_t j = a.first == b.first ? i : 0;
-    double *sum =
-        slot + xc_sum_index (n_duos, a.first + (int) i, b.first + (int) j);
+  const bool is_diagonal = a.first == b.first;
 
-    for (; j < b.n_inputs; j += 2, sum += XC_SUMS_PER_PAIR)
-      for (size_t k = 0; k < XC_SUMS_PER_PAIR; k++) {
-        const size_t index = index_in_sums (layout, i + k / 4, j) + k / 2 % 2 +
-            k % 2 * layout.n_lanes;
-        const void *number = number_at (layout, scratch->sums, index);
+  for (size_t first = 0; first < b.n_inputs; first += EXCHANGED_INPUTS) {
+    const size_t end = XC_MIN (first + EXCHANGED_INPUTS, b.n_inputs);
 
-        if (!stores)
-          put (layout, scratch->sums, index, sum[k]);
-        else if (layout.is_double)
-          sum[k] = *(const double *) number;
-        else
-          sum[k] = *(const float *) number;
+    for (size_t i = 0; i < (is_diagonal ? end : a.n_inputs); i += 2) {
+      size_t j = is_diagonal ? XC_MAX (i, first) : first;
+      double *sum =
+          slot + xc_sum_index (n_duos, a.first + (int) i, b.first + (int) j);
+
+      for (; j < end; j += 2, sum += XC_SUMS_PER_PAIR) {
+        __builtin_prefetch (
+            sum + EXCHANGED_INPUTS / 2 * XC_SUMS_PER_PAIR, 1, 2);
+        exchange_pair (layout, sum,
+            number_at (layout, scratch->sums, index_in_sums (layout, i, j)),
+            stores);
       }
+    }
   }
 }
 
 static Panel
 panel_of (const Work *work, int index)
 {
-  const int first = index * PANEL_INPUTS;
+  const int first = index * work->panel_inputs;
 
   return (Panel){ first,
-    (size_t) XC_MIN (PANEL_INPUTS, work->shape->n_inputs - first) };
+    (size_t) XC_MIN (work->panel_inputs, work->shape->n_inputs - first) };
 }
 
 /* A job is two panels of one channel over one chunk. */
@@ -254,9 +329,6 @@ sum_panels (const Work *work, Layout layout, size_t job, Scratch *scratch)
        start < end; start += BLOCK_SAMPLES) {
     const Block block = { channel, start, XC_MIN (end - start, BLOCK_SAMPLES) };
 
-    for (int k = panels.a == panels.b; k < 2; k++)
-      load_panel (work, layout, k == 0 ? a : b, block,
-          k == 0 ? scratch->a : scratch->b);
     multiply_panels (work, layout, a, b, block, scratch);
   }
   exchange (layout, shape->n_duos, a, b, sums, scratch, true);
@@ -277,19 +349,29 @@ run_job (const void *data, size_t job, void *scratch)
 
 XC_DEFINE_JOB_FOR_EACH_CPU (jobs, run_job)
 
+static size_t
+count_jobs (
+    const XcCorrelatorShape *shape, const XcChunks *chunks, int panel_inputs)
+{
+  return shape->n_channels * chunks->n_slots *
+      (size_t) xc_triangle_size (XC_DIV_UP (shape->n_inputs, panel_inputs));
+}
+
 bool
 xc_sum_chunks_cpu (XcContext *context, const XcCorrelatorShape *shape,
     const XcSampleRows *rows, const XcChunks *chunks)
 {
-  const Work work = { shape, rows, chunks,
-    XC_DIV_UP (shape->n_inputs, PANEL_INPUTS),
+  const bool has_few = count_jobs (shape, chunks, PANEL_INPUTS) <
+      JOBS_PER_THREAD * (size_t) omp_get_max_threads ();
+  const int panel_inputs = has_few ? PANEL_INPUTS / 2 : PANEL_INPUTS;
+  const Work work = { shape, rows, chunks, panel_inputs,
+    XC_DIV_UP (shape->n_inputs, panel_inputs),
     xc_tile_loop (xc_cpu_level (), !chunks->single_precision) };
 
   return xc_run_jobs (context,
       (XcJobs){ .run = jobs[xc_cpu_level ()],
           .work = &work,
-          .count = shape->n_channels * chunks->n_slots *
-              (size_t) xc_triangle_size (work.n_panels),
+          .count = count_jobs (shape, chunks, panel_inputs),
           .scratch_bytes = sizeof (Scratch),
           .n_operations =
               shape->n_channels * shape->sums_per_channel * rows->count });

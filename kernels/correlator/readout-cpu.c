@@ -7,10 +7,9 @@
 #define JOB_BASELINES 64
 #define JOB_CHANNELS 64
 
-static void
-read_out_job (const void *work, size_t job, void *scratch)
+XC_ALWAYS_INLINE void
+read_out_patch (const XcReadout *readout, size_t job)
 {
-  const XcReadout *readout = work;
   const int n_antennas = readout->shape.n_antennas;
   const int n_products = readout->shape.n_pols * readout->shape.n_pols;
   const size_t n_bands = XC_DIV_UP (readout->output.n_channels, JOB_CHANNELS);
@@ -24,8 +23,23 @@ read_out_job (const void *work, size_t job, void *scratch)
     const XcPair antennas = xc_triangle_pair (n_antennas, baseline);
 
     for (size_t channel = first_channel; channel < end_channel; channel++)
+#pragma GCC unroll 4
       for (int product = 0; product < n_products; product++)
         xc_read_out_one (readout, baseline, antennas, channel, product);
+  }
+}
+
+/* The output cannot alias a copy, and each branch knows its products. */
+static __attribute__ ((flatten)) void
+read_out_job (const void *work, size_t job, void *scratch)
+{
+  XcReadout readout = *(const XcReadout *) work;
+
+  if (readout.shape.n_pols == 2) {
+    read_out_patch (&readout, job);
+  } else {
+    readout.shape.n_pols = 1;
+    read_out_patch (&readout, job);
   }
 }
 
