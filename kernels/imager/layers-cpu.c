@@ -14,8 +14,9 @@
 #define JOB_ROWS 16
 #define BLOCK_DISTANCES 4
 #define PREFETCHED_PIECES 24
-/* Of the grids that pass together. */
-#define GROUP_BYTES ((size_t) 32 << 20)
+/* Of the grids that pass together. Those of a stack share their depths. */
+#define GROUP_BYTES ((size_t) 8 << 20)
+#define STACK_GROUP_BYTES ((size_t) 32 << 20)
 #define OPERATIONS_PER_POINT 10
 
 /* One u of a block: complex numbers before the centre and after it. */
@@ -332,7 +333,8 @@ xc_layers_run (XcContext *context, XcLayers *plan, const float *grids,
   const size_t n_planes = (size_t) plan->grid.n_planes;
   const size_t n_grids = n_layers * n_planes;
   const size_t grid_bytes = plan->n_blocks * plan->n_rows * sizeof (Piece);
-  const size_t most = XC_MIN (n_grids, XC_MAX (GROUP_BYTES / grid_bytes, 1));
+  const size_t budget = plan->grid.n_w > 0 ? STACK_GROUP_BYTES : GROUP_BYTES;
+  const size_t most = XC_MIN (n_grids, XC_MAX (budget / grid_bytes, 1));
   Work work = { .plan = plan };
 
   if (!xc_scratch_reserve (context, &plan->pieces, most * grid_bytes) ||
