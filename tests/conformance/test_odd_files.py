@@ -377,6 +377,40 @@ def test_a_virtual_dataset_hides_no_unwritten_chunk(refusal, source):
     assert "3 of the 4 chunks" in refusal(f"{source} location=a.h5")
 
 
+@pytest.mark.parametrize("way", ["fixed", "endless", "pattern"])
+@pytest.mark.parametrize(("n_sources", "fill"), [(2, None), (1, None), (1, 7.0)])
+def test_a_gap_in_a_virtual_dataset(read, refusal, way, n_sources, fill):
+    endless = h5py.h5s.UNLIMITED
+    creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    if fill:
+        creation.set_fill_value(np.array(fill))
+    space = h5py.h5s.create_simple((2, 3), (endless, 3))
+    for i in range(2):
+        is_there = i >= 2 - n_sources
+        if is_there or way == "endless":
+            with h5py.File(f"{i}-0.h5", "w") as file:
+                file.create_dataset("a", data=np.ones((int(is_there), 3)))
+        part = h5py.h5s.create_simple((1, 3), (endless, 3))
+        if way == "endless":
+            part.select_hyperslab((0, 0), (endless, 1), (1, 1), (1, 3))
+        count = 1 if way == "fixed" else endless
+        space.select_hyperslab((i, 0), (count, 1), (2, 1), (1, 3))
+        name = f"{i}-%b.h5" if way == "pattern" else f"{i}-0.h5"
+        if is_there or way != "fixed":
+            creation.set_virtual(space, name.encode(), b"a", part)
+    with h5py.File("a.h5", "w") as file:
+        h5py.h5d.create(file.id, b"a", h5py.h5t.IEEE_F64LE, space, creation)
+
+    first = 1 if n_sources == 2 else fill or 0
+    gap = None if first else "3 of the 6 numbers"
+    found = read("arraysrc location=a.h5", warning=gap)
+    assert found.tolist() == [[first] * 3, [1] * 3]
+    if gap:
+        assert gap in refusal("catalogsrc location=a.h5")
+    else:
+        assert read("catalogsrc location=a.h5", "plane=x").tolist() == [first, 1]
+
+
 def test_weights_that_are_texts_are_not_passed_over(read, refusal):
     write_hdf5("a.h5", weight=[b"1.5"] * 40, **COLUMNS)
     assert "weight" in refusal("catalogsrc location=a.h5")

@@ -194,7 +194,8 @@ check_contents (Hdf5Reader *self, GError **error)
   const gboolean has_storage = H5Dget_storage_size (self->dataset) > 0;
 
   self->is_all_stored = has_storage && unwritten == NULL;
-  if (unwritten != NULL && !has_storage)
+  if (unwritten != NULL && !has_storage &&
+      xcorr_hdf5_count_mapped (self->dataset) == 0)
     return xcorr_file_fail (
         error, "in %s, %s", self->disk_file->name, unwritten);
   if (unwritten != NULL)

@@ -3,6 +3,7 @@
 #include "elements/formats/file-error.h"
 #include "elements/formats/hdf5/hdf5-filters.h"
 #include "elements/formats/hdf5/hdf5-scope.h"
+#include "elements/formats/hdf5/hdf5-sources.h"
 #include "plugin/files/ledger-notes.h"
 
 #if H5_VERSION_GE(2, 0, 0)
@@ -342,6 +343,10 @@ xcorr_hdf5_describe_unwritten (hid_t dataset)
       H5Pget_external_count (creation) == 0 &&
       H5Sget_simple_extent_npoints (space) > 0 &&
       H5Dget_storage_size (dataset) == 0;
+  const gdouble n_virtual = H5Pget_layout (creation) == H5D_VIRTUAL
+      ? (gdouble) H5Sget_simple_extent_npoints (space)
+      : 0;
+  const gdouble n_unmapped = n_virtual - xcorr_hdf5_count_mapped (dataset);
   const gdouble n_needed = count_chunks (&grid);
   hsize_t n_stored = 0;
 
@@ -350,6 +355,10 @@ xcorr_hdf5_describe_unwritten (hid_t dataset)
   H5Sclose (space);
   H5Pclose (creation);
 
+  if (n_unmapped > 0)
+    return g_strdup_printf (
+        "%.0f of the %.0f numbers of the virtual dataset %s have no source",
+        n_unmapped, n_virtual, name);
   if (is_absent || (n_stored == 0 && n_needed > 0))
     return g_strdup_printf ("the numbers of %s were never written", name);
   return (gdouble) n_stored < n_needed

@@ -152,49 +152,70 @@ holds_its_part (hid_t source, hid_t creation, gsize index)
   return is_held;
 }
 
+typedef struct {
+  gchar *file_name, *name;
+  gboolean is_pattern;
+  hid_t file, dataset; /* negative if they cannot be opened */
+} Source;
+
+static Source
+open_source (hid_t dataset, hid_t creation, gsize index, guint block)
+{
+  gchar file_text[NAME_BYTES] = "", text[NAME_BYTES] = "";
+  Source source = { 0 };
+
+  H5Pget_virtual_filename (creation, index, file_text, sizeof file_text - 1);
+  H5Pget_virtual_dsetname (creation, index, text, sizeof text - 1);
+  source.file_name = expand (file_text, block, &source.is_pattern);
+  source.name = expand (text, block, &source.is_pattern);
+  source.file = open_source_file (dataset, source.file_name);
+  H5E_BEGIN_TRY
+  source.dataset = xcorr_hdf5_open_cached (source.file, source.name, 0);
+  H5E_END_TRY;
+  return source;
+}
+
+static void
+close_source (Source *source)
+{
+  if (source->dataset >= 0)
+    H5Dclose (source->dataset);
+  if (source->file >= 0)
+    H5Fclose (source->file);
+  g_free (source->file_name);
+  g_free (source->name);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Source, close_source)
+
 /* The sources of a pattern end at the first that is missing. */
 static gboolean
 check_mapping (hid_t dataset, hid_t creation, gsize index, guint block,
     gboolean *has_more, Check check)
 {
-  gchar file_text[NAME_BYTES] = "", text[NAME_BYTES] = "";
-  gboolean is_pattern = FALSE;
+  g_auto (Source) source = open_source (dataset, creation, index, block);
   const gchar *fault = NULL;
-  hid_t source;
+  const gboolean is_sound = source.dataset >= 0
+      ? check_dataset (source.dataset, check) &&
+          check_written (source.dataset, source.file_name, check)
+      : source.file < 0 ||
+          xcorr_hdf5_check_link (
+              source.file, source.name, source.file_name, check.error);
 
-  H5Pget_virtual_filename (creation, index, file_text, sizeof file_text - 1);
-  H5Pget_virtual_dsetname (creation, index, text, sizeof text - 1);
-
-  g_autofree gchar *file_name = expand (file_text, block, &is_pattern);
-  g_autofree gchar *name = expand (text, block, &is_pattern);
-  const hid_t file = open_source_file (dataset, file_name);
-  H5E_BEGIN_TRY
-  source = xcorr_hdf5_open_cached (file, name, 0);
-  H5E_END_TRY;
-
-  const gboolean is_sound = source >= 0
-      ? check_dataset (source, check) &&
-          check_written (source, file_name, check)
-      : file < 0 || xcorr_hdf5_check_link (file, name, file_name, check.error);
-  if (is_pattern || !is_sound)
+  if (source.is_pattern || !is_sound)
     fault = NULL;
-  else if (file < 0)
+  else if (source.file < 0)
     fault = "that file cannot be opened; put it beside this one, or name its "
             "folder in HDF5_VDS_PREFIX";
-  else if (source < 0)
+  else if (source.dataset < 0)
     fault = "that file has no such dataset";
-  else if (!holds_its_part (source, creation, index))
+  else if (!holds_its_part (source.dataset, creation, index))
     fault = "that dataset is too small";
-  *has_more = is_pattern && source >= 0;
-  if (source >= 0)
-    H5Dclose (source);
-  if (file >= 0)
-    H5Fclose (file);
+  *has_more = source.is_pattern && source.dataset >= 0;
   return fault == NULL
       ? is_sound
       : xcorr_file_fail (check.error,
             "a virtual dataset of %s takes numbers from %s in %s, but %s",
-            check.path, name, file_name, fault);
+            check.path, source.name, source.file_name, fault);
 }
 
 static gboolean
@@ -233,6 +254,75 @@ check_dataset (hid_t dataset, Check check)
     is_sound = xcorr_hdf5_filters_check (dataset, check.path, check.error);
   H5Pclose (creation);
   return is_sound;
+}
+
+/* What @selection, which may be endless, takes from @source. */
+static gdouble
+count_selected (hid_t selection, hid_t source)
+{
+  const hid_t space = H5Dget_space (source);
+  hsize_t sizes[H5S_MAX_RANK], start[H5S_MAX_RANK], stride[H5S_MAX_RANK],
+      count[H5S_MAX_RANK], block[H5S_MAX_RANK];
+  const gint rank = H5Sget_simple_extent_dims (space, sizes, NULL);
+  gdouble total = (gdouble) H5Sget_select_npoints (
+      H5Sget_select_type (selection) == H5S_SEL_ALL ? space : selection);
+
+  H5Sclose (space);
+  if (total >= 0 || rank != H5Sget_simple_extent_ndims (selection) ||
+      H5Sget_regular_hyperslab (selection, start, stride, count, block) < 0)
+    return MAX (total, 0);
+  total = 1;
+  for (gint i = 0; i < rank; i++) {
+    const hsize_t rest = sizes[i] - MIN (start[i], sizes[i]);
+    const hsize_t step = MAX (stride[i], 1);
+    const hsize_t length = block[i] == H5S_UNLIMITED ? rest
+        : count[i] == H5S_UNLIMITED
+        ? rest / step * block[i] + MIN (rest % step, block[i])
+        : count[i] * block[i];
+
+    total *= (gdouble) length;
+  }
+  return total;
+}
+
+/* An endless mapping reaches as far as its sources do. */
+static gdouble
+count_mapping (hid_t dataset, hid_t creation, gsize index)
+{
+  const hid_t to = H5Pget_virtual_vspace (creation, index);
+  gdouble total = (gdouble) H5Sget_select_npoints (to);
+
+  H5Sclose (to);
+  if (total >= 0)
+    return total;
+
+  const hid_t from = H5Pget_virtual_srcspace (creation, index);
+  gboolean has_more = TRUE;
+  total = 0;
+  for (guint block = 0; has_more; block++) {
+    g_auto (Source) source = open_source (dataset, creation, index, block);
+
+    if (source.dataset >= 0)
+      total += count_selected (from, source.dataset);
+    has_more = source.is_pattern && source.dataset >= 0;
+  }
+  H5Sclose (from);
+  return total;
+}
+
+gdouble
+xcorr_hdf5_count_mapped (hid_t dataset)
+{
+  const hid_t creation = H5Dget_create_plist (dataset);
+  size_t n_mappings = 0;
+  gdouble total = 0;
+
+  if (H5Pget_layout (creation) == H5D_VIRTUAL)
+    H5Pget_virtual_count (creation, &n_mappings);
+  for (gsize i = 0; i < n_mappings; i++)
+    total += count_mapping (dataset, creation, i);
+  H5Pclose (creation);
+  return total;
 }
 
 gboolean

@@ -13,6 +13,10 @@ gboolean xcorr_hdf5_note_file (hid_t object, GError **error);
 gboolean xcorr_hdf5_check_sources (
     hid_t dataset, const gchar *path, GError **error);
 
+/* How many numbers the sources of a virtual @dataset give it; 0 for any other.
+ * Where they overlap, each counts. */
+gdouble xcorr_hdf5_count_mapped (hid_t dataset);
+
 /* Fails if @name in @group is there but cannot be opened, as a link that leads
  * nowhere or a dataset in a newer format. */
 gboolean xcorr_hdf5_check_link (
