@@ -7,12 +7,15 @@
 #include "plugin/content/voltage.h"
 #include "plugin/error.h"
 
+/* The micro sign and the Greek mu look alike. */
 #define OTHER_UNITS \
-  "[mup]?s|µs|(milli|micro|pico)?sec(onds)?|m|met(re|er)s|samples"
-/* After a word that leads to a unit, or alone on a line. */
+  "([mup]|\u00b5|\u03bc)?s(ec(ond)?s?)?|(milli|micro|pico)-?sec(ond)?s?|" \
+  "m|met(re|er)s?|samples"
+/* After a word that leads to a unit, or at the end of a line that says no more.
+ */
 #define REMARKS \
-  "(in |[[(]|delays?/)(" OTHER_UNITS ")|(?m:^[-#,;\\h]*+(" OTHER_UNITS \
-  ")(?=[,;\\h]*$))"
+  "(in |[[(]|delays?[/_]|units?[\\h:=]++)(" OTHER_UNITS ")|" \
+  "(?m:(^|delays?)[-#,;:=\\h]*+(?<![a-z])(" OTHER_UNITS ")(?=[.,;\\h]*$))"
 
 static gboolean
 need_field (const GstXcorrInfo *input, const gchar *name, GError **error)
