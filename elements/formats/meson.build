@@ -99,6 +99,7 @@ format_sources = files(
   'text/number-names.c',
   'text/number-rows.c',
   'text/sizes.c',
+  'text/span-cells.c',
   'text/text-bytes.c',
   'text/text-cells.c',
   'text/text-census.c',

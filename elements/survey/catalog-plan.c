@@ -245,6 +245,41 @@ find_loose_unit (
       : found;
 }
 
+/* Returns: (transfer full): what an expression calls the column of @step. */
+static gchar *
+name_in_expression (const XcorrStep *step)
+{
+  return g_regex_match_simple ("^[A-Za-z_]\\w*$", step->text, 0, 0)
+      ? g_strdup (step->text)
+      : g_strdup_printf ("col%d", step->column + 1);
+}
+
+/* No role is a logarithm, and a redshift is a plain number. */
+static gboolean
+check_scale (const XcorrCatalogPlan *plan, GstXcorrRole role, GError **error)
+{
+  const XcorrStep *step = &plan->steps[role];
+  const gchar *unit = step->column >= 0
+      ? xcorr_column_at (plan->file, (guint) step->column)->unit
+      : NULL;
+  const gboolean is_logarithm = xcorr_unit_is_logarithm (unit);
+  const gboolean is_scaled = role == GST_XCORR_ROLE_REDSHIFT &&
+      (xcorr_unit_is_factor (unit) ||
+          xcorr_unit_read (unit).kind == XCORR_UNIT_SPEED);
+
+  if (unit == NULL || !(is_logarithm || is_scaled))
+    return TRUE;
+
+  g_autofree gchar *name = name_in_expression (step);
+  g_autofree gchar *shown =
+      xcorr_cell_describe ((XcorrCell){ unit, unit + strlen (unit) });
+  return GST_XCORR_BAD_FORMAT (error,
+      "%s gives %s the unit %s, which is not applied; convert it in columns, "
+      "as in %s=%s%s",
+      plan->file->path, step->text, shown, gst_xcorr_role_name (role),
+      is_logarithm ? "10^" : "FACTOR*", name);
+}
+
 /* To degrees, or to km/s. */
 static gboolean
 convert_unit (XcorrCatalogPlan *plan, GstXcorrRole role, gboolean is_second,
@@ -264,10 +299,7 @@ convert_unit (XcorrCatalogPlan *plan, GstXcorrRole role, gboolean is_second,
 
   const XcorrUnit unit = xcorr_unit_read (text);
   const gchar *own = gst_xcorr_role_name (role);
-  g_autofree gchar *name =
-      g_regex_match_simple ("^[A-Za-z_]\\w*$", step->text, 0, 0)
-      ? g_strdup (step->text)
-      : g_strdup_printf ("col%d", step->column + 1);
+  g_autofree gchar *name = name_in_expression (step);
   if (unit.kind == XCORR_UNIT_NONE) {
     if (role == GST_XCORR_ROLE_RA && file->mentioned_unit != NULL)
       xcorr_column_file_warn (file,
@@ -297,12 +329,16 @@ convert_unit (XcorrCatalogPlan *plan, GstXcorrRole role, gboolean is_second,
 }
 
 static gboolean
-convert_units (XcorrCatalogPlan *plan, GError **error)
+convert_units (XcorrCatalogPlan *plan, gboolean has_weight, GError **error)
 {
   const gint ra = plan->steps[GST_XCORR_ROLE_RA].column;
   const gint dec = plan->steps[GST_XCORR_ROLE_DEC].column;
   const gboolean is_dec_first = dec >= 0 && dec < ra;
 
+  for (gint role = 0; role < GST_XCORR_N_ROLES; role++)
+    if ((role != GST_XCORR_ROLE_W || !has_weight) &&
+        !check_scale (plan, role, error))
+      return FALSE;
   return convert_unit (plan, GST_XCORR_ROLE_RA, is_dec_first, error) &&
       convert_unit (plan, GST_XCORR_ROLE_DEC, !is_dec_first, error) &&
       convert_unit (plan, GST_XCORR_ROLE_CZ, FALSE, error);
@@ -369,12 +405,13 @@ xcorr_catalog_plan_new (
   if (file != NULL && file->vacancy != NULL)
     return g_steal_pointer (&plan);
 
+  const gboolean has_weight =
+      settings->weight != NULL && settings->weight[0] != '\0';
   const gboolean is_ready = file != NULL &&
       (settings->columns == NULL ||
           parse_columns (plan, settings->columns, error)) &&
-      complete_roles (plan,
-          settings->weight != NULL && settings->weight[0] != '\0', error) &&
-      convert_units (plan, error) &&
+      complete_roles (plan, has_weight, error) &&
+      convert_units (plan, has_weight, error) &&
       compile_property (plan, XCORR_STEP_WEIGHT, settings->weight, error) &&
       compile_property (plan, XCORR_STEP_WHERE, settings->where, error) &&
       give_columns_slots (plan, error) && give_masks_slots (plan, error) &&

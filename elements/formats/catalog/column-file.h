@@ -61,8 +61,7 @@ struct XcorrColumnFile {
 
   /* Units that a text header gives without saying for which column. */
   GPtrArray *loose_units;
-  const gchar
-      *mentioned_unit; /* "radians" or "hours" above the rows, or NULL */
+  const gchar *mentioned_unit; /* of angles, above the rows, or NULL */
 
   /* Why this part of a snapshot has neither columns nor rows, or NULL. */
   gchar *vacancy;

@@ -38,3 +38,19 @@ xcorr_unit_read (const gchar *text)
       return spellings[i].unit;
   return (XcorrUnit){ XCORR_UNIT_OTHER, "" };
 }
+
+gboolean
+xcorr_unit_is_logarithm (const gchar *text)
+{
+  return text != NULL &&
+      g_regex_match_simple ("^(log(10)?|dex)\\b", text, FLAGS, 0);
+}
+
+gboolean
+xcorr_unit_is_factor (const gchar *text)
+{
+  return text != NULL &&
+      g_regex_match_simple (
+          "^(x? ?10[-+^*]\\W*\\d+\\W*|0\\.0*1|1e[-+]?0*[1-9]\\d*|%)$", text,
+          FLAGS, 0);
+}

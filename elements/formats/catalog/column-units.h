@@ -20,3 +20,8 @@ typedef struct {
 
 /* Brackets, and remarks such as J2000, do not count. @text may be NULL. */
 XcorrUnit xcorr_unit_read (const gchar *text);
+
+/* Whether @text, which may be NULL, is such as dex(km/s). */
+gboolean xcorr_unit_is_logarithm (const gchar *text);
+/* Whether it is a power of ten alone, such as 10-3. */
+gboolean xcorr_unit_is_factor (const gchar *text);

@@ -3,7 +3,6 @@
 
 #include "elements/formats/catalog/column-readers.h"
 #include "elements/formats/file-error.h"
-#include "elements/formats/text/decimal.h"
 #include "elements/formats/text/text-header.h"
 
 #define BLOCK_BYTES (1U << 19)
@@ -137,11 +136,12 @@ take (XcorrColumnFile *file, XcorrBatch *batch, guint64 *allowance,
 }
 
 static inline gdouble
-read_cell (XcorrCell cell, gchar decimal_mark)
+read_cell (const XcorrTextLayout *layout, const XcorrCell *cells, gsize column)
 {
+  const XcorrCell cell = cells[column];
   gdouble value;
 
-  if (xcorr_decimal_parse (cell.start, cell.end, decimal_mark, &value))
+  if (xcorr_text_layout_read_number (layout, cells, column, &value))
     return value;
   if (xcorr_cell_spells (cell, "true"))
     return 1;
@@ -184,7 +184,7 @@ decode (const XcorrColumnFile *file, XcorrBatch *batch, GError **error)
 
       if (column >= 0)
         batch->values[slot * batch->room + row] =
-            read_cell (cells[column], layout->decimal_mark);
+            read_cell (layout, cells, (gsize) column);
     }
   }
   batch->n_rows = row;
@@ -203,7 +203,7 @@ quote (const XcorrColumnFile *file, const XcorrBatch *batch, gsize row,
   for (gsize i = 0; i <= row; i++)
     next_row (self, &cursor, cells);
   *line = cursor.n_lines - 1;
-  return xcorr_text_layout_describe_cell (self->layout, cells[column]);
+  return xcorr_text_layout_describe_cell (self->layout, cells, column);
 }
 
 static gboolean

@@ -60,11 +60,10 @@ append_row (const XcorrTextLayout *layout, const XcorrCell *cells,
   for (gsize i = 0; i < layout->n_columns; i++) {
     gdouble value;
 
-    if (!xcorr_decimal_parse (
-            cells[i].start, cells[i].end, layout->decimal_mark, &value) ||
+    if (!xcorr_text_layout_read_number (layout, cells, i, &value) ||
         !isfinite (value)) {
       g_autofree gchar *found =
-          xcorr_text_layout_describe_cell (layout, cells[i]);
+          xcorr_text_layout_describe_cell (layout, cells, i);
 
       return g_strdup_printf ("column %" G_GSIZE_FORMAT
                               " holds %s, but needs a finite number",

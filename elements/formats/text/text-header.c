@@ -10,6 +10,14 @@
 
 #define LABEL_NAMES "^(\\w*(name|id)|index|obj(ect)?|no)$"
 
+/* As in `pos[0]`, and not `cz[1000km/s]`. */
+static gboolean
+is_index (const gchar *bracket)
+{
+  return bracket[0] == '[' && g_ascii_isdigit (bracket[1]) &&
+      bracket[1 + strspn (bracket + 1, "0123456789,:")] == ']';
+}
+
 static void
 add_column (XcorrColumnFile *file, const gchar *word)
 {
@@ -20,7 +28,7 @@ add_column (XcorrColumnFile *file, const gchar *word)
   gchar *bracket = name[0] != '\0' ? strpbrk (name + 1, "([") : NULL;
   gchar *unit = NULL;
 
-  if (bracket != NULL && (*bracket == '(' || !g_ascii_isdigit (bracket[1]))) {
+  if (bracket != NULL && !is_index (bracket)) {
     *bracket = '\0';
     unit = g_strstrip (g_strdelimit (bracket + 1, "()[]", ' '));
   }
@@ -78,19 +86,6 @@ add_columns (const XcorrTextLayout *layout, const gchar *line,
 }
 
 static const gchar *
-find_mentioned_unit (const gchar *all_above)
-{
-  const GRegexCompileFlags flags = G_REGEX_CASELESS | G_REGEX_RAW;
-
-  if (g_regex_match_simple ("radians\\b|[[({_]rad\\b", all_above, flags, 0))
-    return "radians";
-  return g_regex_match_simple (
-             "(?<!\\d )\\bhours\\b|[[({]h(rs?)?[])}]", all_above, flags, 0)
-      ? "hours"
-      : NULL;
-}
-
-static const gchar *
 find_doubt (const XcorrTextLayout *layout, const gchar *all_above)
 {
   const gchar *pattern = layout->n_columns == 3
@@ -128,7 +123,7 @@ xcorr_text_header_read (const XcorrTextLayout *layout,
   if (header != NULL)
     add_columns (layout, header, options, file);
   file->has_names = TRUE;
-  file->mentioned_unit = find_mentioned_unit (all_above->str);
+  file->mentioned_unit = xcorr_text_units_find_mention (all_above->str);
   if ((layout->spans != NULL || count_usual (file, options) < 2) &&
       xcorr_text_legend_read (all_above->str, layout->n_columns, options, file))
     return NULL;

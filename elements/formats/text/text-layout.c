@@ -15,6 +15,7 @@
 #define MAX_OTHER_LINES 100000
 #define MAX_COLUMNS 20000
 #define COUNT_LABEL "# rows: "
+#define IPAC_COUNT "^\\\\RowsRetrieved\\h*+=\\h*+(\\d{1,18})\\h*+$"
 
 static gboolean
 check_width (const gchar *line, const gchar *path, GError **error)
@@ -319,6 +320,22 @@ review_first_column (XcorrTextLayout *layout, const XcorrCensus *rows,
   layout->lone_count = typical->starts_with_fraction ? rows->first_count : -1;
 }
 
+static void
+find_ipac_count (XcorrTextLayout *layout)
+{
+  g_autoptr (GRegex) regex =
+      g_regex_new (IPAC_COUNT, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+
+  for (guint i = 0; i < layout->above->len && layout->count_line == 0; i++) {
+    g_auto (GStrv) parts = g_regex_split (regex, layout->above->pdata[i], 0);
+
+    if (g_strv_length (parts) > 1) {
+      layout->count_line = i + 1;
+      layout->count = g_ascii_strtoull (parts[1], NULL, 10);
+    }
+  }
+}
+
 static gboolean
 find_spans (XcorrTextLayout *layout)
 {
@@ -333,6 +350,7 @@ find_spans (XcorrTextLayout *layout)
   layout->model_line = layout->first_line = first + 1;
   layout->lone_count = -1;
   g_ptr_array_set_size (layout->above, (gint) first);
+  find_ipac_count (layout);
   return TRUE;
 }
 
@@ -404,6 +422,9 @@ xcorr_text_layout_describe_misfit (
 {
   const gboolean is_short = count.n_cells < layout->n_columns;
 
+  if (count.n_cells == XCORR_CELLS_ASTRAY)
+    return g_strdup ("its cells are not at the places that the header gives "
+                     "the columns; line them up with blanks");
   return g_strdup_printf (
       "column %" G_GSIZE_FORMAT " is %s: this row ends at "
       "column %" G_GSIZE_FORMAT ", but that on line %" G_GUINT64_FORMAT
@@ -446,14 +467,18 @@ xcorr_text_layout_may_hide_row (
 }
 
 gchar *
-xcorr_text_layout_describe_cell (const XcorrTextLayout *layout, XcorrCell cell)
+xcorr_text_layout_describe_cell (
+    const XcorrTextLayout *layout, const XcorrCell *cells, gsize column)
 {
+  const XcorrCell cell = cells[column];
   g_autofree gchar *found = xcorr_cell_describe (cell);
+  gdouble value;
 
+  if (xcorr_text_layout_read_number (layout, cells, column, &value))
+    return g_steal_pointer (&found);
   return g_strconcat (found,
-      xcorr_decimal_parse (
-          cell.start, cell.end, layout->decimal_mark, &(gdouble){ 0 })
-          ? ""
+      xcorr_decimal_parse (cell.start, cell.end, layout->decimal_mark, &value)
+          ? " (the header's mark for a missing value)"
           : xcorr_cell_explain_mark (cell),
       NULL);
 }

@@ -1,9 +1,11 @@
 /* Finds from its first lines how a text table is written. */
 #pragma once
 
-#include "elements/formats/text/text-cells.h"
+#include <math.h>
+
+#include "elements/formats/text/decimal.h"
+#include "elements/formats/text/span-cells.h"
 #include "elements/formats/text/text-file.h"
-#include "elements/formats/text/text-spans.h"
 
 typedef struct {
   gchar separator;    /* as for xcorr_cells_split() */
@@ -48,10 +50,29 @@ xcorr_text_layout_split (const XcorrTextLayout *layout, const gchar *start,
 {
   const gsize room = cells != NULL ? layout->n_columns : 0;
 
-  if (layout->spans != NULL &&
-      xcorr_text_spans_cut (layout->spans, start, end, cells, room))
-    return (XcorrCellCount){ layout->n_columns, layout->n_columns };
+  if (layout->spans != NULL)
+    return xcorr_span_cells_split (layout->spans, start, end, cells);
   return xcorr_cells_split (start, end, layout->separator, cells, room);
+}
+
+/* Reads a column of the row @cells, with the null and the sign that the header
+ * gives it. Gives FALSE for what is no number. */
+static inline gboolean
+xcorr_text_layout_read_number (const XcorrTextLayout *layout,
+    const XcorrCell *cells, gsize column, gdouble *value)
+{
+  if (!xcorr_decimal_parse (
+          cells[column].start, cells[column].end, layout->decimal_mark, value))
+    return FALSE;
+  if (layout->spans == NULL)
+    return TRUE;
+
+  const XcorrSpan *span = &g_array_index (layout->spans, XcorrSpan, column);
+  if (*value == span->null)
+    return FALSE;
+  if (span->sign >= 0 && xcorr_cell_spells (cells[span->sign], "-"))
+    *value = -fabs (*value);
+  return TRUE;
 }
 
 static inline gboolean
@@ -75,6 +96,6 @@ gboolean xcorr_text_layout_check_count (const XcorrTextLayout *layout,
 gboolean xcorr_text_layout_may_hide_row (
     const XcorrTextLayout *layout, const gchar *start, const gchar *end);
 /* Returns: (transfer full): words for a cell in an error, with the cause if it
- * has the wrong decimal mark. */
+ * is a null or has the wrong decimal mark. */
 gchar *xcorr_text_layout_describe_cell (
-    const XcorrTextLayout *layout, XcorrCell cell);
+    const XcorrTextLayout *layout, const XcorrCell *cells, gsize column);

@@ -50,6 +50,20 @@ read_entries (const gchar *text, const gchar *pattern, gsize n_columns,
   return g_steal_pointer (&entries);
 }
 
+/* In the journals' tables, [km/s] is the logarithm of a speed. */
+static void
+spell_logarithms (GPtrArray *entries)
+{
+  for (guint i = 1; entries != NULL && i < entries->len; i += 2) {
+    gchar *unit = entries->pdata[i];
+
+    if (unit[0] == '[') {
+      entries->pdata[i] = g_strconcat ("log10", unit, NULL);
+      g_free (unit);
+    }
+  }
+}
+
 gboolean
 xcorr_text_legend_read (const gchar *text, gsize n_columns,
     const XcorrColumnOptions *options, XcorrColumnFile *file)
@@ -64,8 +78,10 @@ xcorr_text_legend_read (const gchar *text, gsize n_columns,
         "the first word of each numbered line above the rows of %s was taken "
         "for a column's name; if those lines are remarks, add a header",
         file->path);
-  if (entries == NULL)
+  if (entries == NULL) {
     entries = read_entries (text, BYTE_BY_BYTE, n_columns, options);
+    spell_logarithms (entries);
+  }
   if (entries == NULL)
     return FALSE;
   g_array_set_size (file->columns, 0);

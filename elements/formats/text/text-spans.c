@@ -1,21 +1,37 @@
 #include "elements/formats/text/text-spans.h"
 
+#include <math.h>
 #include <string.h>
+
+#include "elements/formats/text/decimal.h"
 
 /* As in ` 1- 9  F9.5  deg  RAdeg  Right ascension`. */
 #define BYTE_RANGE \
-  "^\\h*+(\\d{1,5})(?:\\h*+-\\h*+(\\d{1,5}))?\\h++[AIFE]\\d[\\d.]*+\\h++\\S++" \
-  "\\h++\\S"
+  "^\\h*+(?<first>\\d{1,5})(?:\\h*+-\\h*+(?<last>\\d{1,5}))?\\h++" \
+  "(?<format>[AIFE]\\d[\\d.]*+)\\h++(?<unit>\\S++)\\h++(?<text>\\S.*+)"
+/* These two are for the label and what follows it. */
+#define NULL_VALUE "\\?=([-+]?[\\d.]++(?:[eE][-+]?\\d++)?)"
+#define SIGN "^([^_\\s]+-\\d*+(\\s|$)|\\S++\\h++sign of\\b)"
 #define RULE "-----"
-
-typedef struct {
-  gsize start, end;
-} Span;
+#define NULL_LINE 3
 
 static gboolean
 is_empty (const gchar *line)
 {
   return line[strspn (line, " ")] == '\0';
+}
+
+static void
+read_nulls (const gchar *line, GArray *spans)
+{
+  g_autofree XcorrCell *cells = g_new (XcorrCell, spans->len);
+  const XcorrCellCount count = xcorr_cells_split (
+      line + 1, line + strlen (line), '|', cells, spans->len);
+  gdouble null;
+
+  for (gsize i = 0; i < MIN (count.n_cells, spans->len); i++)
+    if (xcorr_decimal_parse (cells[i].start, cells[i].end, '.', &null))
+      g_array_index (spans, XcorrSpan, i).null = null;
 }
 
 /* Keywords, up to four lines with bars, and then rows without them. */
@@ -37,11 +53,51 @@ read_bars (const GPtrArray *lines, GArray *spans)
     return 0;
   for (const gchar *bar = texts[names], *next;
        (next = strchr (bar + 1, '|')) != NULL; bar = next) {
-    const Span span = { bar + 1 - texts[names], next - texts[names] };
+    const XcorrSpan span = { bar + 1 - texts[names], next - texts[names], NAN,
+      -1 };
 
     g_array_append_val (spans, span);
   }
+  if (spans->len > 0 && names + NULL_LINE < first_row)
+    read_nulls (texts[names + NULL_LINE], spans);
   return first_row;
+}
+
+static gdouble
+read_null (const gchar *text)
+{
+  g_auto (GStrv) parts =
+      g_regex_split_simple (NULL_VALUE, text, G_REGEX_RAW, 0);
+
+  return g_strv_length (parts) > 1 ? g_ascii_strtod (parts[1], NULL) : NAN;
+}
+
+/* A sign is that of the next column, and of its arcminutes and arcseconds. */
+typedef struct {
+  gint column; /* or -1 */
+  guint n_parts;
+  gchar initial; /* of their labels, unlike that of an error or a size */
+} Sign;
+
+static gint
+follow_sign (
+    Sign *sign, const GMatchInfo *entry, const gchar *text, guint column)
+{
+  static const gchar *const units[] = { "", "arcmin", "arcsec" };
+  g_autofree gchar *format = g_match_info_fetch_named (entry, "format");
+  g_autofree gchar *unit = g_match_info_fetch_named (entry, "unit");
+
+  if (g_str_equal (format, "A1") &&
+      g_regex_match_simple (SIGN, text, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+    *sign = (Sign){ (gint) column, 0, 0 };
+    return -1;
+  }
+  if (sign->n_parts == 0)
+    sign->initial = text[0];
+  if (sign->n_parts >= G_N_ELEMENTS (units) || text[0] != sign->initial ||
+      !g_str_has_suffix (unit, units[sign->n_parts++]))
+    sign->column = -1;
+  return sign->column;
 }
 
 /* The ranges rise, and the rows follow the last rule. */
@@ -51,6 +107,7 @@ read_byte_ranges (const GPtrArray *lines, GArray *spans)
   g_autoptr (GRegex) range = g_regex_new (BYTE_RANGE, G_REGEX_RAW, 0, NULL);
   guint first_row = 0;
   gsize end = 0;
+  Sign sign = { .column = -1 };
 
   for (guint i = 0; i < lines->len; i++) {
     g_autoptr (GMatchInfo) match = NULL;
@@ -60,11 +117,13 @@ read_byte_ranges (const GPtrArray *lines, GArray *spans)
     if (first_row > 0 || !g_regex_match (range, lines->pdata[i], 0, &match))
       continue;
 
-    g_autofree gchar *first = g_match_info_fetch (match, 1);
-    g_autofree gchar *last =
-        g_match_info_fetch (match, g_match_info_get_match_count (match) - 1);
+    g_autofree gchar *first = g_match_info_fetch_named (match, "first");
+    g_autofree gchar *last = g_match_info_fetch_named (match, "last");
+    g_autofree gchar *text = g_match_info_fetch_named (match, "text");
     const guint64 from = g_ascii_strtoull (first, NULL, 10);
-    const Span span = { from - 1, g_ascii_strtoull (last, NULL, 10) };
+    const XcorrSpan span = { from - 1,
+      *last != '\0' ? g_ascii_strtoull (last, NULL, 10) : from,
+      read_null (text), follow_sign (&sign, match, text, spans->len) };
     if (from <= end || span.end < from)
       return 0;
     end = span.end;
@@ -76,7 +135,7 @@ read_byte_ranges (const GPtrArray *lines, GArray *spans)
 GArray *
 xcorr_text_spans_find (const GPtrArray *lines, guint *first_row)
 {
-  g_autoptr (GArray) spans = g_array_new (FALSE, FALSE, sizeof (Span));
+  g_autoptr (GArray) spans = g_array_new (FALSE, FALSE, sizeof (XcorrSpan));
 
   *first_row = read_bars (lines, spans);
   if (*first_row == 0)
@@ -87,46 +146,4 @@ xcorr_text_spans_find (const GPtrArray *lines, guint *first_row)
   return *first_row > 0 && *first_row < lines->len && spans->len > 0
       ? g_steal_pointer (&spans)
       : NULL;
-}
-
-static XcorrCell
-trim (const gchar *start, const gchar *end)
-{
-  while (start < end && *start == ' ')
-    start++;
-  while (end > start && end[-1] == ' ')
-    end--;
-  return (XcorrCell){ start, end };
-}
-
-static gboolean
-is_gap (const gchar *start, const gchar *end)
-{
-  return trim (start, end).start == end;
-}
-
-gboolean
-xcorr_text_spans_cut (const GArray *spans, const gchar *start, const gchar *end,
-    XcorrCell *cells, gsize room)
-{
-  const gsize length = (gsize) (end - start);
-  const gchar *rest = start;
-
-  if (is_gap (start, end) || *start == '#')
-    return FALSE;
-  /* Writers count characters, not bytes, and nobody knows a tab's width. */
-  for (const gchar *at = start; at < end; at++)
-    if (!g_ascii_isprint (*at))
-      return FALSE;
-  for (guint i = 0; i < spans->len; i++) {
-    const Span span = g_array_index (spans, Span, i);
-    const gchar *from = start + MIN (span.start, length);
-
-    if (!is_gap (rest, from))
-      return FALSE;
-    rest = start + MIN (span.end, length);
-    if (i < room)
-      cells[i] = trim (from, rest);
-  }
-  return is_gap (rest, end);
 }

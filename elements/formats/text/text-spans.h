@@ -4,11 +4,13 @@
 
 #include "elements/formats/text/text-cells.h"
 
-/* Returns: (transfer full) (nullable): the columns' places, if the first @lines
- * are such a header. Sets @first_row to the index of the line after it. */
-GArray *xcorr_text_spans_find (const GPtrArray *lines, guint *first_row);
+typedef struct {
+  gsize start, end;
+  gdouble null; /* the number that stands for a missing one, or NaN */
+  gint sign;    /* the column that holds this one's sign, or -1 */
+} XcorrSpan;
 
-/* As xcorr_cells_split(). Gives FALSE for a line that does not keep to @spans.
- */
-gboolean xcorr_text_spans_cut (const GArray *spans, const gchar *start,
-    const gchar *end, XcorrCell *cells, gsize room);
+/* Returns: (transfer full) (nullable): an XcorrSpan for each column, if the
+ * first @lines are such a header. Sets @first_row to the index of the line
+ * after it. */
+GArray *xcorr_text_spans_find (const GPtrArray *lines, guint *first_row);

@@ -5,6 +5,10 @@
 #include "elements/formats/catalog/column-file.h"
 #include "elements/formats/text/text-layout.h"
 
-/* They stand after the names or under them. @header is their line's index. */
+/* They stand after the names, under them or above them. @header is their line's
+ * index. */
 void xcorr_text_units_find (const XcorrTextLayout *layout, guint header,
     const XcorrColumnOptions *options, XcorrColumnFile *file);
+
+/* A unit of angles, other than degrees, of which @text speaks, or NULL. */
+const gchar *xcorr_text_units_find_mention (const gchar *text);

@@ -10,6 +10,14 @@
 #define SAVED "# gst-xcorr table, format 1\n# rows: 2\n# x y z\n"
 #define HALF_TURN "3.141592653589793"
 #define WITH_NAN "ra dec z flag\n1 2 0.5 0\n3 95 nan 1\n"
+#define IPAC "|ra |dec|z  |name |\n|int|int|int|char |\n"
+#define IPAC_NULLS \
+  IPAC "|deg|deg|   |     |\n|-9 |-9 |9.0|null |\n 1   2   9\n 3   4   5\n"
+#define MRT(third, rows) \
+  "1 I1 deg ra\n3 I1 deg dec\n5 I1 " third "\n-----\n" rows
+#define SIGNED_MRT \
+  "1 I1 deg ra\n2 A1 --- DE- Sign\n3-4 I2 deg DEd\n5-6 I2 arcmin DEm\n" \
+  "7-9 I3 arcsec DEs\n10 I1 arcsec Diam\n-----\n1-00152257\n2+13300007\n"
 
 /* Returns: (transfer full): such as "x 1 4; y 2 5". */
 static gchar *
@@ -125,7 +133,46 @@ static const Case readings[] = {
   { MASKED, "columns=x=x where=\"isfinite(x)\"", "x 1" },
   { "p[0] p.mask[0]\n1 1\n2 0\n", "columns=x=p[0] where=\"isfinite(x)\"",
       "x 2" },
+  { IPAC_NULLS, "where=\"isfinite(z)\"", "ra 3; dec 4; redshift 5" },
+  { MRT ("--- z [0/8]?=9 Redshift", "1 2 9\n3 4 5\n"), "where=\"isfinite(z)\"",
+      "ra 3; dec 4; redshift 5" },
+  { "|name|ra|m|dec|\n Mé 1 1    2\n", "", "ra 1; dec 2" },
+  { "|name|ra|m|dec|\n M\xe9 1 1    2\n", "", "ra 1; dec 2" },
+  { "|name|ra|m|dec|\n éé 12    34\n", "", "ra 12; dec 34" },
+  { "|x|y|z|\n10.5\t20.5 30.5\n", "", "x 10.5; y 20.5; z 30.5" },
+  { SIGNED_MRT, "columns=ra=ra,dec=DEd+DEm/60+DEs/3600,w=Diam",
+      "ra 1 2; dec -0.3125 13.5; w 7 7" },
+  { "1 I1 deg ra\n2 A1 --- DE-\n3-5 F3.1 deg DEdeg\n-----\n1-2.5\n3 4.5\n", "",
+      "ra 1 3; dec -2.5 4.5" },
+  { "\\RowsRetrieved = 1\n" IPAC " 1   2   3\n", "",
+      "ra 1; dec 2; redshift 3" },
+  { "# ra dec z\n# hr deg 1\n1 2 3\n", "", "ra 15; dec 2; redshift 3" },
+  { "# ra dec z\n# arcmin arcmin 1\n60 120 3\n", "",
+      "ra 1; dec 2; redshift 3" },
+  { "# ra dec\n# 1 arcsec\n1 2\n", "", "ra 1; dec 2" },
+  { "# units: rad rad none\n# ra dec z\n" HALF_TURN " 0 3\n", "",
+      "ra 180; dec 0; redshift 3" },
+  { "# hr deg -\n# ra dec z\n1 2 3\n", "", "ra 15; dec 2; redshift 3" },
+  { "# sizes in arcsec\n# ra dec rad\n1 2 3\n", "", "ra 1; dec 2" },
+  { MRT ("[km/s] cz", "1 2 3\n"), "columns=ra=ra,dec=dec,cz=10^cz",
+      "ra 1; dec 2; cz 1000" },
 };
+
+static const gchar *const remarks[] = { "Units: rad", "ra and dec in rad",
+  "ra and dec in radian", "ra in hr", "hr deg mag", "ra and dec in arcmin" };
+
+GST_START_TEST (a_remark_on_units_draws_a_warning)
+{
+  g_autofree gchar *text =
+      g_strdup_printf ("# %s\n# ra dec z\n1 2 3\n", remarks[__i__]);
+
+  test_write_file ("in", text, -1);
+
+  g_autoptr (TestRun) run =
+      test_launch ("catalogsrc location=in ! fakesink name=out");
+  test_assert_mentions (run->warnings->str, "taken for degrees");
+}
+GST_END_TEST
 
 static const Case guesses[] = {
   { "# ra dec z (radians)\n" HALF_TURN " 0 3\n", "",
@@ -214,6 +261,19 @@ static const Case refusals[] = {
   { MASKED, "columns=x=x", "row 2 (line 3): column 1 (x) is masked" },
   { SURVEY, "where=flag==39627835576420141", "from 2^53 up are not exact" },
   { SURVEY, "where=~flag", "write ! to negate" },
+  { IPAC_NULLS, "", "(z) holds \"9\" (the header's mark for a missing value)" },
+  { "|ra|dec|z|m|name    |\n 1  2     7 Boötes I\n", "",
+      "(z) holds an empty cell" },
+  { "|ra|dec|z|m|name|\n 1  2     7 Bootes I\n", "", "not at the places" },
+  { "\\RowsRetrieved = 5\n" IPAC " 1   2   3\n", "",
+      "in has 1 rows, but line 1 says 5" },
+  { "|ra |dec|cz  |\n|int|int|int |\n|   |   |Mm/s|\n 1   2   3\n", "",
+      "the unit \"Mm/s\"" },
+  { "# ra dec cz\n# deg deg Mm/s\n1 2 3\n", "", "the unit \"Mm/s\"" },
+  { "# ra dec cz[1000km/s]\n1 2 3\n", "", "the unit \"1000km/s\"" },
+  { MRT ("[km/s] cz", "1 2 3\n"), "", "as in cz=10^cz" },
+  { MRT ("10-3 z", "1 2 3\n"), "", "gives z the unit \"10-3\"" },
+  { "ra dec z[km/s]\n1 2 3\n", "", "gives z the unit \"km/s\"" },
 };
 
 GST_START_TEST (a_fault_is_explained)
@@ -389,6 +449,7 @@ static void
 add_cases (TCase *cases)
 {
   TEST_ADD_FOR_EACH (cases, units_without_a_column_go_to_ra_and_dec, guesses);
+  TEST_ADD_FOR_EACH (cases, a_remark_on_units_draws_a_warning, remarks);
   TEST_ADD_FOR_EACH (cases, columns_get_their_roles, readings);
   TEST_ADD_FOR_EACH (cases, a_fault_is_explained, refusals);
   tcase_add_test (cases, expressions_give_the_bits_that_c_does);
