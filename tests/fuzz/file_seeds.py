@@ -82,6 +82,29 @@ def sow_catalogs() -> None:
         ("utf-16", "", "x\ty\tz\n1\t2\t3\n".encode("utf-16")),
         ("gzip", "slab-size=1", gzip.compress(b"1 2 3\n4 5 6\n", mtime=0)),
         ("ecsv", "", ecsv.getvalue()),
+        (
+            "ipac",
+            "",
+            "\\RowsRetrieved = 2\n"
+            "|name|ra |dec|z  |\n"
+            "|char|int|int|int|\n"
+            "|    |rad|deg|   |\n"
+            "|null|-9 |-9 |9  |\n"
+            " Mé 1 1   2   3\n"
+            " B    4   5   6\n",
+        ),
+        (
+            "mrt",
+            "",
+            "1 I1 h ra\n"
+            "2 A1 --- DE- Sign\n"
+            "3-4 I2 deg dec\n"
+            "6 I1 --- z ?=9\n"
+            "8 I1 [K] T\n"
+            "-----\n"
+            "1-12 3 4\n"
+            "5+16 7\n",
+        ),
         ("matrix.npy", "", npy(RAMP.reshape(8, 3).astype("f8"))),
         ("records.npy", "", npy(rows)),
         ("table.fits", "hdu=1", fits_tables(table(sky))),

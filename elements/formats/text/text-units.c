@@ -187,7 +187,7 @@ xcorr_text_units_find_mention (const gchar *text)
     { "radians", "radians?\\b|[[({_]rad\\b|(" LEAD "|\\brad\\h++)rads?\\b" },
     { "hours",
         "(?<!\\d )\\bhours\\b|[[({]h(rs?)?[])}]|" LEAD "(hrs?|hour)\\b|"
-        "(?<!\\d )\\b(hrs?|hms)\\h++deg\\b" },
+        "(?<!\\d )\\b(hrs?|hms|hh[.:hms]*+)\\h++deg\\b" },
     { "arcmin", POSITION_LEAD "arcmin" },
     { "arcsec", POSITION_LEAD "arcsec" },
   };

@@ -159,7 +159,8 @@ static const Case readings[] = {
 };
 
 static const gchar *const remarks[] = { "Units: rad", "ra and dec in rad",
-  "ra and dec in radian", "ra in hr", "hr deg mag", "ra and dec in arcmin" };
+  "ra and dec in radian", "ra in hr", "hr deg mag", "hh.hh deg -",
+  "ra and dec in arcmin" };
 
 GST_START_TEST (a_remark_on_units_draws_a_warning)
 {
