@@ -25,6 +25,8 @@ support_sources = files(
   'support/element-join.c',
   'support/element-sink.c',
   'support/elements.c',
+  'support/fft-cases.c',
+  'support/fft-trials.c',
   'support/hdf5-reading.c',
   'support/host-points.c',
   'support/launch.c',
