@@ -57,7 +57,7 @@ read_tiles (const gchar *path)
     bench_die ("'%s' is neither a number of tiles nor a file of them", path);
   for (gchar *at = text, *north;;) {
     const gdouble east = g_ascii_strtod (at, &north);
-    const double complex tile = CMPLX (east, g_ascii_strtod (north, &at));
+    const double complex tile = east + I * g_ascii_strtod (north, &at);
 
     if (at == north)
       break;

@@ -169,6 +169,7 @@ guint8 *
 fft_run (const FftCase *test, XcFft *plan, const guint8 *input,
     const guint8 *reference)
 {
+  g_assert (input != NULL);
   require (test, plan,
       xc_fft_run (&fft_context, plan,
           place (test, plan, NAIVE_FFT_INPUT, input),
