@@ -7,6 +7,8 @@
 #include "plugin/content/voltage.h"
 #include "plugin/error.h"
 
+/* More than from the Moon. All samples within a delay are held in memory. */
+#define LONGEST_DELAY_NS 2e9
 /* The micro sign and the Greek mu look alike. */
 #define OTHER_UNITS \
   "([mup]|\u00b5|\u03bc)?s(ec(ond)?s?)?|(milli|micro|pico)-?sec(ond)?s?|" \
@@ -93,6 +95,12 @@ set_fixed (XcorrDelayModel *model, const gchar *text, const GstXcorrInfo *input,
         "delays-ns has %zu numbers, but it needs one for each of the %zu "
         "antennas, or for each of their polarisations",
         count, n_antennas);
+  for (gsize i = 0; i < count; i++)
+    if (fabs (numbers[i]) > LONGEST_DELAY_NS)
+      return GST_XCORR_BAD_SETTINGS (error,
+          "delays-ns has %g, but a delay is at most %g ns either way; check "
+          "the unit",
+          numbers[i], LONGEST_DELAY_NS);
   model->fixed_s = g_new (gdouble, n_antennas * n_pols);
   for (gsize i = 0; i < n_antennas * n_pols; i++)
     model->fixed_s[i] = 1e-9 * numbers[count == n_antennas ? i / n_pols : i];

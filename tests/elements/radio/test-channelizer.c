@@ -441,7 +441,11 @@ static const struct {
   { DESCRIBED ("") "channelizer delays-ns=1,2,3", "has 3 numbers" },
   { DESCRIBED ("") "channelizer delays-ns=1,2ns", "'2ns'" },
   { DESCRIBED ("") "channelizer delays-ns=@none.txt", "none.txt" },
-  { DESCRIBED ("") "channelizer delays-ns=0,1e30", "shorter delays" },
+  { DESCRIBED ("") "channelizer delays-ns=0,-3e9", "at most 2e+09 ns" },
+  { NOISE TEST_CAPS (
+        "frequency-hz=1.0e9,sample-period-s=1.0e-9") " ! channelizer "
+                                                     "delays-ns=0,1e9",
+      "shorter delays" },
   { DESCRIBED ("") "channelizer phase-centre=1,2", "the field epoch-s" },
   { DESCRIBED (",epoch-s=1700000000") "channelizer phase-centre=1,2",
       "telescope=FILE" },
