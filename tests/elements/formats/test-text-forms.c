@@ -1,5 +1,6 @@
 /* Crosses every text input with the forms that people save it in, and passes
  * each limit on text. */
+#include <malloc.h>
 #include <stdio.h>
 #include <zlib.h>
 
@@ -429,7 +430,7 @@ static const struct {
 };
 
 /* Resets the peak of the process, if @resets, and returns it in KiB. */
-static guint64
+static gint64
 peak_memory (gboolean resets)
 {
   if (resets) {
@@ -443,7 +444,7 @@ peak_memory (gboolean resets)
   }
 
   g_autofree gchar *status = read_text ("/proc/self/status");
-  return g_ascii_strtoull (
+  return g_ascii_strtoll (
       strstr (status, "VmHWM:") + strlen ("VmHWM:"), NULL, 10);
 }
 
@@ -463,11 +464,18 @@ GST_START_TEST (a_file_past_a_limit_is_refused_in_little_memory)
   /* A GPU's driver takes its own memory once. */
   test_run_free (test_launch ("arraytestsrc shape=1 ! fakesink"));
 
-  const guint64 before = peak_memory (TRUE);
+  /* As in a new process. glibc raises this when a large block is freed, and the
+   * peak would then depend on earlier cases and on which thread ran them. */
+  mallopt (M_MMAP_THRESHOLD, 128 << 10);
+
+  const gint64 before = peak_memory (TRUE);
   test_launch_fails (
       excesses[__i__].cause, "%s ! fakesink", excesses[__i__].line);
+
+  const gint64 growth = peak_memory (FALSE) - before;
   /* A sanitizer keeps what is freed. Of 100 MB, the process itself takes 25. */
-  fail_unless (IS_SANITIZED || peak_memory (FALSE) - before < 75000);
+  fail_unless (IS_SANITIZED || growth < 75000,
+      "the refusal took %" G_GINT64_FORMAT " KiB", growth);
 }
 GST_END_TEST
 
