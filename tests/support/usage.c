@@ -85,7 +85,9 @@ test_usage_at_rest (void)
     g_usleep (G_USEC_PER_SEC / 5);
     fill_thread_cache ();
     usage = measure ();
-  } while (usage.n_threads != n_threads);
+    /* GLib's request to stop can miss a thread. */
+  } while (usage.n_threads != n_threads ||
+      g_thread_pool_get_num_unused_threads () > 0);
   return usage;
 }
 
