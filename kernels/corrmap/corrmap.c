@@ -183,6 +183,14 @@ skip_numbers (const void *data, size_t count, size_t number_bytes)
   return data != NULL ? (char *) data + count * number_bytes : NULL;
 }
 
+static XcDropTest
+drop_test_for (XcNoData no_data)
+{
+  const double value = no_data.is_set ? no_data.value : (double) NAN;
+
+  return (XcDropTest){ value, (float) value, no_data.is_set && isnan (value) };
+}
+
 static bool
 make_operand (XcCorrmap *plan, XcContext *context, const XcCorrmapInput *input,
     int which, XcOperand *operand)
@@ -193,7 +201,7 @@ make_operand (XcCorrmap *plan, XcContext *context, const XcCorrmapInput *input,
 
   if (!plan->prepares[which]) {
     *operand = (XcOperand){ input->data[which], input->patch.image_pitch,
-      input->patch.row_pitch, setup->no_data[which] };
+      input->patch.row_pitch, drop_test_for (setup->no_data[which]) };
     return true;
   }
 
@@ -213,7 +221,8 @@ make_operand (XcCorrmap *plan, XcContext *context, const XcCorrmapInput *input,
     .to_complex = works_in_complex (setup) };
   *operand = (XcOperand){ .data = scratch->data,
     .image_pitch = dense.image_pitch,
-    .row_pitch = dense.row_pitch };
+    .row_pitch = dense.row_pitch,
+    .drop_test = drop_test_for ((XcNoData){ .is_set = false }) };
   return XC_ON_BACKEND (context, xc_prepare) (context, &preparation);
 }
 

@@ -34,11 +34,9 @@ load (int kind, const XcPass *pass, bool merges, const Real *sums,
     const Real *a, const Real *b, size_t n, size_t pitch, Real *to)
 {
   const size_t parts = XC_N_PARTS (kind);
-  const Real a_no_data = (Real) xc_no_data_value (pass->operands[0].no_data);
-  const Real b_no_data = (Real) xc_no_data_value (pass->operands[1].no_data);
+  const XcDropTest a_test = pass->operands[0].drop_test;
+  const XcDropTest b_test = pass->operands[1].drop_test;
   const int may_drop = pass->may_drop;
-  const bool a_drops_nan = xc_drops_nan (pass->operands[0].no_data);
-  const bool b_drops_nan = xc_drops_nan (pass->operands[1].no_data);
 
   EACH_LANE
   {
@@ -47,8 +45,8 @@ load (int kind, const XcPass *pass, bool merges, const Real *sums,
     Real moments[XC_MAX_MOMENTS], sum[XC_MAX_MOMENTS];
     const bool is_dropped = (kind & XC_MOMENTS_COUNTED) &&
         (may_drop &
-            ((int) xc_is_dropped (x[0], x[1], a_no_data, a_drops_nan) |
-                (int) xc_is_dropped (y[0], y[1], b_no_data, b_drops_nan)));
+            ((int) xc_is_dropped (x[0], x[1], &a_test) |
+                (int) xc_is_dropped (y[0], y[1], &b_test)));
 
     XC_UNROLL
     for (int part = 0; part < 2; part++) {

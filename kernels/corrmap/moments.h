@@ -58,16 +58,18 @@ xc_reciprocal (Real count)
   return 1 / count;
 }
 
-/* Takes an XcNoData in a form that needs no branch. */
+/* Without a branch, so that loops of it become vectors. */
 XC_GENERIC bool
-xc_is_dropped (Real re, Real im, Real no_data, bool drops_nan)
+xc_is_dropped (Real re, Real im, const XcDropTest *test)
 {
+  const Real no_data =
+      XC_IS_DOUBLE ? (Real) test->value : (Real) test->float_value;
   const bool is_marked = XC_IS_DOUBLE
       ? xc_double_bits ((double) re) == XC_DROPPED_DOUBLE
       : xc_float_bits ((float) re) == XC_DROPPED_FLOAT;
 
   return is_marked | ((re == no_data) & (im == 0)) |
-      (drops_nan & ((re != re) | (im != im)));
+      (test->drops_nan & ((re != re) | (im != im)));
 }
 
 /* The moments of one pair of samples, each (re, im). Absent ones are zeros. */
@@ -266,17 +268,4 @@ xc_is_too_empty (int kind, Real min_valid, const Real *moments)
 {
   return (kind & XC_MOMENTS_COUNTED) &&
       moments[XC_N_PARTS (kind) + 2] < min_valid;
-}
-
-/* What no sample equals, unless there is a no-data value. */
-XC_LOOP_INLINE double
-xc_no_data_value (XcNoData no_data)
-{
-  return no_data.is_set ? no_data.value : (double) NAN;
-}
-
-XC_LOOP_INLINE bool
-xc_drops_nan (XcNoData no_data)
-{
-  return no_data.is_set && isnan (no_data.value);
 }

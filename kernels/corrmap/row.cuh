@@ -26,10 +26,9 @@ constexpr int FUSED_BLOCKS = M::VECTORS == 1 ? 3
     : M::VECTORS == 2                        ? 2
                                              : 1;
 
-/* Doubles gain little from an InnerLine, and what counts for no-data cannot. */
+/* Doubles gain little from an InnerLine. */
 template <class M>
-constexpr bool GAINS_INSIDE = sizeof (typename M::Real) == sizeof (float) &&
-    (M::KIND & (XC_MOMENTS_COUNTED | XC_MOMENTS_CENTRED)) != XC_MOMENTS_COUNTED;
+constexpr bool GAINS_INSIDE = sizeof (typename M::Real) == sizeof (float);
 
 /* A block's tile has @n_samples columns. Its rows are left to the caller. */
 template <class M>
@@ -45,7 +44,7 @@ tile_across (const XcPass &pass, int n_samples)
       (n_samples + 1 - pass.window[XC_COLUMNS]) / XC_BAND * XC_BAND;
   tiling.n_across = unsigned (XC_DIV_UP (
       xc_range_length (tiling.centres[XC_COLUMNS]), tiling.tile_columns));
-  tiling.has_inner_lines = !pass.may_drop &&
+  tiling.has_inner_lines = (InnerLine<M>::DROPS || !pass.may_drop) &&
       XC_MAX (pass.operands[0].row_pitch, pass.operands[1].row_pitch) <=
           INT32_MAX / sizeof (typename M::Number);
   return tiling;

@@ -58,17 +58,39 @@ template <typename R, int K> struct alignas (16) Moments {
   }
 };
 
-/* A stretch of a Line whose samples all exist and count, so need no test. */
+/* The moments of a @pair of samples, each (re, im). */
+template <class M, bool DROPS>
+__device__ inline M
+moments_of (const XcPass &pass, typename M::Real (&pair)[2][2], bool is_present)
+{
+  M moments;
+
+  if constexpr (DROPS) {
+    for (int k = 0; k < 2; k++)
+      is_present &= !pass.may_drop |
+          !xc_is_dropped (pair[k][0], pair[k][1], &pass.operands[k].drop_test);
+    for (int k = 0; k < 4; k++)
+      pair[k / 2][k % 2] = is_present ? pair[k / 2][k % 2] : 0;
+  }
+  xc_moments_of (M::KIND, pair[0], pair[1], is_present, moments.values);
+  return moments;
+}
+
+/* A stretch of a Line whose samples all exist. */
 template <class M> struct InnerLine {
   using Number = typename M::Number;
 
+  /* Centred sums gain most from counts that the compiler knows. */
+  static constexpr bool DROPS =
+      XC_KIND_IS (M::KIND, COUNTED) && !XC_KIND_IS (M::KIND, CENTRED);
+
+  const XcPass &pass;
   const char *starts[2];
   int step_bytes[2];
 
   __device__ M operator() (int index) const
   {
     typename M::Real pair[2][2] = {};
-    M moments;
 
     for (int k = 0; k < 2; k++) {
       const Number number = *reinterpret_cast<const Number *> (
@@ -77,8 +99,7 @@ template <class M> struct InnerLine {
       for (int part = 0; part < M::PARTS; part++)
         pair[k][part] = number.parts[part];
     }
-    xc_moments_of (M::KIND, pair[0], pair[1], true, moments.values);
-    return moments;
+    return moments_of<M, DROPS> (pass, pair, true);
   }
 };
 
@@ -142,8 +163,9 @@ public:
 
   __device__ InnerLine<M> inner () const
   {
-    return { { reinterpret_cast<const char *> (numbers[0]),
-                 reinterpret_cast<const char *> (numbers[1]) },
+    return { pass,
+      { reinterpret_cast<const char *> (numbers[0]),
+          reinterpret_cast<const char *> (numbers[1]) },
       { int (steps[0] * sizeof (Number)), int (steps[1] * sizeof (Number)) } };
   }
 
@@ -151,7 +173,6 @@ public:
   {
     bool is_present = unsigned (index - first) < count;
     Real pair[2][2] = {};
-    M moments;
 
     for (int k = 0; k < 2; k++) {
       Number number = {};
@@ -162,17 +183,8 @@ public:
         pair[k][part] = number.parts[part];
     }
 
-    if constexpr (M::KIND & XC_MOMENTS_COUNTED) {
-      for (int k = 0; k < 2; k++)
-        is_present &= !pass.may_drop |
-            !xc_is_dropped (pair[k][0], pair[k][1],
-                Real (xc_no_data_value (pass.operands[k].no_data)),
-                xc_drops_nan (pass.operands[k].no_data));
-      for (int k = 0; k < 4; k++)
-        pair[k / 2][k % 2] = is_present ? pair[k / 2][k % 2] : 0;
-    }
-    xc_moments_of (M::KIND, pair[0], pair[1], is_present, moments.values);
-    return moments;
+    return moments_of<M, XC_KIND_IS (M::KIND, COUNTED)> (
+        pass, pair, is_present);
   }
 };
 

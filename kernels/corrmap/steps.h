@@ -45,11 +45,19 @@ enum {
 #define XC_DROPPED_FLOAT 0xffa5d407U
 #define XC_DROPPED_DOUBLE UINT64_C (0xfff5d407a5d407a5)
 
+/* An XcNoData that a kernel can compare with as it stands: converting it there
+ * takes registers that the sums need. */
+typedef struct {
+  double value; /* NaN, which no sample equals, if there is none */
+  float float_value;
+  bool drops_nan;
+} XcDropTest;
+
 typedef struct {
   const void *data; /* at the patch's first row and column */
   size_t image_pitch;
   size_t row_pitch;
-  XcNoData no_data;
+  XcDropTest drop_test;
 } XcOperand;
 
 /* One map of two operands in the working format. */

@@ -173,6 +173,36 @@ GST_START_TEST (long_signals_and_inner_tiles_have_the_bits_of_the_cpu)
 }
 GST_END_TEST
 
+/* Wide and tall enough for a GPU's tiles that touch no border. */
+GST_START_TEST (samples_far_from_a_border_are_dropped_too)
+{
+  static const gchar *const no_data[] = { "-3", "nan", NULL };
+  g_autoptr (GRand) random = g_rand_new_with_seed (8);
+
+  for (gint k = 0; k < 12; k++) {
+    const gboolean is_signal = k / 2 % 2 == 1;
+    const gchar *dropped = no_data[k / 4];
+    g_autoptr (TestScene) scene = test_scene_new (
+        (TestScene){ .n_rows = is_signal ? 1 : 30,
+            .n_columns = is_signal ? 6200 : 540,
+            .formats = { full_formats[k % 2], full_formats[k % 2],
+                dropped == NULL ? XC_FORMAT_U8 : XC_FORMAT_UNKNOWN },
+            .window = { is_signal ? 1 : pick (random, 3, 11),
+                pick (random, 3, 6) },
+            .normalize = modes[__i__],
+            .no_data = dropped,
+            .min_valid = 3,
+            .fill = -7 },
+        (guint32) k);
+
+    for (gint n = 0; dropped != NULL && n < test_scene_count (scene) / 5; n++)
+      scene->values[n % 2][pick (random, 0, test_scene_count (scene) - 1)] =
+          g_ascii_strtod (dropped, NULL);
+    test_scene_check (scene, 1e-5);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST (mixed_formats_give_the_wider_one)
 {
   static const struct {
@@ -395,6 +425,7 @@ add_cases (TCase *cases)
     tcase_add_test (
         cases, long_signals_and_inner_tiles_have_the_bits_of_the_cpu);
   tcase_add_loop_test (cases, a_large_scene_has_no_seams, 0, 3);
+  TEST_ADD_FOR_EACH (cases, samples_far_from_a_border_are_dropped_too, modes);
   TEST_ADD_FOR_EACH (cases, mixed_formats_give_the_wider_one, modes);
   TEST_ADD_FOR_EACH (cases, hard_scenes_keep_their_accuracy, hardships);
   TEST_ADD_FOR_EACH (cases, a_nan_reaches_only_the_windows_that_hold_it, modes);
