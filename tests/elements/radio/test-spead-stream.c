@@ -125,6 +125,23 @@ GST_START_TEST (a_sender_keeps_under_its_rate)
 }
 GST_END_TEST
 
+static void
+assert_description_fails (const gchar *text, const gchar *cause)
+{
+  const gsize size = strlen (text);
+  const TestPointer pointers[] = { { TEST_IMMEDIATE (TEST_HEAP_COUNTER), 1 },
+    { TEST_IMMEDIATE (TEST_HEAP_OFFSET), 0 },
+    { TEST_IMMEDIATE (TEST_PAYLOAD_SIZE), size }, { DESCRIPTION_ID, 0 },
+    { TEST_IMMEDIATE (STREAM_ID), crc32_z (0, (const guint8 *) text, size) } };
+  g_autoptr (GPtrArray) packets = test_packets_new ();
+
+  g_ptr_array_add (packets,
+      test_packet_new (
+          48, pointers, G_N_ELEMENTS (pointers), (const guint8 *) text, size));
+  g_autoptr (TestRun) run = test_spead_receive (packets, "", NULL);
+  test_assert_mentions (run->error, cause);
+}
+
 #define SIX_TIMES(text) text text text text text text
 
 GST_START_TEST (a_description_that_cannot_be_read_is_an_error)
@@ -139,19 +156,26 @@ GST_START_TEST (a_description_that_cannot_be_read_is_an_error)
     { "xcorr-spead-1\na\na,b=" SIX_TIMES (SIX_TIMES ("<{")),
         "too many brackets" },
   };
-  const gchar *text = cases[__i__][0];
-  const gsize size = strlen (text);
-  const TestPointer pointers[] = { { TEST_IMMEDIATE (TEST_HEAP_COUNTER), 1 },
-    { TEST_IMMEDIATE (TEST_HEAP_OFFSET), 0 },
-    { TEST_IMMEDIATE (TEST_PAYLOAD_SIZE), size }, { DESCRIPTION_ID, 0 },
-    { TEST_IMMEDIATE (STREAM_ID), crc32_z (0, (const guint8 *) text, size) } };
-  g_autoptr (GPtrArray) packets = test_packets_new ();
 
-  g_ptr_array_add (packets,
-      test_packet_new (
-          48, pointers, G_N_ELEMENTS (pointers), (const guint8 *) text, size));
-  g_autoptr (TestRun) run = test_spead_receive (packets, "", NULL);
-  test_assert_mentions (run->error, cases[__i__][1]);
+  assert_description_fails (cases[__i__][0], cases[__i__][1]);
+}
+GST_END_TEST
+
+/* Each would overflow the stack of GStreamer's parser. */
+GST_START_TEST (brackets_do_not_hide_in_quotes_or_escapes)
+{
+  static const gchar *const cases[][3] = {
+    { "", "<\">\",", "1" },
+    { "(structure)\"c,d=", "\\074", "\"" },
+    { "(structure)\"c,d=(structure)\\\"e,f=", "\\134173", "\\\"\"" },
+  };
+  g_autoptr (GString) text = g_string_new ("xcorr-spead-1\na\na,b=");
+
+  g_string_append (text, cases[__i__][0]);
+  for (gint i = 0; i < 100000; i++)
+    g_string_append (text, cases[__i__][1]);
+  g_string_append (text, cases[__i__][2]);
+  assert_description_fails (text->str, "too many brackets");
 }
 GST_END_TEST
 
@@ -271,6 +295,7 @@ add_cases (TCase *cases)
   tcase_add_test (cases, a_sender_keeps_under_its_rate);
   tcase_add_loop_test (
       cases, a_description_that_cannot_be_read_is_an_error, 0, 5);
+  tcase_add_loop_test (cases, brackets_do_not_hide_in_quotes_or_escapes, 0, 3);
   tcase_add_test (cases, what_gives_no_stream_is_an_error);
   tcase_add_test (cases, a_senders_failure_fails_the_receiver);
   tcase_add_loop_test (
