@@ -458,8 +458,8 @@ gst_vis_integrator_class_init (GstVisIntegratorClass *klass)
       "The seconds in each array of the output, and the longest average", 1e-6,
       1e6, 8);
   GST_XCORR_ADD_PROPERTY (klass,
-      offsetof (GstVisIntegrator, averaging.shortest_s), double, "shortest-s",
-      "Shortest average",
+      offsetof (GstVisIntegrator, averaging.shortest_s), double,
+      "min-average-s", "Shortest average",
       "No average is halved to under this many seconds, or to under a dump", 0,
       1e6, 2);
   GST_XCORR_ADD_PROPERTY (klass,

@@ -26,6 +26,9 @@ make_inputs() {
         skysimsrc content=visibility sources=sky.txt phase-centre=zenith frequency-hz=150e6 channels=4 \
         channel-width-hz=1.28e6 antennas=16 array-radius-m=1000 dumps=4 ! uvh5sink location=field.uvh5
       ;;
+    */docs/imaging.md)
+      ln -s "$XCORR_SOURCE_ROOT/pipelines" .
+      ;;
     */docs/network.md | */docs/elements/speadpay.md)
       launch "${short_voltages[@]}" ! guppisink location=obs.0000.raw
       ;;

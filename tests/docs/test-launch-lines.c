@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tests/support/mpi-settings.h"
+#include "tests/support/shell.h"
 #include "tests/support/suite.h"
 
 #define TIMEOUT_S "120"
@@ -140,6 +141,34 @@ GST_START_TEST (the_lines_of_a_page_run)
 }
 GST_END_TEST
 
+/* They name the reader's own files. A script checks its options before it looks
+ * for those, and exits with 2 if one is wrong. */
+GST_START_TEST (script_commands_get_as_far_as_their_input)
+{
+  g_autoptr (GRegex) commands = g_regex_new (
+      "^(?:mpirun -n \\d+ )?pipelines/(?!.*\\[OPTION)((?:.*\\\\\n)*.*)",
+      G_REGEX_MULTILINE, 0, NULL);
+  guint count = 0;
+
+  for (guint i = 0; i < pages->len; i++) {
+    g_autoptr (GBytes) text = test_read_file (pages->pdata[i]);
+    g_autoptr (GMatchInfo) match = NULL;
+
+    for (g_regex_match (commands, g_bytes_get_data (text, NULL), 0, &match);
+         g_match_info_matches (match); g_match_info_next (match, NULL)) {
+      g_autofree gchar *command = g_match_info_fetch (match, 1);
+      g_auto (TestOutcome) outcome = test_shell (command, "", 1);
+
+      fail_unless (g_regex_match_simple (
+                       "cannot read|No such file", outcome.errors, 0, 0),
+          "%s said: %s", command, outcome.errors);
+      count++;
+    }
+  }
+  fail_unless (count > 0);
+}
+GST_END_TEST
+
 GST_START_TEST (a_line_that_would_not_run_is_found)
 {
   static const struct {
@@ -191,6 +220,7 @@ add_cases (TCase *cases)
   g_ptr_array_sort (pages, compare_pages);
   for (gint row = 0; row < (gint) pages->len; row++)
     TEST_ADD_FOR_ROW (cases, the_lines_of_a_page_run, row);
+  tcase_add_test (cases, script_commands_get_as_far_as_their_input);
   tcase_add_test (cases, a_line_that_would_not_run_is_found);
   tcase_add_test (cases, every_element_page_has_a_line_that_runs);
 }

@@ -195,7 +195,7 @@ static const TestContract rows[] = {
     .input = NOISY_VOLTAGES ("cf32", "4x2x0x2"),
     .other_input = NOISY_VOLTAGES ("ci16", "3x5x0x2"),
     .bad_input = NOISY_VOLTAGES ("u8", "4x2x0x2"), .cause = "arrayconvert" },
-  { .element = "visintegrator cadence-s=2 shortest-s=0 max-loss=1e-4",
+  { .element = "visintegrator cadence-s=2 min-average-s=0 max-loss=1e-4",
     .input = "skysimsrc content=visibility antennas=5 channels=7 dumps=6 announce-ionosphere=true",
     .other_input = "skysimsrc antennas=3 channels=2 samples=2048 phase-centre=140,40 ! correlator",
     .bad_input = NOISY_VOLTAGES ("ci8", "5x3x0x2") " ! correlator", .cause = "no date" },
