@@ -8,6 +8,7 @@
 #include "plugin/stream/planes.h"
 #include "tests/bench/rig.h"
 #include "tests/bench/workloads.h"
+#include "tests/support/naive-regrid.h"
 
 #define N_DUMPS 16
 #define DUMP_S 0.5
@@ -15,7 +16,11 @@
 #define FIELD_DEG 21.4
 #define CENTRE_RA 78.0
 #define CENTRE_DEC (-26.7)
-#define CENTRAL_JY 100
+/* Off both axes, so that a mirrored map would show. */
+#define BRIGHTEST_RA (CENTRE_RA + 1.5)
+#define BRIGHTEST_DEC (CENTRE_DEC - 0.9)
+#define BRIGHTEST_JY 100
+#define NSIDE 2048
 #define N_WARMING 2
 #define N_LEAST_ROUNDS 3
 #define N_MOST_ROUNDS 11
@@ -47,16 +52,17 @@ write_sources (guint64 count)
   gchar *path = NULL;
 
   for (guint64 i = 0; i < count; i++) {
-    const gdouble reach = i == 0 ? 0 : FIELD_DEG / 2;
-    const gdouble east = reach * g_rand_double_range (random, -1, 1);
-    const gdouble north = reach * g_rand_double_range (random, -1, 1);
+    const gdouble east = FIELD_DEG / 2 * g_rand_double_range (random, -1, 1);
+    const gdouble north = FIELD_DEG / 2 * g_rand_double_range (random, -1, 1);
+    const gdouble ra = i == 0 ? BRIGHTEST_RA : CENTRE_RA + east;
+    const gdouble dec = i == 0 ? BRIGHTEST_DEC : CENTRE_DEC + north;
     const gdouble flux =
-        i == 0 ? CENTRAL_JY : g_rand_double_range (random, 2, 9);
+        i == 0 ? BRIGHTEST_JY : g_rand_double_range (random, 2, 9);
 
     g_string_append_printf (text,
         "SOURCE s%d %.9f %.9f\nFREQ 1e8 %f 0 0 0\nFREQ 3e8 %f 0 0 "
         "0\nENDSOURCE\n",
-        (gint) i, (CENTRE_RA + east) / 15, CENTRE_DEC + north, flux, flux);
+        (gint) i, ra / 15, dec, flux, flux);
   }
 
   const gint file = g_file_open_tmp ("xcorr-bench-XXXXXX", &path, NULL);
@@ -205,28 +211,57 @@ note_residual (GstBus *bus, GstMessage *message, gpointer user_data)
         &bench->rms_after, NULL);
 }
 
-/* @maps is the last slab, whose first map is Stokes I. */
-static void
-check (const Bench *bench, GstBuffer *maps, gsize n_pixels)
+static gsize
+find_brightest (const gint64 *numbers, gsize n_pixels)
 {
-  g_autofree gfloat *map = g_new0 (gfloat, n_pixels);
-  gdouble peak = 0;
+  const NaiveField field = { .nside = NSIDE };
+  gdouble direction[3] = { 0 };
 
-  gst_buffer_extract (maps, 0, map, n_pixels * sizeof *map);
+  naive_add_local (direction, BRIGHTEST_RA * G_PI / 180,
+      BRIGHTEST_DEC * G_PI / 180, 0, 0, 1);
+
+  const gint64 number = naive_map_pixel_at (&field, direction);
   for (gsize i = 0; i < n_pixels; i++)
-    peak = fmax (peak, map[i]);
-  g_printerr ("  peeling took the RMS from %.3g to %.3g Jy; the central source "
-              "has %.4g of %d Jy in the map\n",
-      bench->rms_before, bench->rms_after, peak, CENTRAL_JY);
-  /* Unpeeled gain errors would leave a seventh. The map's pixels, being means,
-   * lower the peak. */
-  if (!(bench->rms_after < 0.05 * bench->rms_before) ||
-      !(fabs (peak - CENTRAL_JY) < 0.15 * CENTRAL_JY))
-    bench_die ("that result is wrong");
+    if (numbers[i] == number)
+      return i;
+  bench_die ("the maps do not reach the brightest source");
 }
 
-static gsize
-count_map_pixels (const Bench *bench)
+/* @maps is the last slab. Each of its channels starts with Stokes I. */
+static void
+check (const Bench *bench, const GstXcorrInfo *info, GstBuffer *maps)
+{
+  const gsize n_pixels = gst_xcorr_info_size_of (info, "pixel");
+  const gsize pitch = n_pixels * gst_xcorr_info_size_of (info, "pol");
+  const guint64 n_channels = maps->offset_end - maps->offset;
+  g_autofree gint64 *numbers = g_new0 (gint64, n_pixels);
+  GstXcorrLayout layout;
+  gfloat flux = NAN;
+
+  if (!gst_xcorr_info_layout (info, n_channels, &layout))
+    bench_die ("the maps have no layout");
+  gst_buffer_extract (maps,
+      layout.offsets[gst_xcorr_info_find_plane (info, "number")], numbers,
+      n_pixels * sizeof *numbers);
+
+  const gsize pixel = find_brightest (numbers, n_pixels);
+  for (guint64 channel = 0; channel < n_channels; channel++) {
+    gst_buffer_extract (
+        maps, (channel * pitch + pixel) * sizeof flux, &flux, sizeof flux);
+    /* The map's pixels, being means, lower the peak. */
+    if (!(fabsf (flux - BRIGHTEST_JY) < 0.15 * BRIGHTEST_JY))
+      bench_die ("the brightest source has %g of %d Jy", flux, BRIGHTEST_JY);
+  }
+  g_printerr ("  peeling took the RMS from %.3g to %.3g Jy; the brightest "
+              "source has %.4g of %d Jy in the map\n",
+      bench->rms_before, bench->rms_after, flux, BRIGHTEST_JY);
+  /* Unpeeled gain errors would leave a seventh. */
+  if (!(bench->rms_after < 0.05 * bench->rms_before))
+    bench_die ("peeling left too much");
+}
+
+static GstXcorrInfo
+describe_maps (const Bench *bench)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (
       bench_rig_get_element (bench->rig, "timed")->srcpads->data);
@@ -234,7 +269,7 @@ count_map_pixels (const Bench *bench)
 
   if (caps == NULL || !gst_xcorr_info_from_caps (&info, caps, NULL))
     bench_die ("the maps have no caps");
-  return gst_xcorr_info_size_of (&info, "pixel");
+  return info;
 }
 
 static gdouble
@@ -289,9 +324,9 @@ bench_cadence (const gchar *settings)
       "support=24 ! imager name=imager ! polconverter name=polconverter "
       "beam=mwa "
       "group-channels=%d refresh-interval-s=3600 ! regridder name=timed "
-      "nside=2048 group-channels=%d",
+      "nside=%d group-channels=%d",
       N_DUMPS * DUMP_S, list, parts[3], parts[3], GROUP_CHANNELS, parts[2],
-      FIELD_DEG * 3600 / 1125, GROUP_CHANNELS, GROUP_CHANNELS);
+      FIELD_DEG * 3600 / 1125, GROUP_CHANNELS, NSIDE, GROUP_CHANNELS);
   g_autoptr (GstXcorrStream) stream = gst_xcorr_stream_new ();
   GPtrArray *dump = bench_run_source (source, stream);
   g_autoptr (GstCaps) caps = gst_xcorr_info_to_caps (&stream->info);
@@ -310,9 +345,9 @@ bench_cadence (const gchar *settings)
   const gdouble time = time_cadences (&bench);
   print_stages (&bench);
 
-  const gsize n_pixels = count_map_pixels (&bench);
+  const GstXcorrInfo info = describe_maps (&bench);
   g_autoptr (GstBuffer) maps = bench_rig_finish (bench.rig);
-  check (&bench, maps, n_pixels);
+  check (&bench, &info, maps);
   g_ptr_array_unref (bench.slabs);
   return time;
 }

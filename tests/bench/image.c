@@ -88,10 +88,10 @@ set_baselines (NaiveRows *rows, const GArray *tiles)
 
 /* @images is the last slab. The error is against the image's RMS. */
 static void
-check (const NaiveRows *rows, gsize size, GstBuffer *images)
+check (const NaiveRows *rows, gsize size, GstBuffer *images, gsize channel)
 {
   static const gchar *const planes[] = { "XX", "YY", "ReXY", "ImXY" };
-  const gsize channel = GST_BUFFER_OFFSET (images);
+  const gsize first_plane = 4 * (channel - GST_BUFFER_OFFSET (images));
   const NaiveImage image = { .size = size,
     .pixel = FIELD / (gdouble) size,
     .first_channel = channel,
@@ -102,12 +102,14 @@ check (const NaiveRows *rows, gsize size, GstBuffer *images)
   const gdouble rms = 0.5 / sqrt ((gdouble) rows->n_rows);
 
   for (gsize i = 0; i < N_CHECKED; i++) {
-    const gsize y = i * (size - 1) / (N_CHECKED - 1), x = i * i * 37 % size;
+    const gsize y = i * (size - 1) / (N_CHECKED - 1),
+                x = (i * i * 37 + channel * 101) % size;
     const gdouble expected =
         naive_image_pixel (rows, &image, factors, planes[i % 4], y, x);
     gfloat actual = NAN;
 
-    gst_buffer_extract (images, ((i % 4 * size + y) * size + x) * sizeof actual,
+    gst_buffer_extract (images,
+        (((first_plane + i % 4) * size + y) * size + x) * sizeof actual,
         &actual, sizeof actual);
     if (!(fabs (actual - expected) <= 1e-4 * rms))
       bench_die ("%s has %g at %zu, %zu, not %g", planes[i % 4], actual, y, x,
@@ -161,6 +163,7 @@ bench_image (const gchar *settings)
   const gdouble time = bench_rig_time_host (
       rig, buffers, bench_rig_is_cuda (rig) ? ROUND_BUFFERS : 1);
   g_autoptr (GstBuffer) images = bench_rig_finish (rig);
-  check (&rows, numbers[2], images);
+  for (gsize channel = images->offset; channel < images->offset_end; channel++)
+    check (&rows, numbers[2], images, channel);
   return time;
 }

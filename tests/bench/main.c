@@ -70,7 +70,7 @@ static const Row families[] = {
   { "fft:", bench_fft, "FORMAT:SHAPE:SIZE:BATCH", 0, 0 },
   { "image:", bench_image, "TILES:CHANNELS:SIZE", 0, 0 },
   { "pairs:", bench_pairs, "VOLUME/COUNT[,COUNT]/MODE/BINS[/BINS]", 0, 0 },
-  { "pipeline:", bench_pipeline, "correlator|corrmap:GIB", 0, 0 },
+  { "pipeline:", bench_pipeline, "correlator|corrmap|fft:GIB", 0, 0 },
   { "search:", bench_search,
       "SIDE:ROWSxCOLUMNS[:COUNT][:ELEMENT.PROPERTY=VALUE]", 0, 0 },
 };

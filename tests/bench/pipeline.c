@@ -33,41 +33,68 @@ static const Job jobs[] = {
       { "arraysrc location=@/a.npy", "arraysrc location=@/b.npy" },
       "corrmap window=11x11", "arraysink location=@/out.npy",
       "arraysrc location=@/out.npy" },
+  { "fft", 128 * 128 * 4, { "arraytestsrc shape=#x128x128" },
+      { "arraysink location=@/a.npy" }, { "arraysrc location=@/a.npy" },
+      "ffttransposer rank=2 crop=32x32", "arraysink location=@/out.npy",
+      "arraysrc location=@/out.npy" },
 };
 
 typedef struct {
   const gchar *folder, *length;
 } Blanks;
 
-static gdouble
-time_line (Blanks blanks, const gchar *line, guint n_rounds)
+/* Returns: (transfer full) */
+static gchar *
+fill_in (Blanks blanks, const gchar *line)
 {
-  g_autoptr (GString) filled = g_string_new (line);
-  gdouble times[N_ROUNDS];
+  GString *filled = g_string_new (line);
 
   g_string_replace (filled, "#", blanks.length, 0);
   g_string_replace (filled, "@", blanks.folder, 0);
+  return g_string_free (filled, FALSE);
+}
+
+static gdouble
+time_line (Blanks blanks, const gchar *line, guint n_rounds)
+{
+  g_autofree gchar *filled = fill_in (blanks, line);
+  gdouble times[N_ROUNDS];
+
   for (guint i = 0; i < n_rounds; i++)
-    times[i] = bench_time_line (filled->str);
+    times[i] = bench_time_line (filled);
   return bench_median (times, n_rounds);
 }
 
-/* Returns: (transfer full) */
+/* Returns: (transfer full): a line that ends with the job's element and @tail.
+ */
 static gchar *
 line_of (const Job *job, const gchar *const *sources, const gchar *settings,
-    gboolean writes)
+    const gchar *tail)
 {
   GString *line = g_string_new (NULL);
 
-  g_string_printf (
-      line, "%s %s ! %s name=e", sources[0], settings, job->element);
-  if (writes)
-    g_string_append_printf (line, " ! queue ! %s", job->sink);
-  else
-    g_string_append (line, DISCARD);
   if (sources[1] != NULL)
-    g_string_append_printf (line, " %s %s ! e.reference", sources[1], settings);
+    g_string_printf (line, "%s %s ! e.reference ", sources[1], settings);
+  g_string_append_printf (
+      line, "%s %s ! %s name=e%s", sources[0], settings, job->element, tail);
   return g_string_free (line, FALSE);
+}
+
+/* The sink alone, on results that wait for it where they were computed. */
+static gdouble
+time_writing (const Job *job, Blanks blanks, const gchar *settings)
+{
+  g_autofree gchar *line = line_of (job, job->makers, settings, "");
+  g_autofree gchar *source = fill_in (blanks, line);
+  g_autofree gchar *queued = g_strconcat ("queue ! ", job->sink, NULL);
+  g_autofree gchar *sink = fill_in (blanks, queued);
+  g_autoptr (GstXcorrStream) stream = gst_xcorr_stream_new ();
+  g_autoptr (GPtrArray) results = bench_run_source (source, stream);
+  gdouble times[N_ROUNDS];
+
+  for (guint i = 0; i < N_ROUNDS; i++)
+    times[i] = bench_time_fed_line (sink, stream, results);
+  return bench_median (times, N_ROUNDS);
 }
 
 /* Returns: (transfer full): the checksum of the result's first plane. */
@@ -134,22 +161,25 @@ time_job (const Job *job, Blanks blanks, const gchar *settings)
 {
   g_autoptr (GString) storing = g_string_new (NULL);
   g_autoptr (GString) reading = g_string_new (NULL);
-  g_autofree gchar *computing = line_of (job, job->makers, settings, FALSE);
-  g_autofree gchar *writing = line_of (job, job->makers, settings, TRUE);
-  g_autofree gchar *whole = line_of (job, job->readers, settings, TRUE);
+  g_autoptr (GString) making = g_string_new (NULL);
+  g_autofree gchar *tail = g_strconcat (" ! queue ! ", job->sink, NULL);
+  g_autofree gchar *computing = line_of (job, job->makers, settings, DISCARD);
+  g_autofree gchar *whole = line_of (job, job->readers, settings, tail);
 
   for (guint i = 0; i < 2 && job->makers[i] != NULL; i++) {
     g_string_append_printf (
         storing, " %s ! %s", job->makers[i], job->stores[i]);
     g_string_append_printf (
         reading, " %s %s" DISCARD, job->readers[i], settings);
+    g_string_append_printf (making, " %s %s" DISCARD, job->makers[i], settings);
   }
   write_telescope (blanks.folder);
   time_line (blanks, storing->str, 1);
 
   const gdouble read_ms = time_line (blanks, reading->str, N_ROUNDS);
-  const gdouble compute_ms = time_line (blanks, computing, N_ROUNDS);
-  const gdouble write_ms = time_line (blanks, writing, N_ROUNDS);
+  const gdouble compute_ms = time_line (blanks, computing, N_ROUNDS) -
+      time_line (blanks, making->str, N_ROUNDS);
+  const gdouble write_ms = time_writing (job, blanks, settings);
   g_autofree gchar *expected = read_result (job, blanks.folder);
   remove_files (blanks.folder, "out.");
 
@@ -158,8 +188,8 @@ time_job (const Job *job, Blanks blanks, const gchar *settings)
 
   if (!g_str_equal (actual, expected))
     bench_die ("the result from files is not that of the data in them");
-  g_printerr ("  alone, in ms: reading %.0f, making and computing %.0f, that "
-              "and writing %.0f; the run takes %.2f times the slowest\n",
+  g_printerr ("  alone, in ms: reading %.0f, computing %.0f, writing %.0f; "
+              "the run takes %.2f times the slowest\n",
       read_ms, compute_ms, write_ms,
       whole_ms / MAX (read_ms, MAX (compute_ms, write_ms)));
   return whole_ms;
@@ -177,7 +207,7 @@ bench_pipeline (const gchar *settings)
       job = &jobs[i];
   if (job == NULL || parts[1] == NULL ||
       !g_ascii_string_to_unsigned (parts[1], 10, 1, 1024, &gib, NULL))
-    bench_die ("'%s' is not correlator:GIB or corrmap:GIB", settings);
+    bench_die ("'%s' is not correlator:GIB, corrmap:GIB or fft:GIB", settings);
 
   g_autofree gchar *folder = g_dir_make_tmp ("xcorr-bench-XXXXXX", NULL);
   if (folder == NULL)

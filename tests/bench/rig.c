@@ -68,11 +68,9 @@ stop (GstElement *pipeline)
   gst_object_unref (pipeline);
 }
 
-gdouble
-bench_time_line (const gchar *line)
+static gdouble
+time_to_the_end (GstElement *pipeline, gint64 start_us)
 {
-  const gint64 start = g_get_monotonic_time ();
-  GstElement *pipeline = play (line);
   GstBus *bus = GST_ELEMENT_BUS (pipeline);
 
   /* An error goes back, for stop() to tell. */
@@ -80,7 +78,15 @@ bench_time_line (const gchar *line)
       gst_bus_timed_pop_filtered (
           bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR));
   stop (pipeline);
-  return (gdouble) (g_get_monotonic_time () - start) / 1000;
+  return (gdouble) (g_get_monotonic_time () - start_us) / 1000;
+}
+
+gdouble
+bench_time_line (const gchar *line)
+{
+  const gint64 start_us = g_get_monotonic_time ();
+
+  return time_to_the_end (play (line), start_us);
 }
 
 /* Returns: (transfer full): the buffers. */
@@ -149,6 +155,24 @@ start_stream (GstPad *peer, GstCaps *caps)
   gst_pad_push_event (pad, gst_event_new_caps (caps));
   gst_pad_push_event (pad, gst_event_new_segment (&segment));
   return pad;
+}
+
+gdouble
+bench_time_fed_line (
+    const gchar *line, const GstXcorrStream *stream, const GPtrArray *buffers)
+{
+  const gint64 start_us = g_get_monotonic_time ();
+  GstElement *pipeline = play (line);
+  g_autoptr (GstCaps) caps = gst_xcorr_info_to_caps (&stream->info);
+  g_autoptr (GstPad) first =
+      gst_bin_find_unlinked_pad (GST_BIN (pipeline), GST_PAD_SINK);
+  g_autoptr (GstPad) pad = start_stream (first, caps);
+
+  gst_pad_push_event (pad, gst_xcorr_stream_tag_event (stream, NULL));
+  for (guint i = 0; i < buffers->len; i++)
+    gst_pad_push (pad, gst_buffer_ref (buffers->pdata[i]));
+  gst_pad_push_event (pad, gst_event_new_eos ());
+  return time_to_the_end (pipeline, start_us);
 }
 
 BenchRig *

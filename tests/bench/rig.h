@@ -14,6 +14,10 @@ gdouble bench_median (gdouble *times, gsize count);
 /* The milliseconds from a line's start until it has ended and stopped. */
 gdouble bench_time_line (const gchar *line);
 
+/* The same for a line with a free pad, which is given this whole stream. */
+gdouble bench_time_fed_line (
+    const gchar *line, const GstXcorrStream *stream, const GPtrArray *buffers);
+
 /* Runs `arraytestsrc SETTINGS`, and keeps the buffers where it made them. */
 GPtrArray *bench_make_buffers (const gchar *settings, GstCaps **caps);
 

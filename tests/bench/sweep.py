@@ -5,10 +5,12 @@
 A layout has a row for each antenna: metres east and north.
 """
 
+import cmath
 import math
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -107,16 +109,29 @@ def fft() -> Comparisons:
         yield correlation(384, *size), correlation(384, 5760, 4096)
 
 
+def write_regular_layouts(folder: Path) -> list[Path]:
+    """A filled hexagon, as HERA's core is, and three arms, as the VLA has."""
+    turn = cmath.exp(1j * math.pi / 3)
+    steps = range(-10, 11)
+    layouts = {
+        "hexagon": [a + b * turn for a in steps for b in steps if abs(a + b) <= 10],
+        "arms": [n**1.716 * turn**arm for arm in (0, 2, 4) for n in range(1, 10)],
+    }
+    for name, places in layouts.items():
+        (folder / name).write_text("".join(f"{z.real} {z.imag}\n" for z in places))
+    return [folder / name for name in layouts]
+
+
 def imaging(layouts: list[Path]) -> Comparisons:
-    """Against as many antennas in the condensed array."""
+    """Against as many antennas in the condensed array, and against its 512."""
+    with_512 = Shape("image:512:12:1125", 1125**2)
     for layout in layouts:
         count = len(layout.read_text().splitlines())
-        yield Shape(f"image:{layout}:12:1125", 1), Shape(f"image:{count}:12:1125", 1)
+        shape = Shape(f"image:{layout}:12:1125", 1125**2)
+        yield shape, Shape(f"image:{count}:12:1125", 1125**2)
+        yield shape, with_512
     for size in 1000, 1024, 2001:
-        yield (
-            Shape(f"image:512:12:{size}", size**2),
-            Shape("image:512:12:1125", 1125**2),
-        )
+        yield Shape(f"image:512:12:{size}", size**2), with_512
 
 
 def measure_rates(
@@ -136,14 +151,14 @@ def measure_rates(
     }
 
 
-def main(program: str, *arguments: str) -> None:
+def main(scratch: Path, program: str, *arguments: str) -> None:
     layouts = [Path(each) for each in arguments if Path(each).is_file()]
     kernels: dict[str, Callable[[], Comparisons]] = {
         "correlator": correlator,
         "corrmap": corrmap,
         "pairs": pairs,
         "fft": fft,
-        "imaging": lambda: imaging(layouts),
+        "imaging": lambda: imaging(layouts + write_regular_layouts(scratch)),
     }
     names = [each for each in arguments if Path(each) not in layouts]
     if unknown := set(names) - set(kernels):
@@ -163,4 +178,5 @@ def main(program: str, *arguments: str) -> None:
             )
 
 
-main(*sys.argv[1:])
+with tempfile.TemporaryDirectory() as temporary:
+    main(Path(temporary), *sys.argv[1:])

@@ -76,8 +76,8 @@ nested_number (gint64 nside, gint64 face, gint64 x, gint64 y)
   return number;
 }
 
-static gint64
-number_at (const NaiveField *field, const gdouble v[3])
+gint64
+naive_map_pixel_at (const NaiveField *field, const gdouble v[3])
 {
   const gint64 n = field->nside;
   const gdouble t = fmod (atan2 (v[1], v[0]) / G_PI_2 + 4, 4), z = v[2];
@@ -157,7 +157,7 @@ naive_regrid (const NaiveField *field, const NaiveSnapshot *image, gint plane,
     if (field->has_ionosphere)
       unrefract (sources, direction);
 
-    const gint64 number = number_at (field, direction);
+    const gint64 number = naive_map_pixel_at (field, direction);
     const gint64 *found =
         bsearch (&number, numbers, n_pixels, sizeof number, compare_numbers);
     if (found == NULL)

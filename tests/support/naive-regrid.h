@@ -45,6 +45,8 @@ void naive_add_local (gdouble vector[3], gdouble ra, gdouble dec, gdouble east,
  * is 0 off the sky. */
 gdouble naive_unwarp (
     const NaiveField *field, gdouble x, gdouble y, gdouble direction[3]);
+/* The map pixel that holds a direction. Only the field's grid is used. */
+gint64 naive_map_pixel_at (const NaiveField *field, const gdouble v[3]);
 gdouble naive_map_pixel_area (const NaiveField *field);
 /* Returns: (transfer full): the sums of the map pixels with these rising
  * @numbers. */
