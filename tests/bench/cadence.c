@@ -20,6 +20,7 @@
 #define BRIGHTEST_RA (CENTRE_RA + 1.5)
 #define BRIGHTEST_DEC (CENTRE_DEC - 0.9)
 #define BRIGHTEST_JY 100
+#define LEAST_SIZE 256 /* that has room for it */
 #define NSIDE 2048
 #define N_WARMING 2
 #define N_LEAST_ROUNDS 3
@@ -307,6 +308,9 @@ bench_cadence (const gchar *settings)
         !(g_str_equal (parts[4], "device") || g_str_equal (parts[4], "pinned")))
       bench_die ("'%s' is not TILES:CHANNELS:SIZE:SOURCES:device, or :pinned",
           settings);
+
+  if (numbers[2] < LEAST_SIZE)
+    bench_die ("a cadence needs a size of at least %d", LEAST_SIZE);
 
   g_autofree gchar *list = write_sources (numbers[3]);
   g_autofree gchar *source = g_strdup_printf (

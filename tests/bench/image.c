@@ -86,7 +86,8 @@ set_baselines (NaiveRows *rows, const GArray *tiles)
     }
 }
 
-/* @images is the last slab. The error is against the image's RMS. */
+/* @images is the last slab. The accuracy bounds each visibility's error, so for
+ * random ones it bounds the RMS of the pixels' errors, against the image's. */
 static void
 check (const NaiveRows *rows, gsize size, GstBuffer *images, gsize channel)
 {
@@ -100,6 +101,7 @@ check (const NaiveRows *rows, gsize size, GstBuffer *images, gsize channel)
     .robustness = NAN };
   g_autofree gdouble *factors = naive_image_factors (rows, &image);
   const gdouble rms = 0.5 / sqrt ((gdouble) rows->n_rows);
+  gdouble squares = 0;
 
   for (gsize i = 0; i < N_CHECKED; i++) {
     const gsize y = i * (size - 1) / (N_CHECKED - 1),
@@ -111,10 +113,12 @@ check (const NaiveRows *rows, gsize size, GstBuffer *images, gsize channel)
     gst_buffer_extract (images,
         (((first_plane + i % 4) * size + y) * size + x) * sizeof actual,
         &actual, sizeof actual);
-    if (!(fabs (actual - expected) <= 1e-4 * rms))
-      bench_die ("%s has %g at %zu, %zu, not %g", planes[i % 4], actual, y, x,
-          expected);
+    squares += pow (actual - expected, 2);
   }
+
+  const gdouble error = sqrt (squares / N_CHECKED) / rms;
+  if (!(error <= 1e-4))
+    bench_die ("channel %zu is off by %g of its RMS", channel, error);
 }
 
 gdouble

@@ -123,15 +123,13 @@ def write_regular_layouts(folder: Path) -> list[Path]:
 
 
 def imaging(layouts: list[Path]) -> Comparisons:
-    """Against as many antennas in the condensed array, and against its 512."""
-    with_512 = Shape("image:512:12:1125", 1125**2)
+    """Against as many antennas in the condensed array."""
+    tuned = Shape("image:512:12:1125", 1125**2)
     for layout in layouts:
         count = len(layout.read_text().splitlines())
-        shape = Shape(f"image:{layout}:12:1125", 1125**2)
-        yield shape, Shape(f"image:{count}:12:1125", 1125**2)
-        yield shape, with_512
+        yield Shape(f"image:{layout}:12:1125", 1), Shape(f"image:{count}:12:1125", 1)
     for size in 1000, 1024, 2001:
-        yield Shape(f"image:512:12:{size}", size**2), with_512
+        yield Shape(f"image:512:12:{size}", size**2), tuned
 
 
 def measure_rates(

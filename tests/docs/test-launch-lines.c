@@ -141,8 +141,8 @@ GST_START_TEST (the_lines_of_a_page_run)
 }
 GST_END_TEST
 
-/* They name the reader's own files. A script checks its options before it looks
- * for those, and exits with 2 if one is wrong. */
+/* They name the reader's own files. A script exits with 2 for an option that it
+ * does not know, before it looks for those. */
 GST_START_TEST (script_commands_get_as_far_as_their_input)
 {
   g_autoptr (GRegex) commands = g_regex_new (
