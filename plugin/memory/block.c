@@ -1,5 +1,6 @@
 #include "plugin/memory/block.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "kernels/runtime/context.h"
@@ -8,6 +9,8 @@
 #define EVERY_STREAM G_MAXUINT64
 /* Before that, finished readers are not worth looking for. */
 #define MANY_READS 8
+
+static atomic_size_t host_bytes;
 
 /* The end of one stream's use of a block. */
 typedef struct {
@@ -62,7 +65,11 @@ xcorr_block_new (
     data = xc_pinned_alloc (device, capacity, error);
   else
     data = xc_host_alloc (capacity, error);
-  return data != NULL ? block_around (kind, device, data, capacity) : NULL;
+  if (data == NULL)
+    return NULL;
+  if (kind == GST_XCORR_MEMORY_HOST)
+    host_bytes += capacity;
+  return block_around (kind, device, data, capacity);
 }
 
 XcorrBlock *
@@ -152,18 +159,26 @@ xcorr_block_free (XcorrBlock *block)
   g_array_unref (block->reads);
 
   xc_pinned_free (block->device, block->staging, block->capacity);
-  if (block->kind == GST_XCORR_MEMORY_HOST)
+  if (block->kind == GST_XCORR_MEMORY_HOST) {
     free (block->data);
-  else if (block->kind == GST_XCORR_MEMORY_PINNED)
+    host_bytes -= block->capacity;
+  } else if (block->kind == GST_XCORR_MEMORY_PINNED) {
     xc_pinned_free (block->device, block->data, block->capacity);
-  else if (!block->is_wrapped)
+  } else if (!block->is_wrapped) {
     xc_device_free (block->device, block->data);
+  }
   xc_thread_return ();
 
   if (block->release != NULL)
     block->release (block->user_data);
   g_mutex_clear (&block->lock);
   g_free (block);
+}
+
+gsize
+gst_xcorr_blocks_host_bytes (void)
+{
+  return host_bytes;
 }
 
 gsize

@@ -17,6 +17,8 @@ XcorrBlock *xcorr_block_wrap (gint device, gpointer data, gsize capacity,
 void xcorr_block_forget_owner (XcorrBlock *block);
 /* First the host, or else the block's owner, waits for all work on it. */
 void xcorr_block_free (XcorrBlock *block);
+/* The capacity of all host blocks in the process, in use or idle. */
+gsize gst_xcorr_blocks_host_bytes (void);
 gsize xcorr_block_capacity (const XcorrBlock *block);
 guint64 xcorr_block_swap_mark (XcorrBlock *block, guint64 mark);
 

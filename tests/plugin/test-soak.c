@@ -1,5 +1,6 @@
 /* Long streams through each family of elements, cut at random, with queues,
  * flushes and restarts. The results and the memory must stay the same. */
+#include "plugin/memory/block.h"
 #include "tests/support/launch.h"
 #include "tests/support/suite.h"
 #include "tests/support/usage.h"
@@ -225,7 +226,10 @@ watch_growth (GstPad *pad, GstPadProbeInfo *probe, gpointer user_data)
   } else if (growth->n_seen++ % (growth->n_buffers / N_MEASUREMENTS + 1) == 0) {
     const guint part =
         MIN (N_PARTS * (growth->n_seen - 1) / growth->n_buffers, N_PARTS - 1);
-    const gint64 heap = test_heap_in_use ();
+    /* Pools may take all of a short stream to fill. A lost buffer still shows,
+     * by the structures that describe it. */
+    const gint64 heap =
+        test_heap_in_use () - (gint64) gst_xcorr_blocks_host_bytes ();
 
     if (growth->heaps[part] == 0 || heap < growth->heaps[part])
       growth->heaps[part] = heap;
