@@ -8,6 +8,8 @@
 #include "plugin/ranks/group.h"
 
 #define PROGRESS_INTERVAL G_TIME_SPAN_SECOND
+/* From less, the time left could be off by years. */
+#define LEAST_TELLING_FRACTION 1e-6
 #define OLDEST_CAPABILITY 75
 
 GST_XCORR_DEFINE_ENUM (choice_get_type, "GstXcorrBackend",
@@ -84,7 +86,7 @@ post_progress (XcorrCompute *compute, gint64 now, gdouble fraction)
   const gdouble seconds =
       (gdouble) (now - compute->pace_time) / G_TIME_SPAN_SECOND;
 
-  if (fraction > compute->pace_fraction)
+  if (fraction > compute->pace_fraction + LEAST_TELLING_FRACTION)
     gst_structure_set (progress, "seconds-left", G_TYPE_DOUBLE,
         seconds * (1 - fraction) / (fraction - compute->pace_fraction), NULL);
   gst_element_post_message (compute->owner,

@@ -194,6 +194,25 @@ GST_START_TEST (a_long_count_shows_the_time_left_until_ctrl_c_ends_it)
 }
 GST_END_TEST
 
+/* A stand-in for the launcher gives the messages, once the script will tell. */
+GST_START_TEST (making_the_randoms_is_not_shown_as_counting)
+{
+  test_write_file ("gst-launch-1.0",
+      "#!/bin/sh\nreport() { echo \"Got message #1 from element \\\"$1\\\" "
+      "(element): xcorr-progress, fraction=(double)$2;\"; }\n"
+      "sleep 2.5; report randomcatalogsrc0 0.9; sleep 1; report t 0.2; exit "
+      "1\n",
+      -1);
+
+  g_auto (TestOutcome) outcome = test_shell (
+      "chmod +x gst-launch-1.0; PATH=$PWD:$PATH twopoint --mode theta "
+      "--regions none --mask randoms data",
+      "", 1);
+  test_assert_mentions (outcome.errors, "20% of the pairs counted");
+  fail_if (strstr (outcome.errors, "90%") != NULL, "%s", outcome.errors);
+}
+GST_END_TEST
+
 GST_START_TEST (a_killed_script_leaves_a_checkpoint_and_is_tidied_up_after)
 {
   test_write_file ("data", "ra dec\n10 10\n20 20\n30 30\n", -1);
@@ -233,6 +252,7 @@ GST_END_TEST
 static void
 add_cases (TCase *cases)
 {
+  tcase_add_test (cases, making_the_randoms_is_not_shown_as_counting);
   tcase_add_test (cases, sigterm_saves_a_checkpoint);
   tcase_add_test (
       cases, a_killed_script_leaves_a_checkpoint_and_is_tidied_up_after);
